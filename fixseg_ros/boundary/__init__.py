@@ -1,0 +1,1 @@
+"""Where objects end, and which side owns each boundary."""

@@ -1,0 +1,1 @@
+"""The `fixseg` command, one module a subcommand."""

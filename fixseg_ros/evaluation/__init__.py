@@ -1,0 +1,1 @@
+"""Metrics, rendered scenes, training and the benchmark."""

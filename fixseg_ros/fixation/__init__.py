@@ -1,0 +1,1 @@
+"""Points that probably lie inside objects."""

@@ -1,0 +1,1 @@
+"""What the sensor says about shape. The only stage that knows the sensor."""

@@ -1,0 +1,86 @@
+"""The pinhole camera, with OpenCV's lens distortion."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from numbers import Real
+
+import cv2
+import numpy as np
+
+from fixseg_ros.errors import InputError
+
+NOMINAL_FOCAL_LENGTH = 0.7  # image diagonals: a 71 degree diagonal view, typical of webcams
+_DISTORTION_LENGTHS = (0, 4, 5, 8, 12, 14)  # the models that OpenCV accepts
+
+
+@dataclass(frozen=True)
+class Camera:
+    """Intrinsics in pixels, the stereo baseline in metres, and (k1, k2, p1, p2, k3, ...)."""
+
+    fx: float
+    fy: float
+    cx: float
+    cy: float
+    baseline: float = 0.0
+    distortion: tuple[float, ...] = ()
+
+    def __post_init__(self) -> None:
+        for name in ('fx', 'fy', 'cx', 'cy', 'baseline'):
+            object.__setattr__(self, name, _finite(name, getattr(self, name)))
+        if self.fx <= 0 or self.fy <= 0:
+            raise InputError(f'camera fx and fy must be positive, not {self.fx} and {self.fy}')
+        if self.baseline < 0:
+            raise InputError(f'camera baseline must not be negative, but is {self.baseline}')
+        given = () if self.distortion is None else np.ravel(self.distortion).tolist()
+        distortion = tuple(_finite('distortion', value) for value in given)
+        if len(distortion) not in _DISTORTION_LENGTHS:
+            raise InputError(
+                f'camera distortion has {len(distortion)} coefficients, not 4, 5, 8, 12 or 14'
+            )
+        object.__setattr__(self, 'distortion', distortion)
+
+    @classmethod
+    def nominal(cls, width: int, height: int) -> Camera:
+        """A typical camera, for images that come with no calibration."""
+        focal = NOMINAL_FOCAL_LENGTH * math.hypot(width, height)
+        return cls(focal, focal, (width - 1) / 2, (height - 1) / 2)
+
+    @property
+    def matrix(self) -> np.ndarray:
+        """The 3x3 matrix K."""
+        return np.array([[self.fx, 0, self.cx], [0, self.fy, self.cy], [0, 0, 1]])
+
+    def scaled(self, x: float, y: float) -> Camera:
+        """The camera of the same image resized by these factors."""
+        cx, cy = (self.cx + 0.5) * x - 0.5, (self.cy + 0.5) * y - 0.5
+        return replace(self, fx=self.fx * x, fy=self.fy * y, cx=cx, cy=cy)
+
+    def unproject(self, pixels: np.ndarray) -> np.ndarray:
+        """Turn (n, 2) pixels (x, y) into (n, 2) rays (X/Z, Y/Z)."""
+        pixels = np.asarray(pixels, np.float64)
+        if not any(self.distortion) or not len(pixels):
+            return (pixels - (self.cx, self.cy)) / (self.fx, self.fy)
+        distortion = np.array(self.distortion)
+        return cv2.undistortPoints(pixels[:, None], self.matrix, distortion).reshape(-1, 2)
+
+    def rays(self, shape: tuple[int, ...]) -> np.ndarray:
+        """The (height, width, 3) float32 ray (X/Z, Y/Z, 1) of every pixel. Read-only."""
+        return _rays(self, shape[0], shape[1])
+
+
+@lru_cache(maxsize=8)
+def _rays(camera: Camera, height: int, width: int) -> np.ndarray:
+    rays = np.ones((height, width, 3), np.float32)
+    pixels = np.mgrid[:height, :width][::-1].reshape(2, -1).T
+    rays[..., :2] = camera.unproject(pixels).reshape(height, width, 2)
+    rays.flags.writeable = False
+    return rays
+
+
+def _finite(name: str, value: object) -> float:
+    if not isinstance(value, Real) or not math.isfinite(value):
+        raise InputError(f'camera {name} must be a finite number, not {value!r}')
+    return float(value)

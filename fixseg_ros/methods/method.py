@@ -1,0 +1,58 @@
+"""What every method takes and gives."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from fixseg_ros.boundary.map import BoundaryMap
+from fixseg_ros.geometry.measurement import Geometry
+from fixseg_ros.segmentation.segment import Segment
+from fixseg_ros.stopwatch import Stopwatch
+
+
+@dataclass(frozen=True, eq=False)
+class Observation:
+    """One frame at the working size, which has about as many pixels as 640x480.
+
+    Attributes:
+        image: (height, width, 3) uint8 BGR.
+        surface: (rows, columns, 3) uint8 BGR pixels of the bare surface: the caller's sample, or
+            pixels of `image` that are probably surface, in one column.
+        sampled: Whether `surface` is the caller's sample.
+        fixations: (n, 2) float (x, y) at which the caller wants an object.
+    """
+
+    image: np.ndarray
+    geometry: Geometry
+    surface: np.ndarray
+    sampled: bool
+    fixations: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Findings:
+    """What a method saw in one observation.
+
+    Attributes:
+        selected: The objects. Where masks overlap, the earlier one has the pixel. A segment at
+            a caller's fixation is here whatever its goodness, and is marked `requested`.
+        rejected: The other segments.
+        fixations: (n, 2) float (x, y): all that were used.
+        boundary: Makes the boundary map. It is called only when someone wants to look.
+    """
+
+    selected: tuple[Segment, ...]
+    rejected: tuple[Segment, ...]
+    fixations: np.ndarray
+    boundary: Callable[[], BoundaryMap]
+
+
+class Method(Protocol):
+    """Boundary map, fixation, segmentation and selection, on one observation."""
+
+    def __call__(self, seen: Observation, clock: Stopwatch) -> Findings:
+        """Find the objects, and end each of those four stages with a lap of `clock`."""

@@ -1,0 +1,1 @@
+"""The small learned models and the file that holds them."""

@@ -1,0 +1,76 @@
+"""The weights file: named float arrays and a format version, in one `.npz`."""
+
+from __future__ import annotations
+
+import zipfile
+import zlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from fixseg_ros.errors import InputError
+
+VERSION = 1
+SHIPPED = Path(__file__).with_name('weights.npz')
+MAX_BYTES = 64 << 20  # unpacked; the shipped models need under 2 MB
+
+
+@dataclass(frozen=True, eq=False)
+class Weights:
+    """The arrays of every model, named `model/part`, and the file that they came from."""
+
+    arrays: Mapping[str, np.ndarray]
+    origin: str = 'the new weights'
+
+    def take(self, name: str, shape: tuple[int, ...]) -> np.ndarray:
+        """One array as float32, refused unless it has this shape and is finite."""
+        array = self.arrays.get(name)
+        if array is None:
+            problem = 'is missing'
+        elif array.shape != shape:
+            problem = f'has shape {array.shape}, not {shape}'
+        elif array.dtype.kind != 'f' or not np.isfinite(array).all():
+            problem = 'holds something other than finite numbers'
+        else:
+            return array.astype(np.float32, copy=False)
+        raise InputError(f'{self.origin}: {name} {problem}; make a new file with `fixseg train`')
+
+    def save(self, path: Path) -> None:
+        """Write the file under exactly this name."""
+        contents: dict[str, Any] = {'version': np.array(VERSION), **self.arrays}
+        with path.open('wb') as file:
+            np.savez_compressed(file, **contents)
+
+
+def load_weights(path: str = '') -> Weights:
+    """Read a weights file, or the shipped one if `path` is empty."""
+    return _read(Path(path).expanduser()) if path else _shipped()
+
+
+@lru_cache(maxsize=1)
+def _shipped() -> Weights:
+    return _read(SHIPPED)
+
+
+def _read(path: Path) -> Weights:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            size = sum(member.file_size for member in archive.infolist())
+        if size > MAX_BYTES:
+            raise ValueError(f'it unpacks to more than {MAX_BYTES >> 20} MB')
+        with np.load(path) as file:
+            arrays = {name: np.asarray(file[name]) for name in file.files}
+    except (OSError, ValueError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+        reason = getattr(error, 'strerror', None) or error
+        raise InputError(f'cannot read weights {path}: {reason}') from None
+    version = arrays.pop('version', np.array(None)).tolist()
+    if version != VERSION:
+        raise InputError(
+            f'{path} has weights version {version}, and this release reads version {VERSION}; '
+            'make a new file with `fixseg train`'
+        )
+    return Weights(arrays, str(path))

@@ -1,0 +1,1 @@
+"""Folders and videos in, results out."""

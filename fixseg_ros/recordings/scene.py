@@ -1,0 +1,44 @@
+"""A run of frames with their truth, read from a folder or rendered."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from fixseg_ros.errors import InputError
+from fixseg_ros.frame import Frame
+
+UNJUDGED = 255  # the label of pixels that count neither for nor against a result
+SOURCES = ('motion', 'depth', 'stereo')
+
+
+@dataclass(frozen=True, eq=False)
+class Shot:
+    """A frame with all that was recorded, and its (height, width) uint8 label image, if any."""
+
+    frame: Frame
+    label: np.ndarray | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """Shots in time order, which may be made only when indexed, and the bare surface in BGR."""
+
+    name: str
+    shots: Sequence[Shot]
+    surface: np.ndarray | None = None
+
+
+def as_source(frame: Frame, source: str) -> Frame:
+    """Keep only what a camera of this kind would deliver."""
+    if source == 'depth' and frame.depth is None:
+        raise InputError('there is no depth image for source depth; choose another source')
+    if source == 'stereo' and frame.right is None:
+        raise InputError('there is no right image for source stereo; choose another source')
+    return replace(
+        frame,
+        depth=frame.depth if source == 'depth' else None,
+        right=frame.right if source == 'stereo' else None,
+    )

@@ -1,0 +1,95 @@
+"""What one frame gives back."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from enum import Enum
+
+import numpy as np
+
+from fixseg_ros.boundary.map import BoundaryMap
+from fixseg_ros.geometry.box import Box
+from fixseg_ros.geometry.measurement import Geometry
+from fixseg_ros.geometry.plane import SupportPlane
+from fixseg_ros.segmentation.segment import Segment
+
+
+class Status(str, Enum):
+    """What a result rests on, or why it is empty."""
+
+    WARMING_UP = 'warming up'
+    NO_PARALLAX = 'no parallax yet'
+    NO_SURFACE = 'no surface found'
+    STOPPED = 'camera stopped'
+    MOTION = 'motion'
+    DEPTH = 'depth'
+    STEREO = 'stereo'
+
+    def __str__(self) -> str:
+        return self.value
+
+
+@dataclass(frozen=True, eq=False)
+class Object:
+    """One object, in the pixels of the image as given.
+
+    Attributes:
+        id: Its value in `Result.labels`, from 1 to 65535.
+        contour: (n, 2) int32 (x, y): the outer outline of its largest visible part.
+        bbox: (x, y, width, height) around all its pixels.
+        area: How many pixels it has.
+        goodness: From 0 to 1: how likely the mask is to be one whole object.
+        box: Its oriented box on the support plane, given metric depth on it.
+    """
+
+    id: int
+    contour: np.ndarray
+    bbox: tuple[int, int, int, int]
+    area: int
+    goodness: float
+    box: Box | None = None
+
+    @property
+    def centre(self) -> tuple[float, float, float] | None:
+        """The box's centre in metres, in the camera's optical frame."""
+        return None if self.box is None else self.box.centre
+
+
+@dataclass(frozen=True, eq=False)
+class Stages:
+    """What lies behind a result, in the pixels of `image`, the frame at the working size.
+
+    Attributes:
+        fixations: (n, 2) float (x, y).
+        selected: The segments that selection kept, before persistence.
+        rejected: The segments that it dropped.
+    """
+
+    image: np.ndarray
+    geometry: Geometry
+    boundary: BoundaryMap
+    fixations: np.ndarray
+    selected: tuple[Segment, ...]
+    rejected: tuple[Segment, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """The objects in one frame.
+
+    Attributes:
+        labels: (height, width) uint16. 0 is background; any other value is an object's id.
+        objects: In order of id.
+        plane: The support plane, given metric depth.
+        depth: (height, width) float32 metres behind the boxes, 0 where unknown; None unless metric.
+        stages: Only when `Segmenter.process` is asked for them.
+        seconds: The time that each stage took.
+    """
+
+    labels: np.ndarray
+    objects: tuple[Object, ...]
+    status: Status
+    plane: SupportPlane | None = None
+    depth: np.ndarray | None = None
+    stages: Stages | None = None
+    seconds: dict[str, float] = field(default_factory=dict)

@@ -1,0 +1,1 @@
+"""A region around each fixation."""

@@ -1,0 +1,66 @@
+"""A region grown from a fixation."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+
+@dataclass(frozen=True, eq=False)
+class Segment:
+    """A mask, stored cropped to its bounding box.
+
+    Attributes:
+        mask: 2D bool.
+        corner: (x, y) of the mask's top left pixel in the image.
+        fixation: (x, y) of the point that it grew from.
+        goodness: From 0 to 1, once selection has judged it.
+        requested: Whether the fixation was the caller's.
+    """
+
+    mask: np.ndarray
+    corner: tuple[int, int]
+    fixation: tuple[float, float]
+    goodness: float = 0.0
+    requested: bool = False
+
+    @classmethod
+    def from_mask(
+        cls,
+        mask: np.ndarray,
+        fixation: Sequence[float] | np.ndarray,
+        goodness: float = 0.0,
+        requested: bool = False,
+    ) -> Segment:
+        """Crop a bool mask of the whole image."""
+        x, y, width, height = cv2.boundingRect(np.ascontiguousarray(mask).view(np.uint8))
+        point = (float(fixation[0]), float(fixation[1]))
+        return cls(mask[y : y + height, x : x + width].copy(), (x, y), point, goodness, requested)
+
+    @property
+    def window(self) -> tuple[slice, slice]:
+        """The rows and columns of the image that `mask` covers."""
+        (x, y), (height, width) = self.corner, self.mask.shape
+        return slice(y, y + height), slice(x, x + width)
+
+    @property
+    def area(self) -> int:
+        """How many pixels it has."""
+        return int(np.count_nonzero(self.mask))
+
+    def full(self, shape: tuple[int, ...]) -> np.ndarray:
+        """The mask in an image of this shape."""
+        mask = np.zeros(shape[:2], bool)
+        mask[self.window] = self.mask
+        return mask
+
+
+def paint(segments: Sequence[Segment], shape: tuple[int, ...]) -> np.ndarray:
+    """Number segments from 1 in a uint16 image. Where they overlap, the earlier one wins."""
+    labels = np.zeros(shape[:2], np.uint16)
+    for number, segment in reversed(list(enumerate(segments, start=1))):
+        labels[segment.window][segment.mask] = number
+    return labels

@@ -1,0 +1,1 @@
+"""Which of the proposed regions are objects."""

@@ -1,0 +1,1 @@
+"""Persistence and identities from frame to frame."""
