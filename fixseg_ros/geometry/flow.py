@@ -1,0 +1,20 @@
+"""Dense optical flow."""
+
+from __future__ import annotations
+
+import cv2
+import numpy as np
+
+
+def dense_flow(newer_grey: np.ndarray, older_grey: np.ndarray) -> np.ndarray:
+    """Find where each pixel of the newer frame was in the older one, by dense inverse search.
+
+    Args:
+        newer_grey, older_grey: (height, width) uint8.
+
+    Returns:
+        (height, width, 2) float32 (dx, dy) in pixels.
+    """
+    search = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
+    newer, older = np.ascontiguousarray(newer_grey), np.ascontiguousarray(older_grey)
+    return search.calc(newer, older, None)  # type: ignore[call-overload]
