@@ -34,8 +34,7 @@ def symmetry_saliency(image: np.ndarray) -> np.ndarray:
         total += cv2.resize(local_symmetry(level), finest, interpolation=cv2.INTER_LINEAR)
     smooth = cv2.GaussianBlur(total, (0, 0), 1.0)
     saliency = cv2.resize(smooth, (width, height), interpolation=cv2.INTER_LINEAR)
-    saliency /= max(float(saliency.max()), 1e-6)
-    return saliency
+    return saliency / np.float32(max(float(saliency.max()), 1e-6))
 
 
 def local_symmetry(grey: np.ndarray) -> np.ndarray:
