@@ -1,0 +1,92 @@
+"""A picture of each stage, at the working size."""
+
+from __future__ import annotations
+
+import cv2
+import numpy as np
+
+from fixseg_ros.drawing.overlay import INK, WHITE, colour_of, outline_mask, tag_mask, tint_mask
+from fixseg_ros.geometry.measurement import Geometry
+from fixseg_ros.result import Stages
+
+OWNER = (255, 200, 60)
+FIXATION = (110, 255, 90)
+REJECTED = (90, 90, 255)
+_TICK_SPACING = 14  # pixels between ownership ticks
+_TICK_LENGTH = 7
+_TICK_FLOOR = 0.3  # the least boundary probability that gets a tick
+_NEAREST = 1e-3  # of the plane's distance: where an outline that passes the camera is cut off
+
+
+def draw_geometry(stages: Stages) -> np.ndarray:
+    """Nearness from blue (far) to red (near), grey where unsure, and the plane's outline."""
+    geometry = stages.geometry
+    canvas = _backdrop(stages.image, 0.6)
+    known = geometry.nearness > 0
+    if known.any():
+        far, near = np.percentile(geometry.nearness[known], (2, 99.5))
+        level = np.clip((geometry.nearness - far) / max(near - far, 1e-6), 0, 1)
+        colours = cv2.applyColorMap((20 + 225 * level).astype(np.uint8), cv2.COLORMAP_TURBO)
+        weight = (0.85 * known * np.sqrt(geometry.confidence.clip(0, 1))).astype(np.float32)
+        canvas = cv2.blendLinear(colours, canvas, weight, 1 - weight)
+    outline = _plane_outline(geometry)
+    if len(outline):
+        for colour, thickness in ((INK, 4), (WHITE, 2)):
+            cv2.polylines(canvas, [outline], True, colour, thickness, cv2.LINE_AA)
+    return canvas
+
+
+def draw_boundary(stages: Stages) -> np.ndarray:
+    """Boundary probability in white, ticks on the side that owns it, and the fixations."""
+    probability = stages.boundary.probability.clip(0, 1).astype(np.float32)
+    backdrop = _backdrop(stages.image, 0.35)
+    canvas = cv2.blendLinear(np.full_like(backdrop, 255), backdrop, probability, 1 - probability)
+    starts = _tick_places(probability * stages.boundary.ownership.any(axis=2))
+    ends = starts + _TICK_LENGTH * stages.boundary.ownership[starts[:, 1], starts[:, 0]]
+    ticks = np.rint(np.stack([starts, ends], axis=1)).astype(np.int32)
+    cv2.polylines(canvas, list(ticks), False, OWNER, 1, cv2.LINE_AA)
+    for x, y in np.rint(stages.fixations).astype(int).tolist():
+        cv2.circle(canvas, (x, y), 4, INK, -1, cv2.LINE_AA)
+        cv2.circle(canvas, (x, y), 3, FIXATION, -1, cv2.LINE_AA)
+    return canvas
+
+
+def draw_segments(stages: Stages) -> np.ndarray:
+    """Selected segments tinted and tagged with their goodness; rejected ones outlined in red."""
+    canvas = _backdrop(stages.image, 0.75)
+    for segment in stages.rejected:
+        if segment.area:
+            outline_mask(canvas, segment.mask, segment.corner, REJECTED, 1)
+    selected = [(colour_of(n), s) for n, s in enumerate(stages.selected, start=1) if s.area]
+    for colour, segment in reversed(selected):
+        tint_mask(canvas, segment.mask, segment.corner, colour)
+        outline_mask(canvas, segment.mask, segment.corner, colour, 2)
+    for colour, segment in selected:
+        tag_mask(canvas, segment.mask, segment.corner, colour, f'{segment.goodness:.2f}')
+    return canvas
+
+
+def _backdrop(image: np.ndarray, brightness: float) -> np.ndarray:
+    grey = cv2.convertScaleAbs(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), alpha=brightness)
+    return cv2.cvtColor(grey, cv2.COLOR_GRAY2BGR)
+
+
+def _tick_places(strength: np.ndarray) -> np.ndarray:
+    """The (n, 2) pixels (x, y) of the strongest boundary in each cell of a grid."""
+    rows, columns = np.nonzero(strength >= _TICK_FLOOR)
+    order = np.argsort(-strength[rows, columns], kind='stable')
+    places = np.column_stack([columns, rows])[order]
+    cells = (places // _TICK_SPACING) @ (1, strength.shape[1])
+    return places[np.unique(cells, return_index=True)[1]]
+
+
+def _plane_outline(geometry: Geometry) -> np.ndarray:
+    """The plane's outline as (n, 2) int32 pixels; empty if there is no plane."""
+    if geometry.plane is None or len(geometry.plane.outline) < 3:
+        return np.empty((0, 2), np.int32)
+    corners, camera = np.array(geometry.plane.outline, np.float64), geometry.camera
+    corners[:, 2] = np.maximum(corners[:, 2], _NEAREST * geometry.plane.distance)
+    distortion = np.array(camera.distortion or (0.0,) * 4)
+    pixels, _ = cv2.projectPoints(corners, np.zeros(3), np.zeros(3), camera.matrix, distortion)
+    # OpenCV draws in 16.16 fixed point.
+    return np.rint(pixels.reshape(-1, 2).clip(-30000, 30000)).astype(np.int32)

@@ -1,0 +1,137 @@
+"""A folder that a command writes into without harming what else is there."""
+
+from __future__ import annotations
+
+import os
+import re
+import zlib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+
+from fixseg_ros.errors import InputError
+from fixseg_ros.recordings.images import encode_image
+
+LEDGER = '.fixseg-files'
+LEDGER_VERSION = 1
+_UNFINISHED = '-'  # in place of the checksum of a file that is still growing
+
+
+class OutputFolder:
+    """Keeps a ledger of the files that it writes, and replaces no others.
+
+    The ledger is a header line that names the command, then a checksum and a path a line.
+    Nothing changes on disk before the first write, so a run that fails at once costs no results.
+
+    Args:
+        command: Who is writing.
+        names: A regular expression for every relative path that may be written, at most one
+            folder deep. Other files in the folder are no concern.
+        overwrite: Replace what any command wrote here before, even if it has been edited.
+        repeatable: Without `overwrite`, still replace this command's own untouched files.
+        inputs: Files and folders that are being read, and so must not be replaced.
+    """
+
+    def __init__(
+        self,
+        path: Path,
+        command: str,
+        names: str,
+        *,
+        overwrite: bool = False,
+        repeatable: bool = False,
+        inputs: Sequence[Path] = (),
+    ) -> None:
+        self.path = path
+        self._header = f'fixseg files {LEDGER_VERSION} {command}'
+        self._names = re.compile(names)
+        self._begun = False
+        if path.exists() and not path.is_dir():
+            raise InputError(f'{path} is a file; name a folder to write into')
+        header, self._ledger = self._read_ledger()
+        self._stale = [name for name in self._listing() if self._names.fullmatch(name)]
+        reading = {source.resolve() for source in inputs}
+        for name in self._stale:
+            file = path / name
+            if name not in self._ledger:
+                raise InputError(
+                    f'{file} is in the way, and fixseg did not write it; '
+                    'move it, or choose another folder'
+                )
+            if reading & {file.resolve(), file.resolve().parent} - {path.resolve()}:
+                raise InputError(f'{file} is an input of this run; choose another output folder')
+            if not (overwrite or (repeatable and header == self._header and self._intact(name))):
+                raise InputError(
+                    f'{file} already exists; choose another folder, or add --overwrite'
+                )
+
+    def write(self, name: str, contents: bytes) -> None:
+        """Write a file, which appears whole or not at all."""
+        file = self._enter(name, _checksum(contents))
+        partial = file.with_name(f'.{file.name}.{os.getpid()}.part')
+        try:
+            partial.write_bytes(contents)
+            partial.replace(file)
+        finally:
+            partial.unlink(missing_ok=True)
+
+    def write_image(self, name: str, pixels: np.ndarray) -> None:
+        """Write a '.png' or '.jpg' file."""
+        self.write(name, encode_image(Path(name).suffix, pixels))
+
+    def open(self, name: str) -> BinaryIO:
+        """Start an unbuffered file that grows. Call `finish` once it is closed."""
+        return self._enter(name, _UNFINISHED).open('xb', buffering=0)
+
+    def finish(self, name: str) -> None:
+        """Note a grown file's final contents."""
+        self._note(name, _checksum((self.path / name).read_bytes()))
+
+    def _enter(self, name: str, checksum: str) -> Path:
+        if not self._names.fullmatch(name):
+            raise ValueError(f'{name} is not among the names that were checked')
+        if not self._begun:
+            self._begin()
+        file = self.path / name
+        file.parent.mkdir(exist_ok=True)
+        self._note(name, checksum)
+        return file
+
+    def _begin(self) -> None:
+        self.path.mkdir(parents=True, exist_ok=True)
+        for name in self._stale:
+            (self.path / name).unlink(missing_ok=True)
+        # Files of another command stay on the ledger, so that --overwrite still knows them.
+        kept = [
+            f'{checksum} {name}'
+            for name, checksum in self._ledger.items()
+            if not self._names.fullmatch(name)
+        ]
+        (self.path / LEDGER).write_text('\n'.join([self._header, *kept, '']), 'utf-8')
+        self._begun = True
+
+    def _note(self, name: str, checksum: str) -> None:
+        with (self.path / LEDGER).open('a', encoding='utf-8') as ledger:
+            ledger.write(f'{checksum} {name}\n')
+
+    def _read_ledger(self) -> tuple[str, dict[str, str]]:
+        file = self.path / LEDGER
+        text = file.read_text('utf-8', 'replace') if file.is_file() else ''
+        header, _, body = text.partition('\n')
+        if not header.startswith(f'fixseg files {LEDGER_VERSION} '):
+            return '', {}
+        entries = (line.partition(' ') for line in body.splitlines())
+        return header, {name: checksum for checksum, _, name in entries}
+
+    def _listing(self) -> list[str]:
+        found = (*self.path.glob('*'), *self.path.glob('*/*'))
+        return sorted(file.relative_to(self.path).as_posix() for file in found)
+
+    def _intact(self, name: str) -> bool:
+        return self._ledger[name] in (_UNFINISHED, _checksum((self.path / name).read_bytes()))
+
+
+def _checksum(contents: bytes) -> str:
+    return f'{zlib.crc32(contents):08x}'

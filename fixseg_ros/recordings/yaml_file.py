@@ -1,0 +1,27 @@
+"""A YAML file that holds a mapping."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from fixseg_ros.errors import InputError
+
+
+def read_mapping(path: Path, kind: str) -> dict[Any, Any]:
+    """Parse the file. `kind` says what it should be, as in 'a ROS parameter file'."""
+    try:
+        contents = yaml.safe_load(path.read_bytes())
+    except OSError as error:
+        raise InputError(f'cannot read {path}: {error.strerror}') from None
+    except yaml.MarkedYAMLError as error:
+        place = f', line {error.problem_mark.line + 1}' if error.problem_mark else ''
+        raise InputError(f'{path}{place}: {error.problem}; it should be {kind}') from None
+    except (yaml.YAMLError, ValueError) as error:
+        problem = str(error).splitlines()[0]
+        raise InputError(f'{path}: {problem}; it should be {kind}, in UTF-8') from None
+    if not isinstance(contents, dict):
+        raise InputError(f'{path} holds no `name: value` lines; it should be {kind}')
+    return contents
