@@ -1,0 +1,170 @@
+"""How far a plane reaches: the cells that show it, and the convex outline around them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from fixseg_ros.geometry.plane import SupportPlane
+from fixseg_ros.geometry.ransac import MIN_CELLS, Fit, Grid
+
+WARP = 0.012  # of the nearness: how far a depth camera bends a plane towards the image's corners
+MAX_SLANT = 0.5  # the tangent of the angle between a cell's own surface and the plane
+HORIZON = 4.0  # tolerances: at less nearness, anything far away would fit the plane
+MIN_PIECE = 6  # cells
+MAX_PIECES = 8
+MAX_GAP = 0.15  # the share of what a piece adds to the outline that may be seen to be no surface
+LIKE = 0.6  # the likeness at which an unmeasured cell counts as surface
+MIN_MEASURED = 0.6  # the share of a surface's look-alike cells that a working sensor measures
+MAX_STEP = 0.04  # of the nearness: a larger step between cells parts two things
+INSIDE = 0.02  # of the range: how far within the outline a foot must be, which a wall's is not
+MIN_HELD = 0.15  # the share of a thing that must stand inside for the rest to extend the outline
+MAX_HIDDEN = 0.25  # of the range: the most that things extend it
+DEAD_BAND = 0.1  # of the image: the widest margin that a sensor leaves unmeasured
+BORDER = 2.5  # cells
+
+_SQUARE = np.ones((3, 3), np.uint8)
+
+
+@dataclass(frozen=True, eq=False)
+class Patch:
+    """One stretch of a plane, with (rows, columns) bool masks of the cells on and above it."""
+
+    fit: Fit
+    plane: SupportPlane
+    surface: np.ndarray
+    above: np.ndarray
+
+
+def find_patch(grid: Grid, fit: Fit) -> Patch | None:
+    """The plane's largest piece, with the pieces that only objects or holes part from it."""
+    known = grid.nearness > 0
+    level = (grid.rays.reshape(-1, 3) @ fit.coefficients).reshape(known.shape)
+    residual = grid.nearness - level
+    slack = fit.tolerance + WARP * np.abs(level)
+    in_range = level > HORIZON * fit.tolerance
+    on = known & in_range & (np.abs(residual) < slack)
+    core = on & _lies_flat(residual, known, fit, grid.pitch)
+    surface = _join_pieces(core, known & (residual < -1.5 * slack))
+    if surface is None:
+        return None
+    surface = on & (cv2.dilate(surface, _SQUARE) > 0)
+    shown = surface
+    if grid.likeness is not None:
+        shown = _add_unmeasured(surface, ~known & in_range & (grid.likeness > LIKE))
+    column, row = _hull(shown).T
+    outline = grid.rays[row, column].astype(np.float64) / level[row, column, None]
+    if len(outline) < 3:
+        return None
+    plane = SupportPlane(fit.coefficients.astype(np.float64), outline)
+    return Patch(fit, plane, surface, known & (residual > slack + fit.tolerance / 2))
+
+
+def complete_outline(grid: Grid, patch: Patch, coefficients: np.ndarray) -> SupportPlane:
+    """Extend a patch beneath the things on it, move it to a refitted plane, and mark its crop."""
+    corners = np.concatenate([patch.plane.outline, _hidden_feet(grid, patch)])
+    plane = SupportPlane(coefficients.astype(np.float64), corners)
+    corners = corners - plane.height(corners)[:, None] * plane.normal
+    level = (corners @ plane.axes[:2].T).astype(np.float32)
+    outline = corners[cv2.convexHull(level, returnPoints=False).ravel()]
+    return SupportPlane(plane.coefficients, outline, _cropped_sides(grid, outline))
+
+
+def _lies_flat(residual: np.ndarray, known: np.ndarray, fit: Fit, pitch: float) -> np.ndarray:
+    """Where the surface runs along the plane, unlike the strip in which a wall crosses it."""
+    slope = MAX_SLANT * float(np.linalg.norm(fit.coefficients)) * pitch  # nearness a cell
+    # The noisier the plane, the wider such a strip, and the wider the window that shows its slope.
+    size = 2 * int(np.clip(np.ceil(0.5 * fit.tolerance / slope), 1, 4)) + 1
+    limit = max(2 * fit.tolerance, slope * size)
+    # Clipping keeps an object's depth edge from spoiling the table beside it.
+    clipped = np.clip(residual, -limit, limit) * known
+    share = cv2.blur(known.astype(np.float32), (size, size))
+    smooth = cv2.blur(clipped, (size, size)) / np.maximum(share, 1e-3)
+    across, down = (cv2.Sobel(smooth, -1, *order, scale=1 / 8) for order in ((1, 0), (0, 1)))
+    return cv2.magnitude(across, down) < slope
+
+
+def _join_pieces(core: np.ndarray, below: np.ndarray) -> np.ndarray | None:
+    """A uint8 mask of the largest piece, and those with no view below the plane on the way."""
+    solid = cv2.morphologyEx(core.view(np.uint8), cv2.MORPH_CLOSE, _SQUARE) & ~below
+    count, pieces = cv2.connectedComponents(solid, connectivity=4)
+    pieces *= core
+    areas = np.bincount(pieces.ravel(), minlength=count + 1)[1:]
+    order = np.argsort(-areas, kind='stable')[:MAX_PIECES]
+    if areas[order[0]] < MIN_CELLS / 2:
+        return None
+    joined = pieces == order[0] + 1
+    covered = _fill_hull(joined)
+    for index in order[1:][areas[order[1:]] >= MIN_PIECE]:
+        trial = joined | (pieces == index + 1)
+        cover = _fill_hull(trial)
+        added = cover & ~covered
+        gap = np.count_nonzero(added & below)
+        if gap <= MAX_GAP * min(np.count_nonzero(added), 2 * areas[index]):
+            joined, covered = trial, cover
+    return joined.view(np.uint8)
+
+
+def _add_unmeasured(surface: np.ndarray, alike: np.ndarray) -> np.ndarray:
+    """On a surface too plain or too dark to measure, add what adjoins it and looks like it."""
+    count, pieces = cv2.connectedComponents((surface | alike).view(np.uint8), connectivity=4)
+    adjoins = np.zeros(count, bool)
+    adjoins[pieces[surface]] = True
+    grown = adjoins[pieces]
+    return grown if surface.sum() < MIN_MEASURED * grown.sum() else surface
+
+
+def _hidden_feet(grid: Grid, patch: Patch) -> np.ndarray:
+    """The (n, 3) points, outside the outline, of things that stand partly within it."""
+    nearness = grid.nearness * patch.above
+    step = cv2.dilate(nearness, _SQUARE) - nearness
+    solid = patch.above & (step < MAX_STEP * nearness + patch.fit.tolerance)
+    count, things = cv2.connectedComponents(solid.view(np.uint8), connectivity=4)
+    thing, near = things[solid], nearness[solid]
+    points = grid.rays[solid] / near[:, None]
+    reach = patch.plane.reach_of(points) * near
+    blur = patch.fit.tolerance / near  # noise moves a foot by this share of its range
+    held = np.bincount(thing, reach > INSIDE + blur, count)
+    stands = held > np.maximum(MIN_HELD * np.bincount(thing, minlength=count), MIN_PIECE)
+    hidden = stands[thing] & (reach < -blur) & (reach > -MAX_HIDDEN)
+    return points[hidden]
+
+
+def _cropped_sides(grid: Grid, outline: np.ndarray) -> np.ndarray:
+    """Which sides lie along, or beyond, one border of what the sensor sees."""
+    known = grid.nearness > 0
+    rows, columns = known.shape
+    left, top, width, height = cv2.boundingRect(known.view(np.uint8))
+    left, top, right, bottom = (
+        min(margin, int(DEAD_BAND * size))
+        for margin, size in (
+            (left, columns),
+            (top, rows),
+            (columns - left - width, columns),
+            (rows - top - height, rows),
+        )
+    )
+    x, y = (outline[:, :2] / np.maximum(outline[:, 2:], 1e-6)).T
+    rays, margin = grid.rays, BORDER * grid.pitch
+    # A lens bends each border, so take its innermost ray.
+    beyond = np.array(
+        [
+            x < rays[:, left, 0].max() + margin,
+            x > rays[:, -1 - right, 0].min() - margin,
+            y < rays[top, :, 1].max() + margin,
+            y > rays[-1 - bottom, :, 1].min() - margin,
+        ]
+    )
+    return np.any(beyond & np.roll(beyond, -1, axis=1), axis=0)
+
+
+def _hull(mask: np.ndarray) -> np.ndarray:
+    """The (n, 2) corners (column, row) of a bool mask's convex hull."""
+    contours, _ = cv2.findContours(mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    return cv2.convexHull(np.concatenate(contours)).reshape(-1, 2)
+
+
+def _fill_hull(mask: np.ndarray) -> np.ndarray:
+    return cv2.fillConvexPoly(np.zeros(mask.shape, np.uint8), _hull(mask), (1,)).view(bool)
