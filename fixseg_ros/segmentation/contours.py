@@ -1,0 +1,63 @@
+"""Closed contours for a frame's fixations, at a bounded cost."""
+
+from __future__ import annotations
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from fixseg_ros.boundary.map import BoundaryMap
+from fixseg_ros.segmentation.colour_odds import colour_cells
+from fixseg_ros.segmentation.polar import crossing_costs, polar_cut
+from fixseg_ros.segmentation.segment import Segment
+from fixseg_ros.segmentation.settle import settle
+
+MAX_CUTS = 40  # a frame, besides the caller's
+REPEATS = 2  # contours along a fragment, after which its own fixation is passed over
+NEAR = 3  # pixels from a contour to a fragment that it runs along
+BATCH = 4  # cuts made side by side; fixed, so that the result does not depend on the threads
+THREADS = 2
+
+
+def close_contours(
+    image: np.ndarray,
+    boundary: BoundaryMap,
+    fixations: np.ndarray,
+    origins: np.ndarray,
+    requested: np.ndarray,
+) -> list[Segment]:
+    """Segment at all the caller's fixations, then at the others in order while they add anything.
+
+    Args:
+        fixations: (n, 2) float (x, y).
+        origins: (n, 2) int (x, y): the middle of the fragment that gave each fixation.
+        requested: (m, 2) float (x, y): the caller's.
+    """
+    costs, colours = crossing_costs(boundary.probability), colour_cells(image)
+
+    def close(point: np.ndarray) -> Segment:
+        return settle(
+            Segment.from_mask(polar_cut(costs, colours, point), point), image, colours, costs
+        )
+
+    found: list[Segment] = []
+    repeats = np.zeros(len(fixations), int)
+    with ThreadPoolExecutor(THREADS) as pool:
+        asked = [replace(segment, requested=True) for segment in pool.map(close, requested)]
+        while len(found) < MAX_CUTS and len(waiting := np.flatnonzero(repeats < REPEATS)):
+            batch = waiting[np.argsort(repeats[waiting], kind='stable')[:BATCH]]
+            repeats[batch] = REPEATS
+            for segment in pool.map(close, fixations[batch]):
+                found.append(segment)
+                repeats += _accounts_for(segment.full(costs.shape), fixations, origins)
+    return asked + found
+
+
+def _accounts_for(mask: np.ndarray, fixations: np.ndarray, origins: np.ndarray) -> np.ndarray:
+    """Which fixations lie inside a mask whose contour runs along their fragment."""
+    square = np.ones((2 * NEAR + 1, 2 * NEAR + 1), np.uint8)
+    contour = cv2.morphologyEx(mask.view(np.uint8), cv2.MORPH_GRADIENT, square)
+    x, y = np.rint(fixations).astype(int).T
+    return mask[y, x] & (contour[origins[:, 1], origins[:, 0]] > 0)
