@@ -10,9 +10,9 @@ import numpy as np
 from fixseg_ros.geometry.plane import SupportPlane
 from fixseg_ros.geometry.ransac import MIN_CELLS, Fit, Grid
 
-WARP = 0.012  # of the nearness: how far a depth camera bends a plane towards the image's corners
+LOW = 0.02  # height over depth: what lies flat this near, such as a mat, shows the extent too
 MAX_SLANT = 0.5  # the tangent of the angle between a cell's own surface and the plane
-HORIZON = 4.0  # tolerances: at less nearness, anything far away would fit the plane
+HORIZON = 3.0  # slacks: at less nearness, anything far away would fit the plane
 MIN_PIECE = 6  # cells
 MAX_PIECES = 8
 MAX_GAP = 0.15  # the share of what a piece adds to the outline that may be seen to be no surface
@@ -22,8 +22,9 @@ MAX_STEP = 0.04  # of the nearness: a larger step between cells parts two things
 INSIDE = 0.02  # of the range: how far within the outline a foot must be, which a wall's is not
 MIN_HELD = 0.15  # the share of a thing that must stand inside for the rest to extend the outline
 MAX_HIDDEN = 0.25  # of the range: the most that things extend it
-DEAD_BAND = 0.1  # of the image: the widest margin that a sensor leaves unmeasured
-BORDER = 2.5  # cells
+DEAD_BAND = 0.13  # of the image: the widest margin that a sensor leaves unmeasured
+BORDER = 3.0  # cells
+CORNER = 0.15  # of the image: a sensor also fades towards the corners
 
 _SQUARE = np.ones((3, 3), np.uint8)
 
@@ -43,23 +44,24 @@ def find_patch(grid: Grid, fit: Fit) -> Patch | None:
     known = grid.nearness > 0
     level = (grid.rays.reshape(-1, 3) @ fit.coefficients).reshape(known.shape)
     residual = grid.nearness - level
-    slack = fit.tolerance + WARP * np.abs(level)
-    in_range = level > HORIZON * fit.tolerance
-    on = known & in_range & (np.abs(residual) < slack)
-    core = on & _lies_flat(residual, known, fit, grid.pitch)
-    surface = _join_pieces(core, known & (residual < -1.5 * slack))
-    if surface is None:
+    in_range = level > HORIZON * fit.slack
+    band = fit.slack + LOW * fit.steepness
+    below = known & (residual < -band)
+    low = known & in_range & (np.abs(residual) < band)
+    on = low & (np.abs(residual) < fit.slack)
+    joined = _join_pieces(low & _lies_flat(residual, known, fit, grid.pitch), on, below)
+    if joined is None:
         return None
-    surface = on & (cv2.dilate(surface, _SQUARE) > 0)
-    shown = surface
+    surface = on & (cv2.dilate(joined.view(np.uint8), _SQUARE) > 0)
+    shown = surface | joined
     if grid.likeness is not None:
-        shown = _add_unmeasured(surface, ~known & in_range & (grid.likeness > LIKE))
+        shown = _add_unmeasured(shown, ~known & in_range & (grid.likeness > LIKE))
     column, row = _hull(shown).T
     outline = grid.rays[row, column].astype(np.float64) / level[row, column, None]
     if len(outline) < 3:
         return None
     plane = SupportPlane(fit.coefficients.astype(np.float64), outline)
-    return Patch(fit, plane, surface, known & (residual > slack + fit.tolerance / 2))
+    return Patch(fit, plane, surface, known & (residual > fit.slack + fit.tolerance / 2))
 
 
 def complete_outline(grid: Grid, patch: Patch, coefficients: np.ndarray) -> SupportPlane:
@@ -74,10 +76,10 @@ def complete_outline(grid: Grid, patch: Patch, coefficients: np.ndarray) -> Supp
 
 def _lies_flat(residual: np.ndarray, known: np.ndarray, fit: Fit, pitch: float) -> np.ndarray:
     """Where the surface runs along the plane, unlike the strip in which a wall crosses it."""
-    slope = MAX_SLANT * float(np.linalg.norm(fit.coefficients)) * pitch  # nearness a cell
+    slope = MAX_SLANT * fit.steepness * pitch  # nearness a cell
     # The noisier the plane, the wider such a strip, and the wider the window that shows its slope.
     size = 2 * int(np.clip(np.ceil(0.5 * fit.tolerance / slope), 1, 4)) + 1
-    limit = max(2 * fit.tolerance, slope * size)
+    limit = fit.slack + LOW * fit.steepness + slope * size
     # Clipping keeps an object's depth edge from spoiling the table beside it.
     clipped = np.clip(residual, -limit, limit) * known
     share = cv2.blur(known.astype(np.float32), (size, size))
@@ -86,12 +88,12 @@ def _lies_flat(residual: np.ndarray, known: np.ndarray, fit: Fit, pitch: float) 
     return cv2.magnitude(across, down) < slope
 
 
-def _join_pieces(core: np.ndarray, below: np.ndarray) -> np.ndarray | None:
-    """A uint8 mask of the largest piece, and those with no view below the plane on the way."""
+def _join_pieces(core: np.ndarray, on: np.ndarray, below: np.ndarray) -> np.ndarray | None:
+    """The piece with most cells on the plane, and those with no view below the plane on the way."""
     solid = cv2.morphologyEx(core.view(np.uint8), cv2.MORPH_CLOSE, _SQUARE) & ~below
     count, pieces = cv2.connectedComponents(solid, connectivity=4)
     pieces *= core
-    areas = np.bincount(pieces.ravel(), minlength=count + 1)[1:]
+    areas = np.bincount(pieces[on], minlength=count + 1)[1:]
     order = np.argsort(-areas, kind='stable')[:MAX_PIECES]
     if areas[order[0]] < MIN_CELLS / 2:
         return None
@@ -104,7 +106,7 @@ def _join_pieces(core: np.ndarray, below: np.ndarray) -> np.ndarray | None:
         gap = np.count_nonzero(added & below)
         if gap <= MAX_GAP * min(np.count_nonzero(added), 2 * areas[index]):
             joined, covered = trial, cover
-    return joined.view(np.uint8)
+    return joined
 
 
 def _add_unmeasured(surface: np.ndarray, alike: np.ndarray) -> np.ndarray:
@@ -135,29 +137,27 @@ def _hidden_feet(grid: Grid, patch: Patch) -> np.ndarray:
 def _cropped_sides(grid: Grid, outline: np.ndarray) -> np.ndarray:
     """Which sides lie along, or beyond, one border of what the sensor sees."""
     known = grid.nearness > 0
-    rows, columns = known.shape
-    left, top, width, height = cv2.boundingRect(known.view(np.uint8))
-    left, top, right, bottom = (
-        min(margin, int(DEAD_BAND * size))
-        for margin, size in (
-            (left, columns),
-            (top, rows),
-            (columns - left - width, columns),
-            (rows - top - height, rows),
-        )
-    )
     x, y = (outline[:, :2] / np.maximum(outline[:, 2:], 1e-6)).T
-    rays, margin = grid.rays, BORDER * grid.pitch
-    # A lens bends each border, so take its innermost ray.
-    beyond = np.array(
-        [
-            x < rays[:, left, 0].max() + margin,
-            x > rays[:, -1 - right, 0].min() - margin,
-            y < rays[top, :, 1].max() + margin,
-            y > rays[-1 - bottom, :, 1].min() - margin,
-        ]
+    across, down = grid.rays[..., 0], grid.rays[..., 1]
+    # Turn each border in turn to the left; `rays` grows inwards from it.
+    borders = (
+        (known, across, x),
+        (known[:, ::-1], -across[:, ::-1], -x),
+        (known.T, down.T, y),
+        (known.T[:, ::-1], -down.T[:, ::-1], -y),
     )
-    return np.any(beyond & np.roll(beyond, -1, axis=1), axis=0)
+    along, near = [], []
+    for measured, rays, corners in borders:
+        margins = measured.argmax(axis=1)[measured.any(axis=1)]
+        width = measured.shape[1]
+        margins = margins[margins <= DEAD_BAND * width]
+        margin = int(np.sort(margins)[len(margins) // 2]) if len(margins) else 0
+        # A lens bends the border, so take its innermost ray.
+        inset = corners - rays[:, margin].max()
+        inset = np.maximum(inset, np.roll(inset, -1))
+        along.append(inset < BORDER * grid.pitch)
+        near.append(inset < CORNER * width * grid.pitch)
+    return np.any(along, axis=0) | ((near[0] | near[1]) & (near[2] | near[3]))
 
 
 def _hull(mask: np.ndarray) -> np.ndarray:

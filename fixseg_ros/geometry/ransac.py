@@ -16,7 +16,7 @@ from fixseg_ros.geometry.camera import Camera
 CELLS = 8500  # one every 6 pixels at 640x480
 MIN_TRUST = 0.3  # of the image's best confidence
 MIN_CELLS = 40  # the smallest plane: half a percent of the view
-MAX_PLANES = 6
+MAX_PLANES = 8
 HYPOTHESES = 256
 SPAN = 12  # cells between the points of a hypothesis: near ones tend to share a surface
 VOTERS = 1200
@@ -24,6 +24,7 @@ REFINEMENTS = 4
 SIGMAS = 2.5  # the tolerance, in standard deviations
 MIN_NOISE = 0.0015  # of the median nearness: rounding to millimetres can hide all noise
 MAX_WARP = 2.5  # how much more than the local noise a sensor may bend a whole plane
+BEND = 0.012  # height over depth: what depth cameras add to a table towards the corners
 MAD_TO_SIGMA = 1.4826
 
 
@@ -52,6 +53,16 @@ class Fit:
 
     coefficients: np.ndarray
     tolerance: float
+
+    @property
+    def steepness(self) -> float:
+        """The nearness by which a point exceeds the plane's, for a height equal to its depth."""
+        return math.hypot(*self.coefficients.tolist())
+
+    @property
+    def slack(self) -> float:
+        """The tolerance, and the bend that a sensor may give the plane's far reaches."""
+        return self.tolerance + BEND * self.steepness
 
 
 def sample_grid(
@@ -96,7 +107,8 @@ def find_planes(grid: Grid) -> list[Fit]:
     rays, nearness = grid.rays.reshape(-1, 3)[chosen], grid.nearness.ravel()[chosen]
     weight = grid.weight.ravel()[chosen]
     hypotheses = _hypotheses(grid, known, random)
-    misses = (hypotheses @ rays[:VOTERS].T - nearness[:VOTERS]) / np.float32(SIGMAS * noise)
+    tolerances = SIGMAS * noise + BEND / 4 * np.linalg.norm(hypotheses, axis=1, keepdims=True)
+    misses = (hypotheses @ rays[:VOTERS].T - nearness[:VOTERS]) / tolerances
     votes = np.maximum(1 - misses * misses, 0)
 
     fits: list[Fit] = []
@@ -105,7 +117,7 @@ def find_planes(grid: Grid) -> list[Fit]:
     while len(fits) < MAX_PLANES and len(hypotheses) and free.sum() >= fewest:
         best = np.argmax(votes @ (weight * free)[:VOTERS])
         fit = refine(hypotheses[best], rays[free], nearness[free], weight[free], noise)
-        claimed = free & (np.abs(rays @ fit.coefficients - nearness) < fit.tolerance)
+        claimed = free & (np.abs(rays @ fit.coefficients - nearness) < fit.slack)
         if claimed.sum() < fewest:
             break
         fits.append(fit)

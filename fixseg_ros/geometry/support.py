@@ -12,12 +12,13 @@ from fixseg_ros.geometry.plane import SupportPlane
 from fixseg_ros.geometry.ransac import SIGMAS, Grid, find_planes, refine, sample_grid
 
 # How a support faces an upright camera, in degrees: 0 for a level view, 90 for straight down.
-PITCHES = (-35, -10, 70, 95, 120)
-PITCH_ODDS = (0, 1, 1, 0.3, 0)
+PITCHES = (-35, -10, 65, 88, 120)
+PITCH_ODDS = (0, 1, 1, 0.2, 0)
 ROLLS = (20, 40, 60)
 ROLL_ODDS = (1, 0.3, 0)
 TALL = 0.25  # of the range: what is higher counts less, such as a table seen against the floor
 BARE = 0.004  # of the view: the load granted to a bare plane, since flat things show no height
+MAX_REPEAT = 0.4
 UNLIKE = 0.15  # the likeness granted to any plane, since light changes a surface's look
 
 
@@ -36,10 +37,15 @@ def find_support(
     """
     grid = sample_grid(nearness, confidence, camera, likeness)
     best, best_merit = None, 0.0
+    taken = np.zeros(grid.nearness.shape, bool)
     for fit in find_planes(grid):
         facing = _facing(fit.coefficients)
         patch = find_patch(grid, fit) if facing else None
-        if patch is not None and (merit := facing * _merit(grid, patch)) > best_merit:
+        # A plane that mostly repeats a larger one is that surface again, fitted to its bend.
+        if patch is None or taken[patch.surface].mean() > MAX_REPEAT:
+            continue
+        taken |= patch.surface
+        if (merit := facing * _merit(grid, patch)) > best_merit:
             best, best_merit = patch, merit
     if best is None:
         return None
