@@ -1,0 +1,54 @@
+"""Kootstra et al.: fixate on symmetry, cut figure from ground, and keep the best Gestalts."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from fixseg_ros.boundary.patch_borders import border_map
+from fixseg_ros.boundary.patches import find_patches
+from fixseg_ros.fixation.symmetry import symmetry_fixations, symmetry_saliency
+from fixseg_ros.methods.method import Findings, Observation
+from fixseg_ros.models.kootstra import CONDITIONS, KootstraModel, condition_of
+from fixseg_ros.models.weights import Weights
+from fixseg_ros.segmentation.hypotheses import hypotheses_at
+from fixseg_ros.segmentation.superpixel_cut import build_field
+from fixseg_ros.selection.best_segments import select_best
+from fixseg_ros.selection.gestalt import Gestalt
+from fixseg_ros.stopwatch import Stopwatch
+
+FIXATIONS = 40  # the paper's scenes hold one object; a cluttered table needs this many
+
+
+class Kootstra:
+    """The paper's three modules: object detection, segmentation and segment evaluation."""
+
+    def __init__(self, weights: Weights) -> None:
+        self._models = {name: KootstraModel.load(weights, name) for name in CONDITIONS}
+
+    def __call__(self, seen: Observation, clock: Stopwatch) -> Findings:
+        """Find the objects in one observation."""
+        model = self._models[condition_of(seen.geometry)]
+        patches = find_patches(seen.image, seen.geometry)
+        field = build_field(patches, model.energy)
+        clock.lap('boundary')
+
+        fixations = symmetry_fixations(symmetry_saliency(seen.image), FIXATIONS)  # III-A
+        clock.lap('fixation')
+
+        requested = hypotheses_at(field, seen.fixations)  # III-B
+        hypotheses = requested + hypotheses_at(field, fixations)
+        clock.lap('segmentation')
+
+        measures = Gestalt.of(seen.image, patches).table(hypotheses)  # III-C
+        goodness = model.network(measures)  # III-D
+        segments = [
+            replace(one.segment, goodness=float(value), requested=one in requested)
+            for one, value in zip(hypotheses, goodness, strict=True)
+        ]
+        selected, rejected = select_best(segments, seen.image.shape)
+        clock.lap('selection')
+
+        used = np.vstack([seen.fixations, fixations])
+        return Findings(selected, rejected, used, lambda: border_map(patches, field.boundary))
