@@ -1,0 +1,120 @@
+"""The kinds of scene, as ranges and odds."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from fixseg_ros.evaluation.rendering.catalogue import SHAPES
+from fixseg_ros.evaluation.rendering.surfaces import SURFACES
+
+Range = tuple[float, float]
+
+_ANY_SHAPE = dict.fromkeys(SHAPES, 1.0) | {
+    'carton': 5,
+    'can': 3,
+    'bottle': 2,
+    'fruit': 2,
+    'book': 2,
+}
+_BULKY = {'carton': 6, 'can': 4, 'bottle': 2, 'ball': 2, 'fruit': 2, 'lump': 1, 'cone': 1}
+_BULKY |= {'mug': 1, 'cup': 1, 'bowl': 1, 'book': 1, 'figure': 1}
+_THIN = {'pen': 7, 'cutlery': 6, 'scissors': 4, 'fruit': 5, 'banana': 2, 'plate': 3, 'book': 3}
+_TABLES = dict.fromkeys(SURFACES, 1.0) | {
+    'wood': 7,
+    'plain': 6,
+    'cloth': 2,
+    'brick': 0.3,
+    'grass': 0.3,
+}
+_FLOORS = {'wood': 4, 'plain': 2, 'tiled': 4, 'carpet': 4, 'speckled': 3, 'marble': 1, 'brick': 0.5}
+
+
+@dataclass(frozen=True)
+class Kind:
+    """What a kind of scene draws from. Pixels are those of a 640x480 image.
+
+    Attributes:
+        focal: Pixels.
+        pitch: Degrees below the horizon.
+        span: Metres across the view, at its centre.
+        count: Objects.
+        extent: The longest side of an object, in pixels.
+        shapes: The odds of each shape.
+        surfaces: The odds of each surface.
+        crowding: The chance that an object is put on or against another.
+        reach: The share of the view over which objects are scattered; over 1 crops many.
+        edge: The chance that the surface is a table with a room around it.
+        glare: The chance of a lamp mirrored in the surface.
+        harshness: 0 to 1: how poor the camera, and how tricky the colours, may be.
+        motion: 'glide', 'free' or 'drive'.
+    """
+
+    focal: Range = (450, 1100)
+    pitch: Range = (20, 90)
+    span: Range = (0.5, 1.3)
+    count: tuple[int, int] = (1, 12)
+    extent: Range = (15, 250)
+    shapes: Mapping[str, float] = field(default_factory=lambda: _ANY_SHAPE)
+    surfaces: Mapping[str, float] = field(default_factory=lambda: _TABLES)
+    crowding: Range = (-0.2, 0.8)
+    reach: Range = (0.5, 1.05)
+    edge: float = 0.7
+    glare: float = 0.25
+    harshness: float = 1.0
+    motion: str = 'free'
+
+
+RECIPES = {
+    'paper': Kind(
+        focal=(520, 750),
+        pitch=(42, 65),
+        span=(0.8, 1.1),
+        count=(3, 9),
+        extent=(55, 150),
+        shapes=_BULKY,
+        surfaces=dict.fromkeys(SURFACES, 1.0),
+        crowding=(0, 0.1),
+        reach=(0.7, 0.8),
+        edge=0,
+        glare=0,
+        harshness=0.25,
+        motion='glide',
+    ),
+    'table': Kind(),
+    'drive': Kind(
+        focal=(450, 650),
+        pitch=(12, 26),
+        count=(2, 8),
+        extent=(25, 200),
+        shapes=dict.fromkeys(SHAPES, 0.3) | _BULKY,
+        surfaces=_FLOORS,
+        crowding=(-0.2, 0.4),
+        reach=(0.8, 1),
+        edge=0,
+        harshness=0.8,
+        motion='drive',
+    ),
+    'pile': Kind(
+        focal=(480, 800),
+        pitch=(28, 70),
+        span=(0.6, 1.05),
+        count=(2, 14),
+        extent=(50, 240),
+        shapes={'carton': 11, 'can': 6, 'book': 2, 'bowl': 1, 'mug': 1, 'cone': 0.7, 'bottle': 1},
+        crowding=(0.85, 1.2),
+        reach=(0.25, 0.6),
+        glare=0.1,
+    ),
+    'flat': Kind(
+        focal=(480, 700),
+        pitch=(42, 85),
+        span=(1.0, 1.45),
+        count=(5, 18),
+        extent=(15, 210),
+        shapes=dict.fromkeys(SHAPES, 1.0) | _THIN | {'gadget': 2, 'can': 2},
+        crowding=(-0.2, 0.2),
+        reach=(0.8, 1),
+        glare=0.7,
+    ),
+}

@@ -1,0 +1,141 @@
+"""Choose objects and arrange them in a camera's view."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.random import Generator
+
+from fixseg_ros.evaluation.rendering import mesh, packing
+from fixseg_ros.evaluation.rendering.catalogue import make_shape, resized
+from fixseg_ros.evaluation.rendering.kinds import Kind
+from fixseg_ros.evaluation.rendering.packing import CELL, Cast
+from fixseg_ros.evaluation.rendering.pigments import any_colour, hsv, near_colour, pick, spread
+from fixseg_ros.evaluation.rendering.prints import palette
+from fixseg_ros.evaluation.rendering.world import Body, Pose
+
+_LYING = {'can': 0.2, 'bottle': 0.2, 'cup': 0.1}  # the chance that a shape lies on its side
+_HOLLOW = ('bowl', 'plate')
+_FLAT_TOPPED = ('carton', 'book', 'can', 'cone')
+_EMPTY = 0.03  # the share of scenes with no object
+_TRIES = 12
+_VGA_WIDTH = 640
+
+
+@dataclass(frozen=True, eq=False)
+class Field:
+    """Where objects may go: a view, and the least and greatest (x, y) of the free surface.
+
+    `half_view` holds the tangents of half the horizontal and vertical angles of view.
+    """
+
+    pose: Pose
+    half_view: np.ndarray
+    limits: np.ndarray
+
+    def ground(self, spot: np.ndarray) -> np.ndarray:
+        """The (x, y) seen at a spot of the image, -1 to 1 each way; far off above the horizon."""
+        ray = self.pose.rotation @ (*(spot * self.half_view), 1)
+        return self.pose.position[:2] + ray[:2] * self.pose.position[2] / max(-ray[2], 0.05)
+
+    def pixels_a_metre(self, place: np.ndarray) -> float:
+        """The scale at (x, y), in a 640x480 image."""
+        depth = max(self.pose.to_camera(np.array([*place, 0]))[2], 0.1)
+        return float(_VGA_WIDTH / (2 * self.half_view.max() * depth))
+
+    def holds(self, cast: Cast) -> bool:
+        """Whether a body is wholly on the free surface, and well below the camera."""
+        low, high = cast.corner * CELL, (cast.corner + cast.top.shape[::-1]) * CELL
+        inside = (low > self.limits[0]).all() and (high < self.limits[1]).all()
+        return bool(inside and cast.top.max() < min(0.75 * self.pose.position[2], 0.42))
+
+
+def arrange(rng: Generator, kind: Kind, field: Field, surface_colour: np.ndarray) -> list[Body]:
+    """Random objects, apart or crowded as the kind says."""
+    if kind.motion != 'glide' and rng.random() < _EMPTY:
+        return []
+    count = int(rng.integers(kind.count[0], kind.count[1] + 1))
+    crowding, reach = rng.uniform(*kind.crowding), rng.uniform(*kind.reach)
+    heading, aligned = rng.uniform(0, 360), rng.random() < 0.4
+    placed: list[Cast] = []
+    names: list[str] = []
+    colour = any_colour(rng)
+    for _ in range(3 * count):
+        if len(placed) == count:
+            break
+        name = pick(rng, kind.shapes)
+        mate = int(rng.integers(len(placed))) if placed and rng.random() < crowding else None
+        if mate is not None and names[mate] in _HOLLOW and rng.random() < 0.5:
+            name = pick(rng, {'fruit': 3, 'ball': 1, 'cup': 1})
+        place = _free_spot(rng, field, reach, placed) if mate is None else placed[mate].cell * CELL
+        colour = _colour(rng, name, colour, surface_colour, kind.harshness)
+        body = make_shape(rng, name, palette(rng, colour), rng.random() < _LYING.get(name, 0))
+        if mate is not None and rng.random() < 0.12:  # two of the same product, side by side
+            name, body = names[mate], Body(placed[mate].body.parts)
+        else:
+            pixels = np.ptp(body.bounds, axis=0).max() * field.pixels_a_metre(place)
+            wanted = np.clip(pixels * spread(rng, 0.75, 1.3), *kind.extent)
+            body = resized(body, wanted / pixels)
+        yaw = heading + 90 * rng.integers(4) + rng.normal(0, 2) if aligned else rng.uniform(0, 360)
+        body = replace(body, rotation=mesh.turn('z', yaw))
+        if mate is None:
+            cast = packing.stand(Cast.of(body), np.rint(place / CELL).astype(int), placed)
+        else:
+            cast = _crowd(rng, body, name, placed[mate], names[mate], placed)
+        if cast is not None and field.holds(cast):
+            placed.append(cast)
+            names.append(name)
+    return [cast.body for cast in placed]
+
+
+def _colour(
+    rng: Generator, name: str, last: np.ndarray, surface: np.ndarray, harshness: float
+) -> np.ndarray:
+    chance = rng.random() / harshness
+    if chance < 0.24:
+        return near_colour(rng, surface if chance < 0.12 else last)
+    if name in ('fruit', 'banana') and rng.random() < 0.85:
+        hue = rng.uniform(42, 60) if name == 'banana' else rng.uniform(-10, 90)
+        return hsv(hue, rng.uniform(0.65, 0.92), rng.uniform(0.45, 0.95))
+    if name in ('plate', 'bowl', 'mug', 'gadget') and rng.random() < 0.4:
+        return near_colour(rng, np.full(3, 35.0 if name == 'gadget' else 230.0), 0.6)
+    return any_colour(rng)
+
+
+def _free_spot(rng: Generator, field: Field, reach: float, placed: list[Cast]) -> np.ndarray:
+    """A random place in view: of a few that are on the surface, the one with the most room."""
+    spots = [
+        field.ground(rng.uniform(-reach, reach, 2) * (1, 0.9) + (0, 0.08)) for _ in range(_TRIES)
+    ]
+    low, high = field.limits[0] + 0.06, field.limits[1] - 0.06
+    usable = [spot for spot in spots if (spot > low).all() and (spot < high).all()][:3]
+    if not usable or not placed:
+        return usable[0] if usable else field.ground(np.zeros(2))
+    taken = np.array([cast.cell * CELL for cast in placed])
+    scale = field.pixels_a_metre
+    return max(usable, key=lambda spot: np.hypot(*(taken - spot).T).min() * scale(spot) ** 2)
+
+
+def _crowd(
+    rng: Generator, body: Body, name: str, mate: Cast, mate_name: str, placed: list[Cast]
+) -> Cast | None:
+    """Put a body in, on, against or beside its mate."""
+    size, mate_size = np.ptp(body.bounds, axis=0), np.ptp(mate.body.bounds, axis=0)
+    across = -body.rotation[:2, 1]
+    if name in ('carton', 'book') and rng.random() < 0.25:
+        # Tilt it so that its top passes over the mate's edge, or rests against its side.
+        height = float(mate.top.max())
+        lying = size[2] < size[1]
+        angle = np.degrees(np.arcsin(min(height / (0.7 * size[1]), 0.9))) if lying else 20
+        body = replace(body, rotation=body.rotation @ mesh.turn('x', angle if lying else -angle))
+        return packing.slide(Cast.of(body), mate.cell, across, placed)
+    cast, stacked = Cast.of(body), None
+    if mate_name in _HOLLOW and size[:2].max() < 0.7 * mate_size[0]:
+        stacked = packing.drop(cast, mate.cell, placed, nested=True)
+    elif mate_name in _FLAT_TOPPED and rng.random() < 0.45:
+        offset = rng.normal(0, 0.15 * mate_size[:2].min() / CELL, 2).astype(int)
+        stacked = packing.drop(cast, mate.cell + offset, placed)
+    angle = rng.uniform(0, 2 * np.pi)
+    way = across if rng.random() < 0.5 else np.array([np.cos(angle), np.sin(angle)])
+    return stacked or packing.slide(cast, mate.cell, way, placed)
