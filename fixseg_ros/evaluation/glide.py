@@ -1,6 +1,7 @@
 """Simulated camera motion, so that a still with depth can test the motion source.
 
 Texture moves exactly and lighting stays put, so flow is easier here than in real video.
+The still holds nothing of what an object hides, so what it uncovers is smeared.
 The constants, and the order of the random draws, are the scoring protocol: changing them
 changes every figure for real images with simulated motion.
 """

@@ -41,18 +41,21 @@ class Recording:
         return self.frames()
 
 
-def open_recording(path: str | Path) -> Recording:
-    """Open a scene folder, a folder of images, a video or one image."""
+def open_recording(path: str | Path, rectified: bool = False) -> Recording:
+    """Open a scene folder, a folder of images, a video or one image.
+
+    `rectified` says that a folder's images are rectified, and its camera.yaml is the raw camera's.
+    """
     path = Path(path).expanduser()
     if not path.exists():
         raise InputError(f'{path} does not exist; name a folder of images, a video or an image')
     if is_scene(path):
-        shots = scene_files(path)
+        shots = scene_files(path, rectified)
         # Labels are left unread, so that a faulty one cannot stop a run that does not use it.
         unlabelled = ShotFiles(shots.colour, shots.calibration, shots.depth, shots.right)
         return _from_files(unlabelled, folder_surface(path))
     if path.is_dir():
-        shots = ShotFiles(frame_paths(path), folder_calibration(path))
+        shots = ShotFiles(frame_paths(path), folder_calibration(path, rectified))
         return _from_files(shots, folder_surface(path))
     if is_image(path):
         return _from_files(ShotFiles([path]), None)

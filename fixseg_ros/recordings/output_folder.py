@@ -16,13 +16,14 @@ from fixseg_ros.recordings.images import encode_image
 
 LEDGER = '.fixseg-files'
 LEDGER_VERSION = 1
+_HEADER = f'fixseg files {LEDGER_VERSION}'
 _UNFINISHED = '-'  # in place of the checksum of a file that is still growing
 
 
 class OutputFolder:
     """Keeps a ledger of the files that it writes, and replaces no others.
 
-    The ledger is a header line that names the command, then a checksum and a path a line.
+    The ledger is a version line, then `command checksum path` for each file; the last entry counts.
     Nothing changes on disk before the first write, so a run that fails at once costs no results.
 
     Args:
@@ -45,12 +46,12 @@ class OutputFolder:
         inputs: Sequence[Path] = (),
     ) -> None:
         self.path = path
-        self._header = f'fixseg files {LEDGER_VERSION} {command}'
+        self._command = command
         self._names = re.compile(names)
         self._begun = False
         if path.exists() and not path.is_dir():
             raise InputError(f'{path} is a file; name a folder to write into')
-        header, self._ledger = self._read_ledger()
+        self._ledger = self._read_ledger()
         self._stale = [name for name in self._listing() if self._names.fullmatch(name)]
         reading = {source.resolve() for source in inputs}
         for name in self._stale:
@@ -62,7 +63,7 @@ class OutputFolder:
                 )
             if reading & {file.resolve(), file.resolve().parent} - {path.resolve()}:
                 raise InputError(f'{file} is an input of this run; choose another output folder')
-            if not (overwrite or (repeatable and header == self._header and self._intact(name))):
+            if not (overwrite or (repeatable and self._intact(name))):
                 raise InputError(
                     f'{file} already exists; choose another folder, or add --overwrite'
                 )
@@ -105,32 +106,32 @@ class OutputFolder:
             (self.path / name).unlink(missing_ok=True)
         # Files of another command stay on the ledger, so that --overwrite still knows them.
         kept = [
-            f'{checksum} {name}'
-            for name, checksum in self._ledger.items()
+            f'{command} {checksum} {name}'
+            for name, (command, checksum) in self._ledger.items()
             if not self._names.fullmatch(name)
         ]
-        (self.path / LEDGER).write_text('\n'.join([self._header, *kept, '']), 'utf-8')
+        (self.path / LEDGER).write_text('\n'.join([_HEADER, *kept, '']), 'utf-8')
         self._begun = True
 
     def _note(self, name: str, checksum: str) -> None:
         with (self.path / LEDGER).open('a', encoding='utf-8') as ledger:
-            ledger.write(f'{checksum} {name}\n')
+            ledger.write(f'{self._command} {checksum} {name}\n')
 
-    def _read_ledger(self) -> tuple[str, dict[str, str]]:
+    def _read_ledger(self) -> dict[str, tuple[str, str]]:
         file = self.path / LEDGER
         text = file.read_text('utf-8', 'replace') if file.is_file() else ''
         header, _, body = text.partition('\n')
-        if not header.startswith(f'fixseg files {LEDGER_VERSION} '):
-            return '', {}
-        entries = (line.partition(' ') for line in body.splitlines())
-        return header, {name: checksum for checksum, _, name in entries}
+        entries = re.findall(r'^(\S+) (\S+) (.+)$', body, re.MULTILINE) if header == _HEADER else []
+        return {name: (command, checksum) for command, checksum, name in entries}
 
     def _listing(self) -> list[str]:
         found = (*self.path.glob('*'), *self.path.glob('*/*'))
         return sorted(file.relative_to(self.path).as_posix() for file in found)
 
     def _intact(self, name: str) -> bool:
-        return self._ledger[name] in (_UNFINISHED, _checksum((self.path / name).read_bytes()))
+        command, checksum = self._ledger[name]
+        now = _checksum((self.path / name).read_bytes())
+        return command == self._command and checksum in (_UNFINISHED, now)
 
 
 def _checksum(contents: bytes) -> str:

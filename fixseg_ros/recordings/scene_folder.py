@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import overload
 
@@ -95,13 +95,13 @@ def read_scene(path: str | Path) -> Scene:
     return Scene(name, shots, folder_surface(folder))
 
 
-def scene_files(folder: Path) -> ShotFiles:
-    """The shots of a scene folder."""
+def scene_files(folder: Path, rectified: bool = False) -> ShotFiles:
+    """The shots of a scene folder. With right images, it is always rectified."""
     if not is_scene(folder):
         raise InputError(f'{folder} is not a scene folder: it needs rgb/ with the colour frames')
     depth, right, label = (_by_stem(folder / kind) for kind in ('depth', 'right', 'label'))
-    shots = ShotFiles(frame_paths(folder / 'rgb'), None, depth, right, label)
-    return replace(shots, calibration=folder_calibration(folder, rectified=bool(right)))
+    calibration = folder_calibration(folder, rectified or bool(right))
+    return ShotFiles(frame_paths(folder / 'rgb'), calibration, depth, right, label)
 
 
 def frame_paths(folder: Path) -> list[Path]:

@@ -1,0 +1,87 @@
+"""Render a scene with a moving camera, segment it, draw each stage and print the score."""
+
+from __future__ import annotations
+
+import argparse
+
+from fixseg_ros.cli import options
+from fixseg_ros.cli.progress import progress
+from fixseg_ros.drawing.overlay import draw_overlay
+from fixseg_ros.drawing.sheet import draw_sheet
+from fixseg_ros.drawing.stages import draw_boundary, draw_geometry, draw_segments
+from fixseg_ros.evaluation.metrics import compare, id_switches, leading_ids, mean_score
+from fixseg_ros.evaluation.rendering.scenes import demo_scene
+from fixseg_ros.evaluation.scoring import WARM_UP
+from fixseg_ros.frame import Frame
+from fixseg_ros.recordings.output_folder import OutputFolder
+from fixseg_ros.recordings.results import RESULT_NAMES, ResultsWriter
+from fixseg_ros.recordings.scene import as_source
+from fixseg_ros.result import Result
+from fixseg_ros.segmenter import Segmenter
+
+SUMMARY = 'summary.jpg'
+STAGE_PICTURES = {
+    'stages/1-geometry.png': draw_geometry,
+    'stages/2-boundary.png': draw_boundary,
+    'stages/3-segments.png': draw_segments,
+}
+_NAMES = '|'.join([RESULT_NAMES, *(n.replace('.', r'\.') for n in (SUMMARY, *STAGE_PICTURES))])
+_CAMERAS = {'motion': 'one moving camera', 'depth': 'a depth camera', 'stereo': 'a stereo pair'}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        '--out',
+        type=options.path,
+        default='fixseg-demo',
+        metavar='DIR',
+        help='where results go (default: %(default)s)',
+    )
+    parser.add_argument(
+        '--overwrite', action='store_true', help="also replace edited results, or `fixseg run`'s"
+    )
+    options.add_settings(parser, 'motion')
+
+
+def run(args: argparse.Namespace) -> None:
+    chosen = options.settings(args)
+    source = chosen.source or 'motion'
+    segmenter = Segmenter(chosen.config)
+    out = OutputFolder(args.out, 'demo', _NAMES, overwrite=args.overwrite, repeatable=True)
+    print('Rendering and segmenting. The first run also compiles, which takes longer.', flush=True)
+    scene = demo_scene()
+    segmenter.set_surface(None if args.no_surface else scene.surface)
+
+    scores, leaders = [], []
+    with ResultsWriter(out) as writer, progress(len(scene.shots), 'frames') as bar:
+        for index, shot in enumerate(scene.shots):
+            frame = as_source(shot.frame, source)
+            result = segmenter.process(frame, stages=index == len(scene.shots) - 1)
+            writer.write(frame, result)
+            if index >= WARM_UP and shot.label is not None:
+                scores.append(compare(result.labels, shot.label))
+                leaders.append(leading_ids(result.labels, shot.label))
+            bar.update()
+    _draw(out, frame, result, chosen.config.method)
+
+    score = mean_score(scores)
+    print(
+        f'{chosen.config.method} on {source}, {writer.count} frames, against exact labels:\n'
+        f'  overlap F    {100 * score.overlap_f:5.1f}%\n'
+        f'  boundary F   {100 * score.boundary_f:5.1f}%\n'
+        f'  found        {100 * score.found_75:5.1f}% of the true objects\n'
+        f'  right        {100 * score.precision_75:5.1f}% of those reported\n'
+        f'  id switches  {id_switches(leaders):3}\n'
+        f'Look at {args.out / SUMMARY}, and at stages/ and overlays/ beside it.'
+    )
+
+
+def _draw(out: OutputFolder, frame: Frame, result: Result, method: str) -> None:
+    count = len(result.objects)
+    given = f'Input: a rendered scene, from {_CAMERAS[frame.source]}'
+    found = f'Result: {count} object{"s" * (count != 1)}, each with a lasting id ({method})'
+    overlay = draw_overlay(frame.image, result)
+    out.write_image(SUMMARY, draw_sheet([(given, frame.image), (found, overlay)]))
+    if result.stages is not None:
+        for name, draw in STAGE_PICTURES.items():
+            out.write_image(name, draw(result.stages))

@@ -1,0 +1,95 @@
+"""The `fixseg` command: it chooses a subcommand, and turns failures into one line."""
+
+from __future__ import annotations
+
+import argparse
+import contextlib
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NoReturn
+
+from fixseg_ros import __version__
+from fixseg_ros.cli import bench, demo, evaluate, render, run
+from fixseg_ros.errors import InputError
+
+# Each module has add_arguments(parser) and run(args). Its docstring's first line is its help.
+COMMANDS = {'demo': demo, 'render': render, 'run': run, 'eval': evaluate, 'bench': bench}
+FAILED = 1
+MISUSED = 2
+INTERRUPTED = 130  # 128 + SIGINT, as a shell reports it
+PIPE_CLOSED = 141  # 128 + SIGPIPE
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(MISUSED, f'{self.prog}: {_one_line(message)}; see `{self.prog} --help`\n')
+
+
+def build_parser() -> argparse.ArgumentParser:
+    """The parser of every subcommand."""
+    parser = _Parser(prog='fixseg', description='Segment unknown objects on a table or a floor.')
+    parser.add_argument('--version', action='version', version=f'fixseg {__version__}')
+    commands = parser.add_subparsers(dest='command', required=True, metavar='COMMAND')
+    for name, module in COMMANDS.items():
+        summary = (module.__doc__ or '').partition('\n')[0]
+        module.add_arguments(commands.add_parser(name, help=summary, description=module.__doc__))
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run a command, and give its exit status."""
+    try:
+        args = build_parser().parse_args(argv)
+    except SystemExit as stop:
+        return int(stop.code or 0)
+    try:
+        with _quiet_libraries():
+            COMMANDS[args.command].run(args)
+            sys.stdout.flush()
+    except InputError as error:
+        return _report(str(error), FAILED)
+    except BrokenPipeError:  # as after `| head`; Python would complain again when it exits
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return PIPE_CLOSED
+    except OSError as error:
+        place = f'{error.filename}: ' if error.filename else ''
+        cure = 'check the path, its permissions and the free space'
+        return _report(f'{place}{error.strerror or error}; {cure}', FAILED)
+    except KeyboardInterrupt:
+        return _report('interrupted', INTERRUPTED)
+    return 0
+
+
+def _report(message: str, status: int) -> int:
+    print(f'fixseg: {_one_line(message)}', file=sys.stderr)
+    return status
+
+
+def _one_line(message: str) -> str:
+    """Escape what a file's name may hold and a terminal would act on."""
+    return ''.join(c if c.isprintable() else ascii(c)[1:-1] for c in message)
+
+
+@contextlib.contextmanager
+def _quiet_libraries() -> Iterator[None]:
+    """Drop what C code writes to standard error, and keep what Python writes there.
+
+    OpenCV, FFmpeg, libpng and libjpeg each comment on damaged files, and the last two have no
+    switch for it. Python's development mode (`python -X dev`) lets them speak.
+    """
+    encoding = sys.stderr.encoding
+    if sys.flags.dev_mode or sys.stderr is not sys.__stderr__:
+        yield
+        return
+    with (
+        os.fdopen(os.dup(2), 'w', 1, encoding, 'backslashreplace') as terminal,
+        Path(os.devnull).open('wb') as nowhere,
+        contextlib.redirect_stderr(terminal),
+    ):
+        try:
+            os.dup2(nowhere.fileno(), 2)
+            yield
+        finally:
+            os.dup2(terminal.fileno(), 2)

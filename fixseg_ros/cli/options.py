@@ -1,0 +1,67 @@
+"""The options that choose how to segment, and the types of arguments."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from fixseg_ros.config import METHODS
+from fixseg_ros.recordings.parameters import Parameters, read_parameters
+from fixseg_ros.recordings.scene import SOURCES
+
+
+def add_settings(parser: argparse.ArgumentParser, default_source: str) -> None:
+    """Add the options that `settings` reads. `default_source` is for the help text."""
+    group = parser.add_argument_group('segmentation')
+    group.add_argument(
+        '--source', choices=SOURCES, help=f'where shape comes from (default: {default_source})'
+    )
+    group.add_argument('--method', choices=METHODS, help=f'(default: {METHODS[0]})')
+    group.add_argument('--weights', type=path, metavar='FILE', help='a file from `fixseg train`')
+    group.add_argument(
+        '--min-goodness', type=float, metavar='G', help='drop objects below this, from 0 to 1'
+    )
+    group.add_argument(
+        '--no-persistence',
+        dest='persistence',
+        action='store_false',
+        default=None,
+        help='report what each frame shows, without waiting for it to last',
+    )
+    group.add_argument(
+        '--no-surface', action='store_true', help='work out the surface, and use no sample of it'
+    )
+    group.add_argument(
+        '--params', type=path, metavar='FILE', help="the node's YAML file; other options win"
+    )
+
+
+def settings(args: argparse.Namespace) -> Parameters:
+    """The defaults, overridden by the parameter file, overridden by the options."""
+    base = read_parameters(args.params) if args.params else Parameters()
+    names = ('method', 'weights', 'min_goodness', 'persistence')
+    given = {name: getattr(args, name) for name in names if getattr(args, name) is not None}
+    return replace(base, config=replace(base.config, **given), source=args.source or base.source)
+
+
+def path(text: str) -> Path:
+    """A path argument. An empty one, as from an unset shell variable, is not the current folder."""
+    if not text:
+        raise argparse.ArgumentTypeError('the path is empty')
+    try:
+        return Path(text).expanduser()  # a shell leaves the ~ in --out=~/results
+    except RuntimeError:  # no such user, so it is a name that starts with ~
+        return Path(text)
+
+
+def whole_number(least: int) -> Callable[[str], int]:
+    """The type of an argument that counts from `least`."""
+
+    def parse(text: str) -> int:
+        if not text.isdecimal() or int(text) < least:
+            raise argparse.ArgumentTypeError(f'{text!r} is not a whole number of {least} or more')
+        return int(text)
+
+    return parse
