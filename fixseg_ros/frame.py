@@ -12,6 +12,7 @@ import numpy as np
 from fixseg_ros.errors import InputError
 from fixseg_ros.geometry.camera import Camera
 
+SOURCES = ('motion', 'depth', 'stereo')
 MIN_SIDE = 32
 MAX_SIDE = 8192
 MAX_ASPECT = 8

@@ -66,6 +66,14 @@ class Camera:
         distortion = np.array(self.distortion)
         return cv2.undistortPoints(pixels[:, None], self.matrix, distortion).reshape(-1, 2)
 
+    def project(self, points: np.ndarray) -> np.ndarray:
+        """Turn (n, 3) points in front of the camera into (n, 2) pixels."""
+        if not any(self.distortion):
+            return points[:, :2] / points[:, 2:] * (self.fx, self.fy) + (self.cx, self.cy)
+        rest, distortion = np.zeros(3), np.array(self.distortion)
+        pixels, _ = cv2.projectPoints(points.astype(float), rest, rest, self.matrix, distortion)
+        return pixels.reshape(-1, 2)
+
     def rays(self, shape: tuple[int, ...]) -> np.ndarray:
         """The (height, width, 3) float32 ray (X/Z, Y/Z, 1) of every pixel. Read-only."""
         return _rays(self, shape[0], shape[1])

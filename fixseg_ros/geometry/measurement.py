@@ -25,6 +25,9 @@ class Geometry:
         parallax: The shift in pixels for each unit of nearness; 0 when nothing was measured.
         plane: None if no support plane was found.
         metric: Whether lengths are metres.
+        mismatch: For motion: (rows, columns, 3) float32 at every second pixel. How badly the
+            pixel matches the earlier view, in units of the noise: at its own nearness, if it
+            lay on the plane, and at a nearness picked by chance.
     """
 
     source: str
@@ -35,3 +38,10 @@ class Geometry:
     parallax: float
     plane: SupportPlane | None
     metric: bool
+    mismatch: np.ndarray | None = None
+
+    @classmethod
+    def unknown(cls, camera: Camera, shape: tuple[int, ...]) -> Geometry:
+        """What a single camera knows before it has moved: nothing."""
+        nothing, still = np.zeros(shape[:2], np.float32), np.zeros((*shape[:2], 2), np.float32)
+        return cls('motion', camera, nothing, nothing, still, 0.0, None, False)

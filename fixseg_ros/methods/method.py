@@ -10,6 +10,7 @@ import numpy as np
 
 from fixseg_ros.boundary.map import BoundaryMap
 from fixseg_ros.geometry.measurement import Geometry
+from fixseg_ros.geometry.step import Step
 from fixseg_ros.segmentation.segment import Segment
 from fixseg_ros.stopwatch import Stopwatch
 
@@ -24,6 +25,7 @@ class Observation:
             pixels of `image` that are probably surface, in one column.
         sampled: Whether `surface` is the caller's sample.
         fixations: (n, 2) float (x, y) at which the caller wants an object.
+        step: The motion since the method's last observation. None if that one has no bearing.
     """
 
     image: np.ndarray
@@ -31,6 +33,7 @@ class Observation:
     surface: np.ndarray
     sampled: bool
     fixations: np.ndarray
+    step: Step | None = None
 
 
 @dataclass(frozen=True, eq=False)

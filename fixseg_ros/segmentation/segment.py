@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -46,10 +47,30 @@ class Segment:
         (x, y), (height, width) = self.corner, self.mask.shape
         return slice(y, y + height), slice(x, x + width)
 
-    @property
+    @cached_property
     def area(self) -> int:
         """How many pixels it has."""
         return int(np.count_nonzero(self.mask))
+
+    @property
+    def centre(self) -> tuple[float, float]:
+        """(x, y) of the middle of its bounding box."""
+        (x, y), (height, width) = self.corner, self.mask.shape
+        return x + (width - 1) / 2, y + (height - 1) / 2
+
+    @property
+    def innermost(self) -> tuple[int, int]:
+        """(x, y) of the pixel that lies farthest from its outline."""
+        depth = cv2.distanceTransform(np.pad(self.mask, 1).view(np.uint8), cv2.DIST_L2, 3)
+        y, x = divmod(int(depth.argmax()), depth.shape[1])
+        return self.corner[0] + x - 1, self.corner[1] + y - 1
+
+    def holds(self, points: np.ndarray) -> np.ndarray:
+        """Whether each of (n, 2) points (x, y) lies on it."""
+        x, y = (np.rint(points).astype(int) - self.corner).T
+        inside = (x >= 0) & (y >= 0) & (x < self.mask.shape[1]) & (y < self.mask.shape[0])
+        inside[inside] = self.mask[y[inside], x[inside]]
+        return inside
 
     def full(self, shape: tuple[int, ...]) -> np.ndarray:
         """The mask in an image of this shape."""

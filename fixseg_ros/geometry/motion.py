@@ -1,0 +1,112 @@
+"""Geometry from a moving camera, through a buffer of three frames."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+
+from fixseg_ros.geometry.camera import Camera
+from fixseg_ros.geometry.corners import follow, match_exposure, transform
+from fixseg_ros.geometry.egomotion import Egomotion, find_egomotion
+from fixseg_ros.geometry.flow import dense_flow
+from fixseg_ros.geometry.measurement import Geometry
+from fixseg_ros.geometry.parallax import measure_parallax
+from fixseg_ros.geometry.step import Step, dominant_motion
+from fixseg_ros.geometry.sweep import soften
+
+LEAST_PARALLAX = 0.7  # px: less cannot be told from the error of following a corner
+ENOUGH_PARALLAX = 16.0  # px: with more, too much is hidden in one view or the other
+MOST_DRIFT = 0.16  # of the image diagonal: how far the view may leave a buffered frame
+PARKED = 0.25  # px: a median corner this close to its old place means the camera is too
+
+
+@dataclass(frozen=True, eq=False)
+class _Buffered:
+    """An earlier frame, and the homography that lays it roughly over the newest."""
+
+    soft: np.ndarray
+    grey: np.ndarray
+    alignment: np.ndarray
+
+    def moved(self, homography: np.ndarray) -> _Buffered:
+        return replace(self, alignment=homography @ self.alignment)
+
+
+class MotionSensor:
+    """Compares the newest frame with a reference, and keeps a successor ready to take over.
+
+    Hand-held video has a fraction of a pixel of parallax a frame, so the buffered frames are
+    chosen by parallax, not by time. A camera that stops keeps its reference, and so its geometry.
+    With `consecutive`, the reference is always the previous frame and the shift is plain optical
+    flow, as in the first paper.
+    """
+
+    def __init__(self, consecutive: bool = False) -> None:
+        self._consecutive = consecutive
+        self._reference: _Buffered | None = None
+        self._successor: _Buffered | None = None
+
+    def measure(
+        self, image: np.ndarray, step: Step | None, camera: Camera, likeness: np.ndarray | None
+    ) -> Geometry:
+        """The geometry of a BGR image that came by `step` from the last one."""
+        newest = _Buffered(soften(image), cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), np.eye(3))
+        geometry = Geometry.unknown(camera, image.shape)
+        if step is None or self._reference is None:
+            self._reference, self._successor = newest, None
+            return geometry
+        reference = self._reference.moved(step.homography)
+        successor = self._successor and self._successor.moved(step.homography)
+
+        here, there, reference = _match(step.after, newest, reference)
+        motion = _egomotion(here, there, camera)
+        if motion is not None:
+            geometry = measure_parallax(newest.soft, reference.soft, motion, camera, likeness)
+        if self._consecutive:
+            self._reference = newest
+            return replace(geometry, shift=dense_flow(newest.grey, reference.grey))
+
+        wear = _wear(motion, reference, lost=len(here) < 0.35 * len(step.after))
+        if successor is None and wear >= 0.5:
+            successor = newest
+        if wear >= 1:
+            reference, successor = successor or newest, None
+        elif successor is not None and wear < 0.15:  # the camera has come back
+            reference, successor = successor, reference
+        self._reference, self._successor = reference, successor
+        return geometry
+
+
+def _match(
+    corners: np.ndarray, newest: _Buffered, reference: _Buffered
+) -> tuple[np.ndarray, np.ndarray, _Buffered]:
+    """Corners of the newest frame, their places in the reference, and its corrected alignment."""
+    aligned = cv2.warpPerspective(
+        reference.grey, reference.alignment, newest.grey.shape[::-1], borderMode=cv2.BORDER_REFLECT
+    )
+    here, nearly = follow(corners, newest.grey, match_exposure(aligned, newest.grey), 2, 13)
+    there = transform(nearly, np.linalg.inv(reference.alignment))
+    inside = ((there > 4) & (there < np.array(newest.grey.shape[::-1]) - 5)).all(axis=1)
+    correction, _ = dominant_motion(nearly[inside], here[inside])
+    return here[inside], there[inside], reference.moved(correction)
+
+
+def _egomotion(here: np.ndarray, there: np.ndarray, camera: Camera) -> Egomotion | None:
+    """The camera's motion, if it has parallax. Things that move before a parked camera are none."""
+    if not len(here) or np.median(np.linalg.norm(here - there, axis=1)) < PARKED:
+        return None
+    motion = find_egomotion(camera.unproject(here), camera.unproject(there), camera.fx)
+    return motion if motion is not None and motion.parallax >= LEAST_PARALLAX else None
+
+
+def _wear(motion: Egomotion | None, reference: _Buffered, lost: bool) -> float:
+    """How far the reference is through its useful life, where 1 is the end."""
+    if lost:
+        return 1.0
+    size = np.array(reference.grey.shape[::-1])
+    points = size * np.array([[0.25, 0.25], [0.75, 0.25], [0.25, 0.75], [0.75, 0.75]])
+    drift = np.linalg.norm(transform(points, reference.alignment) - points, axis=1).max()
+    parallax = 0.0 if motion is None else motion.parallax
+    return float(max(parallax / ENOUGH_PARALLAX, drift / np.hypot(*size) / MOST_DRIFT))

@@ -1,0 +1,109 @@
+"""Dense nearness from two views of a moving camera, by plane and parallax."""
+
+from __future__ import annotations
+
+import cv2
+import numpy as np
+
+from fixseg_ros.geometry.camera import Camera
+from fixseg_ros.geometry.egomotion import Egomotion
+from fixseg_ros.geometry.measurement import Geometry
+from fixseg_ros.geometry.support import find_support
+from fixseg_ros.geometry.sweep import LEVELS, sweep
+
+USUAL_NEARNESS = 1.25  # 1/m: one camera has no scale, so the scene is put 80 cm away
+# The depth of field, as the range of nearness over its median. Turning and sliding look alike,
+# so the measured one can be far off, and is held within what real scenes have.
+DEPTH_OF_FIELD = (0.2, 1.8)
+WIDEST_SWEEP = 36.0  # px
+GRID = 8  # the motion is computed at every so many swept pixels, and interpolated
+
+
+def measure_parallax(
+    newest: np.ndarray,
+    earlier: np.ndarray,
+    motion: Egomotion,
+    camera: Camera,
+    likeness: np.ndarray | None,
+) -> Geometry:
+    """Sweep around the dominant plane, between two softened BGR images."""
+    height, width = newest.shape[:2]
+    sideways = motion.heading[:2] - motion.rays[:, :2] * motion.heading[2]
+    pixels = camera.fx * float(np.linalg.norm(sideways, axis=1).mean())  # for a unit of nearness
+    base = _dominant_plane(motion, 0.3 / pixels)
+    spacing, usual = _levels(pixels * (motion.nearness - motion.rays @ base))
+    spacing /= pixels
+    start, end = (
+        _positions(motion, base + np.array([0, 0, spacing * level]), camera, (height, width))
+        for level in (-usual, LEVELS - 1 - usual)
+    )
+    stride = (end - start) / (LEVELS - 1)
+    swept = sweep(newest, earlier, start, stride, usual)
+
+    rays = camera.rays((height, width))[::2, ::2]
+    offset, scale = _gauge(motion.nearness)
+    lowest = scale * (rays @ base.astype(np.float32) + offset - usual * spacing)
+    half = np.maximum(lowest + scale * spacing * swept.level, 0.02)
+    nearness, confidence = _double(half, width, height), _double(swept.confidence(), width, height)
+    plane = find_support(nearness, confidence, camera, likeness)
+
+    flat = np.full_like(half, usual)
+    if plane is not None:
+        flat = (plane.nearness(rays) - lowest) / (scale * spacing)
+    mismatch = cv2.merge([swept.best, swept.cost_at(flat), swept.chance]) / np.float32(swept.noise)
+    own = np.mgrid[:height:2, :width:2][::-1].transpose(1, 2, 0).astype(np.float32)
+    shift = _double(start + stride * swept.level[..., None] - own, width, height)
+    return Geometry(
+        'motion', camera, nearness, confidence, shift, pixels / scale, plane, False, mismatch
+    )
+
+
+def _dominant_plane(motion: Egomotion, tolerance: float) -> np.ndarray:
+    """The coefficients of the plane that holds the most corners."""
+    rays, nearness = motion.rays, motion.nearness
+    triples = np.random.default_rng(0).integers(len(rays), size=(60, 3))
+    planes = np.linalg.solve(rays[triples] + 1e-6 * np.eye(3), nearness[triples, None])[..., 0]
+    support = 1 / (1 + ((planes @ rays.T - nearness) / tolerance) ** 2)
+    weights = support[support.sum(axis=1).argmax()]
+    return np.linalg.lstsq(rays * weights[:, None], nearness * weights, rcond=None)[0]
+
+
+def _levels(parallax: np.ndarray) -> tuple[float, int]:
+    """The pixels between levels, and the plane's level, for corners with this parallax."""
+    low, high = np.percentile(parallax, [2, 99.5])
+    margin = 0.2 * (high - low) + 1
+    high = min(max(high, 0) + 1.5 * margin, 0.7 * WIDEST_SWEEP)
+    low = max(min(low, 0) - margin, high - WIDEST_SWEEP)
+    spacing = (high - low) / (LEVELS - 1)
+    return float(spacing), max(round(-low / spacing), 2)
+
+
+def _positions(
+    motion: Egomotion, plane: np.ndarray, camera: Camera, shape: tuple[int, int]
+) -> np.ndarray:
+    """Where every second pixel lies in the earlier view, if it is on this plane."""
+    rows, columns = (shape[0] + 1) // 2, (shape[1] + 1) // 2
+    nodes = (np.mgrid[: rows // GRID + 3, : columns // GRID + 3][::-1] - 0.5) * 2 * GRID - 1
+    rays = camera.unproject(nodes.reshape(2, -1).T)
+    homography = motion.turn + np.outer(motion.heading, plane)
+    points = rays @ homography[:, :2].T + homography[:, 2]
+    points[:, 2] = np.maximum(points[:, 2], 0.1)
+    coarse = camera.project(points).reshape(*nodes.shape[1:], 2).astype(np.float32)
+    fine = cv2.resize(coarse, None, fx=GRID, fy=GRID)
+    return np.ascontiguousarray(fine[GRID : GRID + rows, GRID : GRID + columns])
+
+
+def _gauge(nearness: np.ndarray) -> tuple[float, float]:
+    """The offset and then the scale that make the corners' nearness that of a usual scene."""
+    low, middle, high = np.percentile(nearness, [3, 50, 97])
+    span = max(high - low, 1e-5)
+    plausible = np.clip(middle, span / DEPTH_OF_FIELD[1], span / DEPTH_OF_FIELD[0])
+    plausible = max(plausible, 1.1 * (middle - low))
+    return float(plausible - middle), float(USUAL_NEARNESS / plausible)
+
+
+def _double(half: np.ndarray, width: int, height: int) -> np.ndarray:
+    """Interpolate a map of every second pixel to all of them."""
+    halve = np.array([[0.5, 0, 0], [0, 0.5, 0]])
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    return cv2.warpAffine(half, halve, (width, height), None, flags, cv2.BORDER_REPLICATE)

@@ -1,0 +1,99 @@
+"""How the picture moved between one frame and the next, for every source."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from fixseg_ros.geometry.corners import find_corners, follow, match_exposure, transform
+
+CORNERS = 400
+FEWEST_CORNERS = 4
+STILL = 0.08  # px: a median corner that moves less than this means a parked camera
+CUT_DIFFERENCE = 16.0  # grey levels by which a pixel must change to count as new content
+CUT_SHARE = 0.25  # of the picture that must be new
+CUT_SURVIVORS = 0.1  # a cut also loses all but this share of the corners
+_DOUBLE = np.diag([2.0, 2.0, 1.0])
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    """The motion from the previous frame to the newest, in pixels of the working image.
+
+    Attributes:
+        homography: 3x3, from the previous frame to the newest: the motion of most of the view.
+        before: (n, 2) corners in the previous frame.
+        after: (n, 2) the same corners in the newest.
+        still: Whether the camera is parked.
+    """
+
+    homography: np.ndarray
+    before: np.ndarray
+    after: np.ndarray
+    still: bool
+
+
+class Odometer:
+    """Measures each frame's `Step`."""
+
+    def __init__(self) -> None:
+        self._previous: tuple[np.ndarray, np.ndarray] | None = None
+
+    def advance(self, image: np.ndarray) -> Step | None:
+        """The step to this BGR image. None if it is the first, or shows another scene."""
+        small = cv2.pyrDown(image)
+        grey = cv2.cvtColor(small, cv2.COLOR_BGR2GRAY)
+        previous, self._previous = self._previous, (small, grey)
+        if previous is None or previous[1].shape != grey.shape:
+            return None
+        corners = find_corners(grey, CORNERS)
+        after, before = follow(corners, grey, match_exposure(previous[1], grey), 4, 13)
+        homography, agreeing = dominant_motion(before, after)
+        lost = agreeing < max(CUT_SURVIVORS * len(corners), FEWEST_CORNERS)
+        if lost and _replaced(previous[0], small):
+            return None
+        if lost:
+            homography = np.eye(3)
+        still = lost or 2 * np.median(np.linalg.norm(after - before, axis=1)) < STILL
+        full = _DOUBLE @ homography @ np.linalg.inv(_DOUBLE)
+        return Step(full, 2 * before, 2 * after, bool(still))
+
+
+def dominant_motion(before: np.ndarray, after: np.ndarray) -> tuple[np.ndarray, int]:
+    """The homography that most corners follow, and how many of them roughly do."""
+    if len(before) < FEWEST_CORNERS:
+        return np.eye(3), 0
+    similarity, _ = cv2.estimateAffinePartial2D(before, after, ransacReprojThreshold=2.0)
+    if similarity is None or not 0.5 < np.linalg.det(similarity[:, :2]) < 2:
+        return np.eye(3), 0
+    motion = np.vstack([similarity, [0, 0, 1]])
+    # Corners on a few objects say nothing about perspective, so that part is held near zero.
+    centre = np.array([[1, 0, -before[:, 0].mean()], [0, 1, -before[:, 1].mean()], [0, 0, 100]])
+    x, y = transform(before, centre).T
+    zero, one = np.zeros_like(x), np.ones_like(x)
+    basis = np.array(
+        [
+            [one, zero, x, y, zero, zero, -x * x, -x * y],
+            [zero, one, zero, zero, x, y, -x * y, -y * y],
+        ]
+    ).transpose(2, 0, 1)
+    stiffness = np.diag([1e-6, 1e-6, 0.3, 0.3, 0.3, 0.3, 3, 3])
+    for tolerance in (2.0, 1.0, 0.5, 0.5):
+        error = transform(after, np.linalg.inv(motion)) - before
+        weights = 1 / (1 + (error**2).sum(axis=1) / tolerance**2)
+        rows = (basis * weights[:, None, None]).reshape(-1, 8)
+        wanted = (error * weights[:, None]).ravel() / 100
+        tx, ty, a, b, c, d, e, f = np.linalg.solve(rows.T @ rows + stiffness, rows.T @ wanted)
+        change = np.array([[1 + a, b, tx], [c, 1 + d, ty], [e, f, 1]])
+        motion = motion @ np.linalg.inv(centre) @ change @ centre
+    near = np.linalg.norm(transform(before, motion) - after, axis=1) < 4
+    return motion / motion[2, 2], int(near.sum())
+
+
+def _replaced(previous: np.ndarray, newest: np.ndarray) -> bool:
+    """Whether the picture has changed by more than noise or blur could explain."""
+    before, after = (cv2.blur(each, (5, 5))[::4, ::4] for each in (previous, newest))
+    difference = cv2.absdiff(before, after).max(axis=2)
+    return bool(np.mean(difference > CUT_DIFFERENCE) > CUT_SHARE)

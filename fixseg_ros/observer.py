@@ -1,0 +1,65 @@
+"""From frames to observations: the camera's step, the geometry and the surface."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from fixseg_ros.boundary.surface import SurfaceModel, infer_surface
+from fixseg_ros.frame import Frame, check_colour
+from fixseg_ros.geometry.depth import measure_depth
+from fixseg_ros.geometry.motion import MotionSensor
+from fixseg_ros.geometry.step import Odometer
+from fixseg_ros.geometry.stereo import measure_stereo
+from fixseg_ros.methods.method import Observation
+from fixseg_ros.scaling import WORKING_PIXELS, to_working
+
+
+class Observer:
+    """All that is the same for every method.
+
+    Args:
+        consecutive: Measure motion against the previous frame, not one chosen by parallax.
+    """
+
+    def __init__(self, consecutive: bool = False) -> None:
+        self._odometer = Odometer()
+        self._motion = MotionSensor(consecutive)
+        self._sample: tuple[np.ndarray, SurfaceModel] | None = None
+        self._last: tuple[float, tuple[object, ...]] | None = None
+
+    def set_surface(self, image: np.ndarray | None) -> None:
+        """Take a BGR sample of the bare surface, or None to work it out from each frame."""
+        if image is None:
+            self._sample = None
+            return
+        check_colour('the surface sample', image)
+        every = max(round((image.shape[0] * image.shape[1] / WORKING_PIXELS) ** 0.5), 1)
+        pixels = image[::every, ::every].copy()
+        self._sample = pixels, SurfaceModel.from_sample(pixels)
+
+    def forget(self) -> None:
+        """Take the next frame as the first of a new scene."""
+        self._last = None
+
+    def observe(self, frame: Frame) -> Observation:
+        """Bring a frame to the working size, and measure it."""
+        view = to_working(frame)
+        image, camera, fixations = view.image, view.camera, np.asarray(view.fixations)
+        assert camera is not None
+        stream = (frame.source, frame.image.shape)
+        step = self._odometer.advance(image)
+        if self._last is None or frame.stamp < self._last[0] or stream != self._last[1]:
+            step = None
+        self._last = frame.stamp, stream
+
+        likeness = None if self._sample is None else self._sample[1].likeness(image)
+        calibrated = frame.camera is not None
+        if view.depth is not None:
+            geometry = measure_depth(view.depth, camera, likeness, calibrated)
+        elif view.right is not None:
+            metric = calibrated and camera.baseline > 0
+            geometry = measure_stereo(image, view.right, camera, likeness, metric)
+        else:
+            geometry = self._motion.measure(image, step, camera, likeness)
+        surface = infer_surface(image, geometry) if self._sample is None else self._sample[0]
+        return Observation(image, geometry, surface, self._sample is not None, fixations, step)
