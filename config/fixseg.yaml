@@ -1,0 +1,34 @@
+# Every parameter of fixseg_node, at its default. Copy this file, and give the copy to
+# `ros2 launch fixseg_ros fixseg.launch.py params_file:=FILE` or `fixseg run --params FILE`.
+/**:
+  ros__parameters:
+    # Where shape comes from: motion (one moving camera), depth, or stereo.
+    source: motion
+
+    # fused, or one of the two papers as published: mishra, kootstra.
+    method: fused
+
+    # Report only objects that last from frame to frame. Turn it off for stills.
+    persistence: true
+
+    # Also drop objects whose goodness, from 0 to 1, is below this.
+    min_goodness: 0.0
+
+    # A file written by `fixseg train`. Empty for the shipped models.
+    weights: ''
+
+    # An image file of the bare surface, used until one arrives on surface_sample.
+    # With neither, the node works the surface out from the scene.
+    surface_image: ''
+
+    # Set it when `image` is a rectified topic, to use P from camera_info instead of K and D.
+    # Stereo always does.
+    rectified: false
+
+    # Seconds by which the stamps of an image and its depth or right image may differ.
+    # Keep it under the time between frames, or neighbouring frames will pair.
+    sync_tolerance: 0.016
+
+    # Depth whose frame_id is not the image's is refused as not registered.
+    # Turn this off if your driver registers it but names it otherwise.
+    check_depth_frame: true

@@ -1,0 +1,74 @@
+"""Dataclass fields as described, checked ROS parameters."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import fields
+from typing import Any, TypeVar
+
+from rcl_interfaces.msg import FloatingPointRange, ParameterDescriptor
+from rclpy.node import Node
+
+from fixseg_ros.errors import InputError
+
+Settings = TypeVar('Settings')
+
+_RCLPY_PARAMETERS = ('use_sim_time', 'start_type_description_service', 'qos_overrides.')
+_KINDS = {bool: 'true or false', int: 'a whole number', float: 'a number', str: 'text'}
+
+
+def declare(node: Node, name: str, default: Any, metadata: Mapping[str, Any]) -> Any:
+    """Declare a read-only parameter, and return its value.
+
+    The node must be made with `automatically_declare_parameters_from_overrides`. That shows what
+    the user gave before rclpy judges it, which would refuse 1 where it wants 1.0.
+
+    Args:
+        metadata: As on `Config`'s fields: a `description`, and perhaps `choices` or a `range`.
+    """
+    value = default
+    if node.has_parameter(name):
+        value = _checked(name, node.get_parameter(name).value, type(default), metadata)
+        if node.describe_parameter(name).read_only:  # declared here already
+            return value
+        node.undeclare_parameter(name)
+    descriptor = ParameterDescriptor(description=metadata['description'], read_only=True)
+    if 'choices' in metadata:
+        descriptor.additional_constraints = 'One of: ' + ', '.join(metadata['choices'])
+    if 'range' in metadata:
+        low, high = map(float, metadata['range'])
+        descriptor.floating_point_range = [FloatingPointRange(from_value=low, to_value=high)]
+    return node.declare_parameter(name, value, descriptor, ignore_override=True).value
+
+
+def declare_fields(node: Node, settings: type[Settings]) -> Settings:
+    """Declare every field of a dataclass such as `Config`, and build it from the values."""
+    described = fields(settings)  # type: ignore[arg-type]
+    return settings(**{f.name: declare(node, f.name, f.default, f.metadata) for f in described})
+
+
+def warn_of_unknown(node: Node, *settings: type) -> None:
+    """Name each parameter that was given but means nothing here.
+
+    It is no error, because a file's `/**` section may also serve other nodes.
+    """
+    known = [field.name for each in settings for field in fields(each)]
+    for name in node.get_parameters_by_prefix(''):
+        if name not in known and not name.startswith(_RCLPY_PARAMETERS):
+            node.get_logger().warning(
+                f'ignoring unknown parameter {name!r}: the parameters are {", ".join(known)}'
+            )
+
+
+def _checked(name: str, value: Any, kind: type, metadata: Mapping[str, Any]) -> Any:
+    if kind is float and type(value) is int:
+        value = float(value)
+    if type(value) is not kind:
+        raise InputError(f'{name} must be {_KINDS[kind]}, not {value!r}')
+    if 'choices' in metadata and value not in metadata['choices']:
+        choices = ', '.join(metadata['choices'])
+        raise InputError(f'unknown {name} {value!r}: choose one of {choices}')
+    if 'range' in metadata and not metadata['range'][0] <= value <= metadata['range'][1]:
+        low, high = metadata['range']
+        raise InputError(f'{name} must be from {low} to {high}, not {value}')
+    return value

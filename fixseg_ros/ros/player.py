@@ -1,0 +1,116 @@
+"""The `fixseg_player` node: a recording or the demo scene, published as a camera would."""
+
+from __future__ import annotations
+
+import itertools
+import time
+from collections.abc import Iterator
+
+import numpy as np
+from rclpy.duration import Duration
+from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSProfile
+from sensor_msgs.msg import CameraInfo, Image
+from std_msgs.msg import Header
+
+from fixseg_ros.evaluation.rendering.scenes import demo_scene
+from fixseg_ros.frame import Frame
+from fixseg_ros.recordings.inputs import open_recording
+from fixseg_ros.ros.background import Background
+from fixseg_ros.ros.calibration import write_camera
+from fixseg_ros.ros.images import encode
+from fixseg_ros.ros.parameters import declare_fields, warn_of_unknown
+from fixseg_ros.ros.settings import PlayerSettings
+
+STREAMS = {
+    'camera_info': CameraInfo,
+    'right/camera_info': CameraInfo,
+    'depth': Image,
+    'right/image': Image,
+    'image': Image,
+}
+QUEUE_SIZE = 5
+SETTLE_SECONDS = 0.5  # for a new subscriber to match its other topics and fetch the surface
+FAREWELL_SECONDS = 1.0  # for subscribers to acknowledge the last frame
+
+Playlist = Iterator[tuple[int, Frame]]  # each frame with its place in the recording
+
+
+class Player(Node):
+    """Plays at a steady rate. Each loop repeats the first one's stamps, as a looping bag does."""
+
+    def __init__(self) -> None:
+        super().__init__('fixseg_player', automatically_declare_parameters_from_overrides=True)
+        warn_of_unknown(self, PlayerSettings)
+        self._settings = declare_fields(self, PlayerSettings)
+        self._streams = {
+            name: self.create_publisher(kind, name, QUEUE_SIZE) for name, kind in STREAMS.items()
+        }
+        latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+        self._surface = self.create_publisher(Image, 'surface_sample', latched)
+        self._background = Background(self._play)  # rendering and decoding are slow
+        self._background.start()
+
+    def finished(self) -> bool:
+        """Whether the last frame is out. Raises if the input cannot be read."""
+        return self._background.finished()
+
+    def destroy_node(self) -> None:
+        """Stop publishing, without waiting for the frame in hand."""
+        self._background.stop()
+        super().destroy_node()
+
+    def _play(self) -> None:
+        settings, gate = self._settings, self._background.gate
+        surface, playlist = _open(settings)
+        with gate:
+            if surface is not None:
+                self._surface.publish(encode(surface, 'bgr8', Header(frame_id=settings.frame_id)))
+        if settings.wait:
+            self._wait_for_subscriber()
+        self.get_logger().info(f'playing {settings.input or "the demo"} at {settings.rate:g} Hz')
+        start, due = self.get_clock().now(), time.monotonic()
+        for index, frame in playlist:
+            time.sleep(max(0.0, due - time.monotonic()))
+            due = max(due, time.monotonic() - 1 / settings.rate) + 1 / settings.rate
+            stamp = start + Duration(seconds=index / settings.rate)
+            with gate:
+                self._publish(frame, Header(stamp=stamp.to_msg(), frame_id=settings.frame_id))
+        for name in ('depth', 'right/image', 'image'):
+            with gate:
+                self._streams[name].wait_for_all_acked(Duration(seconds=FAREWELL_SECONDS))
+
+    def _wait_for_subscriber(self) -> None:
+        self.get_logger().info(f'waiting for a subscriber to {self.resolve_topic_name("image")}')
+        heard = False
+        while not heard:
+            with self._background.gate:
+                heard = self._streams['image'].get_subscription_count() > 0
+            time.sleep(SETTLE_SECONDS)
+
+    def _publish(self, frame: Frame, header: Header) -> None:
+        if frame.camera is not None:
+            size = frame.image.shape[1], frame.image.shape[0]
+            self._streams['camera_info'].publish(write_camera(frame.camera, size, header))
+            if frame.right is not None:
+                info = write_camera(frame.camera, size, header, right=True)
+                self._streams['right/camera_info'].publish(info)
+        depth = None if frame.depth is None else frame.depth.astype(np.float32, copy=False)
+        for name, pixels, encoding in (
+            ('depth', depth, '32FC1'),
+            ('right/image', frame.right, 'bgr8'),
+            ('image', frame.image, 'bgr8'),
+        ):
+            if pixels is not None and self._streams[name].get_subscription_count():
+                self._streams[name].publish(encode(pixels, encoding, header))
+
+
+def _open(settings: PlayerSettings) -> tuple[np.ndarray | None, Playlist]:
+    """The bare surface, and the frames to play."""
+    if not settings.input:
+        scene = demo_scene()
+        once = enumerate(shot.frame for shot in scene.shots)
+        return scene.surface, itertools.cycle(once) if settings.loop else once  # renders once
+    recording = open_recording(settings.input)
+    passes = itertools.repeat(recording) if settings.loop else [recording]
+    return recording.surface, itertools.chain.from_iterable(map(enumerate, passes))

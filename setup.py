@@ -1,0 +1,55 @@
+"""Installs by pip, which brings every library, or by colcon, which uses the distro's."""
+
+import sys
+from pathlib import Path
+from xml.etree import ElementTree
+
+from setuptools import find_packages, setup
+
+NAME = 'fixseg_ros'
+MANIFEST = ElementTree.parse('package.xml')
+LIBRARIES = [
+    'numpy>=1.21',
+    'opencv-python-headless>=4.5',
+    'scipy>=1.8',
+    'numba>=0.55',
+    'PyYAML',
+    'tqdm',
+]
+# colcon runs these commands, and pip never does. A distro's OpenCV does not go by its name on
+# PyPI, so under colcon the requirement would stop any executable that loads pkg_resources.
+BY_COLCON = bool({'install', 'develop'} & set(sys.argv))
+
+
+def shared(folder, pattern):
+    return f'share/{NAME}/{folder}', sorted(str(path) for path in Path(folder).glob(pattern))
+
+
+setup(
+    name=NAME,
+    version=MANIFEST.findtext('version'),
+    description=MANIFEST.findtext('description'),
+    maintainer=MANIFEST.findtext('maintainer'),
+    maintainer_email=MANIFEST.find('maintainer').get('email'),
+    license=MANIFEST.findtext('license'),
+    packages=find_packages(include=[NAME, f'{NAME}.*']),
+    package_data={f'{NAME}.models': ['*.npz']},
+    data_files=[
+        ('share/ament_index/resource_index/packages', [f'resource/{NAME}']),
+        (f'share/{NAME}', ['package.xml']),
+        shared('launch', '*.launch.py'),
+        shared('config', '*.yaml'),
+        shared('rviz', '*.rviz'),
+    ],
+    install_requires=[] if BY_COLCON else LIBRARIES,
+    # `colcon test` runs pytest only if this extra names it. launch_testing's plugin needs < 9.
+    extras_require={'test': ['pytest<9', 'hypothesis']},
+    entry_points={
+        'console_scripts': [
+            f'fixseg = {NAME}.cli.main:main',
+            f'fixseg_node = {NAME}.ros.main:node',
+            f'fixseg_player = {NAME}.ros.main:player',
+        ]
+    },
+    zip_safe=False,
+)

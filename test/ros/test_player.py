@@ -1,0 +1,60 @@
+"""The player in another process."""
+
+import signal
+
+import numpy as np
+import pytest
+from messages import pixels_of, seconds_of
+from rig import LATCHED
+from sensor_msgs.msg import CameraInfo, Image
+
+from fixseg_ros import Camera, Frame
+from fixseg_ros.recordings.scene import Scene, Shot
+from fixseg_ros.recordings.scene_folder import write_scene
+
+CAMERA = Camera(50, 50, 31.5, 23.5, baseline=0.125)
+LEVELS = [40, 80, 120]
+
+
+def grey(level):
+    return np.full((48, 64, 3), level, np.uint8)
+
+
+@pytest.fixture
+def folder(tmp_path):
+    depth = np.full((48, 64), 1.5, np.float32)
+    shots = [Shot(Frame(grey(v), depth=depth, right=grey(v + 10), camera=CAMERA)) for v in LEVELS]
+    write_scene(tmp_path / 'café table', Scene('table', shots, grey(200)))
+    return tmp_path / 'café table'
+
+
+def test_one_pass_is_all_that_the_folder_holds(rig, folder):
+    heard = {name: rig.listen(Image, name) for name in ('depth', 'right/image', 'image')}
+    heard |= {name: rig.listen(CameraInfo, name) for name in ('camera_info', 'right/camera_info')}
+    player = rig.start('player', input=folder, loop=False, rate=20)
+    rig.until(lambda: all(len(messages) == 3 for messages in heard.values()))
+    assert player.end() == 0
+    assert [pixels_of(each).mean() for each in heard['image']] == pytest.approx(LEVELS, abs=1)
+    assert pixels_of(heard['right/image'][0]).mean() == pytest.approx(50, abs=1)
+    assert pixels_of(heard['depth'][0]) == pytest.approx(1.5)
+    assert (heard['camera_info'][0].p[3], heard['right/camera_info'][0].p[3]) == (0, -6.25)
+    for messages in heard.values():
+        assert [each.header for each in messages] == [each.header for each in heard['image']]
+    assert np.diff([seconds_of(each) for each in heard['image']]) == pytest.approx(0.05, abs=1e-5)
+
+
+def test_a_loop_runs_time_backward_and_the_surface_is_latched(rig, folder):
+    images = rig.listen(Image, 'image')
+    player = rig.start('player', input=folder)
+    rig.until(lambda: len(images) >= 4)
+    assert images[3] == images[0]
+    surfaces = rig.listen(Image, 'surface_sample', LATCHED)
+    assert np.array_equal(pixels_of(rig.until(lambda: surfaces)[0]), grey(200))
+    assert player.end(signal.SIGTERM) == 0 and 'Traceback' not in player.log
+
+
+def test_with_no_input_it_plays_the_demo(rig):
+    images = rig.listen(Image, 'image')
+    player = rig.start('player')
+    assert pixels_of(rig.until(lambda: images)[0]).std() > 10
+    assert player.end(signal.SIGINT) == 0 and 'Traceback' not in player.log

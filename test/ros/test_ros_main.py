@@ -1,0 +1,45 @@
+"""How the executables start and end."""
+
+import signal
+import sys
+
+import pytest
+
+
+@pytest.mark.parametrize(
+    ('entry', 'parameters', 'cause'),
+    [
+        ('node', {'source': 'lidar'}, "unknown source 'lidar': choose one of motion, depth"),
+        ('node', {'min_goodness': 7}, 'min_goodness must be from 0.0 to 1.0'),
+        ('node', {'surface_image': 'gone.png'}, 'cannot read gone.png'),
+        ('player', {'loop': 3}, 'loop must be true or false, not 3'),
+        ('player', {'input': 'gone'}, 'gone does not exist'),
+    ],
+)
+def test_a_bad_parameter_is_one_line(rig, entry, parameters, cause):
+    process = rig.start(entry, **parameters)
+    assert process.end() == 1
+    (line,) = process.log.splitlines()
+    assert line.startswith(f'fixseg_{entry}: ') and cause in line
+
+
+def test_ctrl_c_while_compiling_is_quiet(rig, tmp_path, monkeypatch):
+    monkeypatch.setenv('NUMBA_CACHE_DIR', str(tmp_path / 'cold'))
+    process = rig.start('node')
+    rig.until(lambda: 'compiling' in process.log)
+    assert process.end(signal.SIGINT) == 0
+    assert len(process.log.splitlines()) == 1
+
+
+@pytest.mark.parametrize('number', [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_during_the_imports_is_quiet(rig, number):
+    code = f"""
+import signal, sys
+sys.addaudithook(
+    lambda event, on: event == 'import' and on[0] == 'rclpy' and signal.raise_signal({number:d})
+)
+from fixseg_ros.ros.main import node
+node()
+"""
+    process = rig.run(sys.executable, '-c', code)
+    assert (process.end(), process.log) == (0, '')

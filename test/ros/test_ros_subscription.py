@@ -1,0 +1,63 @@
+"""QoS matching, on real DDS."""
+
+import pytest
+from messages import blank, seconds_of
+from rclpy.qos import ReliabilityPolicy
+from rig import BEST_EFFORT, LATCHED, RELIABLE
+from sensor_msgs.msg import CompressedImage, Image
+
+from fixseg_ros.ros.subscription import MatchedSubscription
+
+
+def subscribe(rig, **options):
+    heard = []
+    subscription = MatchedSubscription(
+        rig.node, Image, 'image', lambda message: heard.append(seconds_of(message)), **options
+    )
+    subscription.match()
+    rig.node.create_timer(0.05, subscription.match)
+    return subscription, heard
+
+
+def reliabilities(rig):
+    return [
+        info.qos_profile.reliability for info in rig.node.get_subscriptions_info_by_topic('image')
+    ]
+
+
+def test_it_follows_cameras_that_come_and_go(rig):
+    _, heard = subscribe(rig)
+    for seconds, qos in enumerate([BEST_EFFORT, RELIABLE, LATCHED, BEST_EFFORT]):
+        camera = rig.node.create_publisher(Image, 'image', qos)
+        rig.until(lambda qos=qos: reliabilities(rig) == [qos.reliability])
+        rig.until(lambda s=seconds: s in heard, lambda c=camera, s=seconds: c.publish(blank(s)))
+        assert heard[-1] == seconds
+        rig.node.destroy_publisher(camera)
+
+
+@pytest.mark.parametrize('subscriber_first', [True, False])
+def test_it_hears_a_latched_and_a_volatile_publisher_together(rig, subscriber_first):
+    if subscriber_first:
+        _, heard = subscribe(rig, latched=True)
+    volatile = rig.node.create_publisher(Image, 'image', BEST_EFFORT)
+    rig.node.create_publisher(Image, 'image', LATCHED).publish(blank(1))
+    if not subscriber_first:
+        _, heard = subscribe(rig, latched=True)
+    rig.until(lambda: 1 in heard)
+    rig.until(lambda: 2 in heard, lambda: volatile.publish(blank(2)))
+    assert set(heard) == {1, 2}
+
+
+def test_an_override_wins(rig):
+    name = f'qos_overrides.{rig.namespace}/image.subscription.reliability'
+    rig.node.declare_parameter(name, 'best_effort')
+    rig.node.create_publisher(Image, 'image', RELIABLE)
+    subscribe(rig)
+    assert rig.until(lambda: reliabilities(rig)) == [ReliabilityPolicy.BEST_EFFORT]
+
+
+def test_silence_is_explained(rig):
+    subscription = MatchedSubscription(rig.node, Image, 'image', print)
+    assert f'nothing publishes {rig.namespace}/image' in subscription.why_silent()
+    rig.node.create_publisher(CompressedImage, 'image', RELIABLE)
+    rig.until(lambda: 'carries sensor_msgs/msg/CompressedImage' in subscription.why_silent())

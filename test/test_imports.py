@@ -1,0 +1,99 @@
+"""Imports run one way, and package.xml declares every one."""
+
+import ast
+import sys
+from importlib.util import resolve_name
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+PACKAGE = 'fixseg_ros'
+
+# A part imports only from its own layer and those below.
+LAYERS = [
+    {'ros', 'cli', '__main__'},
+    {'recordings', 'evaluation', 'drawing'},
+    {'__init__', 'segmenter', 'config', 'frame', 'result', 'observer', 'scaling', 'rehearsal'},
+    {'methods'},
+    {'geometry', 'boundary', 'fixation', 'segmentation', 'selection', 'tracking', 'models'},
+    {'errors', 'kernel', 'stopwatch'},
+]
+DEPTH = {part: depth for depth, layer in enumerate(LAYERS) for part in layer}
+
+# Any other library is a ROS package, whose rosdep key is its name.
+ROSDEP_KEYS = {
+    'cv2': 'python3-opencv',
+    'hypothesis': 'python3-hypothesis',
+    'numba': 'python3-numba',
+    'numpy': 'python3-numpy',
+    'pytest': 'python3-pytest',
+    'scipy': 'python3-scipy',
+    'tqdm': 'python3-tqdm',
+    'yaml': 'python3-yaml',
+}
+
+
+def imports(path):
+    """The dotted name of everything that a file imports, in functions too."""
+    for node in ast.walk(ast.parse(path.read_text(encoding='utf-8'))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            package = '.'.join(path.relative_to(ROOT).parent.parts)
+            module = resolve_name('.' * node.level + (node.module or ''), package)
+            yield from (f'{module}.{alias.name}' for alias in node.names)
+
+
+def libraries(paths):
+    found = {name.split('.')[0] for path in paths for name in imports(path)}
+    return found - set(sys.stdlib_module_names) - {PACKAGE}
+
+
+def sources(part):
+    folder = ROOT / PACKAGE / part
+    return sorted(folder.rglob('*.py')) if folder.is_dir() else [folder.with_suffix('.py')]
+
+
+def declared(*tags):
+    manifest = ElementTree.parse(ROOT / 'package.xml')
+    return {element.text for tag in tags for element in manifest.findall(tag)}
+
+
+def keys(names):
+    return {ROSDEP_KEYS.get(name, name) for name in names}
+
+
+def test_every_part_has_a_layer():
+    files = (ROOT / PACKAGE).rglob('*.py')
+    assert {Path(path.relative_to(ROOT / PACKAGE).parts[0]).stem for path in files} == set(DEPTH)
+
+
+@pytest.mark.parametrize('part', DEPTH)
+def test_imports_run_one_way(part):
+    upward = [
+        f'{path.relative_to(ROOT)} imports {name}'
+        for path in sources(part)
+        for name in imports(path)
+        if name.split('.')[0] == PACKAGE
+        and DEPTH.get([*name.split('.'), ''][1], DEPTH['__init__']) < DEPTH[part]
+    ]
+    assert not upward
+
+
+def test_only_the_ros_part_needs_ros():
+    paths = [path for part in DEPTH.keys() - {'ros'} for path in sources(part)]
+    assert libraries(paths) <= ROSDEP_KEYS.keys()
+    assert not [path for path in paths if any(f'{PACKAGE}.ros.' in f'{n}.' for n in imports(path))]
+
+
+def test_the_manifest_declares_what_the_package_imports():
+    paths = [*(ROOT / PACKAGE).rglob('*.py'), *(ROOT / 'launch').glob('*.py')]
+    assert keys(libraries(paths)) <= declared('exec_depend')
+
+
+def test_the_manifest_declares_what_the_tests_import():
+    paths = list((ROOT / 'test').rglob('*.py'))
+    imported = libraries(paths) - {path.stem for path in paths}
+    assert keys(imported) <= declared('exec_depend', 'test_depend')
