@@ -39,6 +39,7 @@ class Kind:
         pitch: Degrees below the horizon.
         span: Metres across the view, at its centre.
         count: Objects.
+        scale: Of objects, against life size.
         extent: The longest side of an object, in pixels.
         shapes: The odds of each shape.
         surfaces: The odds of each surface.
@@ -52,8 +53,9 @@ class Kind:
 
     focal: Range = (450, 1100)
     pitch: Range = (20, 90)
-    span: Range = (0.5, 1.3)
+    span: Range = (0.42, 1.25)
     count: tuple[int, int] = (1, 12)
+    scale: float = 1.0
     extent: Range = (15, 250)
     shapes: Mapping[str, float] = field(default_factory=lambda: _ANY_SHAPE)
     surfaces: Mapping[str, float] = field(default_factory=lambda: _TABLES)
@@ -86,6 +88,7 @@ RECIPES = {
         focal=(450, 650),
         pitch=(12, 26),
         count=(2, 8),
+        scale=1.35,
         extent=(25, 200),
         shapes=dict.fromkeys(SHAPES, 0.3) | _BULKY,
         surfaces=_FLOORS,
@@ -98,9 +101,10 @@ RECIPES = {
     'pile': Kind(
         focal=(480, 800),
         pitch=(28, 70),
-        span=(0.6, 1.05),
+        span=(0.55, 1.05),
         count=(2, 14),
-        extent=(50, 240),
+        scale=1.15,
+        extent=(50, 260),
         shapes={'carton': 11, 'can': 6, 'book': 2, 'bowl': 1, 'mug': 1, 'cone': 0.7, 'bottle': 1},
         crowding=(0.85, 1.2),
         reach=(0.25, 0.6),

@@ -19,6 +19,7 @@ _LYING = {'can': 0.2, 'bottle': 0.2, 'cup': 0.1}  # the chance that a shape lies
 _HOLLOW = ('bowl', 'plate')
 _FLAT_TOPPED = ('carton', 'book', 'can', 'cone')
 _EMPTY = 0.03  # the share of scenes with no object
+_CROPPED = 0.3  # the chance of keeping an object whose top leaves the view
 _TRIES = 12
 _VGA_WIDTH = 640
 
@@ -43,6 +44,11 @@ class Field:
         """The scale at (x, y), in a 640x480 image."""
         depth = max(self.pose.to_camera(np.array([*place, 0]))[2], 0.1)
         return float(_VGA_WIDTH / (2 * self.half_view.max() * depth))
+
+    def shows(self, cast: Cast) -> bool:
+        """Whether the middle of a body's top is in view."""
+        x, y, z = self.pose.to_camera(np.array([*cast.body.position[:2], cast.top.max()]))
+        return bool((np.abs([x, y]) < 0.92 * z * self.half_view).all())
 
     def holds(self, cast: Cast) -> bool:
         """Whether a body is wholly on the free surface, and well below the camera."""
@@ -70,12 +76,14 @@ def arrange(rng: Generator, kind: Kind, field: Field, surface_colour: np.ndarray
             name = pick(rng, {'fruit': 3, 'ball': 1, 'cup': 1})
         place = _free_spot(rng, field, reach, placed) if mate is None else placed[mate].cell * CELL
         colour = _colour(rng, name, colour, surface_colour, kind.harshness)
-        body = make_shape(rng, name, palette(rng, colour), rng.random() < _LYING.get(name, 0))
+        lying = rng.random() < _LYING.get(name, 0)
+        body = make_shape(rng, name, palette(rng, colour), lying)
+        name = 'roller' if lying else name  # nothing is stacked on it
         if mate is not None and rng.random() < 0.12:  # two of the same product, side by side
             name, body = names[mate], Body(placed[mate].body.parts)
         else:
             pixels = np.ptp(body.bounds, axis=0).max() * field.pixels_a_metre(place)
-            wanted = np.clip(pixels * spread(rng, 0.75, 1.3), *kind.extent)
+            wanted = np.clip(pixels * kind.scale * spread(rng, 0.75, 1.3), *kind.extent)
             body = resized(body, wanted / pixels)
         yaw = heading + 90 * rng.integers(4) + rng.normal(0, 2) if aligned else rng.uniform(0, 360)
         body = replace(body, rotation=mesh.turn('z', yaw))
@@ -83,7 +91,9 @@ def arrange(rng: Generator, kind: Kind, field: Field, surface_colour: np.ndarray
             cast = packing.stand(Cast.of(body), np.rint(place / CELL).astype(int), placed)
         else:
             cast = _crowd(rng, body, name, placed[mate], names[mate], placed)
-        if cast is not None and field.holds(cast):
+        if cast is None or not field.holds(cast):
+            continue
+        if field.shows(cast) or rng.random() < _CROPPED * kind.harshness:
             placed.append(cast)
             names.append(name)
     return [cast.body for cast in placed]

@@ -47,7 +47,7 @@ class Optics:
 
 def random_optics(rng: Generator, harshness: float, brightness: float) -> Optics:
     """A camera that sets its exposure, none too well, for a view of this mean radiance."""
-    exposure = np.clip((0.3 / max(brightness, 1e-3)) ** rng.uniform(0.3, 0.8), 0.4, 3)
+    exposure = np.clip((0.3 / max(brightness, 1e-3)) ** rng.uniform(0.3, 0.8), 0.4, 2.2)
     gain = exposure * np.exp(harshness * (rng.normal(0, 0.25) + rng.normal(0, (0.1, 0.03, 0.1))))
     return Optics(
         gain=tuple(gain.tolist()),
@@ -56,8 +56,8 @@ def random_optics(rng: Generator, harshness: float, brightness: float) -> Optics
         blur=spread(rng, 0.4, 0.55 + 0.75 * harshness),
         shutter=harshness * rng.uniform(0, 0.7) ** 2,
         contrast=harshness * rng.uniform(0, 0.7),
-        saturation=float(np.exp(harshness * rng.normal(0, 0.15))),
-        noise=spread(rng, 0.7, 1.5 + 4 * harshness),
+        saturation=float(np.exp(harshness * rng.normal(0.06, 0.17))),
+        noise=spread(rng, 0.5, 1.5 + 4.5 * harshness),
         chroma_noise=spread(rng, 0.3, 0.5 + 5 * harshness),
         sharpen=harshness * max(rng.uniform(-0.8, 1.2), 0),
         quality=int(rng.uniform(98 - 45 * harshness, 98)) if rng.random() < 0.8 else 0,
@@ -91,7 +91,7 @@ def develop(
     if np.abs(streak).max() > 1:
         light = cv2.filter2D(light, -1, _streak(streak))
     mix = optics.saturation * np.eye(3) + (1 - optics.saturation) * np.array([0.11, 0.59, 0.3])
-    level = cv2.transform(cv2.sqrt(cv2.max(light, 0.0, light), light), _LEVELS * mix)
+    level: np.ndarray = cv2.transform(np.sqrt(np.abs(light)), _LEVELS * mix)
     level += cv2.cvtColor(
         optics.noise * rng.standard_normal((height, width), np.float32), cv2.COLOR_GRAY2BGR
     )

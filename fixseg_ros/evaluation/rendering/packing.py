@@ -52,7 +52,7 @@ class Cast:
 
 def gaps(cast: Cast, cell: np.ndarray, placed: list[Cast]) -> np.ndarray:
     """How far the body must rise at `cell` to clear the others, for each of its own cells."""
-    rise = np.full(cast.top.shape, -np.inf, np.float32)
+    rise: np.ndarray = np.full(cast.top.shape, -np.inf, np.float32)
     x, y = (cast.corner + cell).tolist()
     for other in placed:
         u, v = other.corner.tolist()
@@ -85,7 +85,7 @@ def slide(cast: Cast, start: np.ndarray, way: np.ndarray, placed: list[Cast]) ->
 
 
 def drop(cast: Cast, cell: np.ndarray, placed: list[Cast], nested: bool = False) -> Cast | None:
-    """On top of what lies at `cell`, if it is borne all round its middle or `nested` in a hollow."""
+    """On top of what lies at `cell`, if it is borne all round or `nested` in a hollow."""
     rise = gaps(cast, cell, placed)
     height = float(rise.max())
     if height <= 0:

@@ -31,14 +31,14 @@ def hsv(hue: float, saturation: float, value: float) -> np.ndarray:
 
 def any_colour(rng: Generator) -> np.ndarray:
     """The colour of a household thing: over a third are white, grey or black, and many warm."""
-    hue = rng.uniform(-15, 60) if rng.random() < 0.4 else rng.uniform(0, 360)
+    hue = rng.uniform(*pick(rng, {(-12, 58): 5, (195, 230): 2, (70, 160): 1, (0, 360): 2}))
     saturation, value = pick(
         rng,
         {
             ((0.0, 0.08), (0.85, 0.98)): 16,
             ((0.0, 0.1), (0.35, 0.8)): 9,
             ((0.0, 0.25), (0.07, 0.22)): 12,
-            ((0.6, 0.92), (0.55, 0.95)): 36,
+            ((0.55, 0.88), (0.5, 0.92)): 36,
             ((0.15, 0.5), (0.6, 0.95)): 15,
             ((0.35, 0.85), (0.22, 0.55)): 12,
         },
@@ -65,7 +65,9 @@ def waves(rng: Generator, shape: tuple[int, int], rows: int, columns: int) -> np
     down, across = round(2 * shape[0] / rows), round(2 * shape[1] / columns)
     padded = cv2.copyMakeBorder(cells, 2, 2, 2, 2, cv2.BORDER_WRAP)
     size = shape[1] + 2 * across, shape[0] + 2 * down
-    return cv2.resize(padded, size, interpolation=cv2.INTER_CUBIC)[down:-down, across:-across]
+    if min(down, across) > 12:  # wide cells would show linear facets; cubic all the way is slow
+        padded = cv2.resize(padded, None, fx=4, fy=4, interpolation=cv2.INTER_CUBIC)
+    return cv2.resize(padded, size)[down:-down, across:-across]
 
 
 def clouds(rng: Generator, side: int, cells: int, fade: float = 0.55) -> np.ndarray:

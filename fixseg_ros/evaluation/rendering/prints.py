@@ -37,7 +37,7 @@ def package(rng: Generator, colours: Palette, side: int = 256) -> np.ndarray:
         colours[0], near_colour(rng, colours[0]), waves(rng, (side, side), 2, 1) / 3 + 0.5
     )
     for _ in range(rng.integers(0, 4)):
-        _block(rng, image, colours[rng.integers(1, 4)])
+        _block(rng, image, colours[int(rng.integers(1, 4))])
     for _ in range(pick(rng, {0: 4, 1: 5, 2: 1})):
         _photograph(rng, image, colours)
     for _ in range(rng.integers(0, 3)):
@@ -58,14 +58,16 @@ def pattern(rng: Generator, colours: Palette, side: int = 128) -> np.ndarray:
     fields = across, down, across * down, across + down - 1, np.minimum(across, down) + 0.7
     choice = rng.integers(len(fields) + 1)
     field = fields[choice] if choice < len(fields) else clouds(rng, side, count)
-    return blend(colours[0], colours[rng.integers(1, 4)], 0.5 + 4 * field)
+    return blend(colours[0], colours[int(rng.integers(1, 4))], 0.5 + 4 * field)
 
 
 def skin(rng: Generator, colour: np.ndarray, side: int = 64) -> np.ndarray:
     """One mottled colour, like fruit, card or worn plastic."""
     other = near_colour(rng, colour, rng.uniform(1, 5))
     image = blend(colour, other, 0.3 + 0.3 * clouds(rng, side, int(rng.integers(2, 5))))
-    return modulate(image, rng.uniform(0, 0.07) * waves(rng, (side, side), rng.integers(4, 64), 48))
+    return modulate(
+        image, rng.uniform(0, 0.07) * waves(rng, (side, side), int(spread(rng, 12, 64)), 48)
+    )
 
 
 def word(
@@ -89,7 +91,7 @@ def logo(rng: Generator, image: np.ndarray, colours: Palette, at: np.ndarray, si
     radius = 1 - 0.45 * (np.arange(corners) % 2) * (corners == 10)
     outline = (radius * [np.cos(angle), np.sin(angle)]).T * (size, size * rng.uniform(0.5, 1))
     for shrink in (1, rng.uniform(0.3, 0.85)):
-        _polygon(image, at + shrink * outline, colours[rng.integers(len(colours))])
+        _polygon(image, at + shrink * outline, colours[int(rng.integers(len(colours)))])
 
 
 def _block(rng: Generator, image: np.ndarray, colour: np.ndarray) -> None:
@@ -123,7 +125,7 @@ def _small_print(rng: Generator, image: np.ndarray, colours: Palette) -> None:
     panel, colour = image[y : y + height, x : x + width], colours[3]
     if rng.random() < 0.4:
         panel[:], colour = 235, np.full(3, 40.0)
-    marks = rng.random((int(spread(rng, 6, 24)), 40)) < 0.7
+    marks = rng.random((int(spread(rng, 10, 40)), 40)) < 0.7
     marks[::2] = False
     if rng.random() < 0.15:
         marks[1:-1] = rng.random(40) < 0.5

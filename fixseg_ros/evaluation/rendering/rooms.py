@@ -9,9 +9,17 @@ from fixseg_ros.evaluation.rendering import finishes, mesh, prints
 from fixseg_ros.evaluation.rendering.catalogue import make_shape, resized
 from fixseg_ros.evaluation.rendering.kinds import RECIPES, Kind
 from fixseg_ros.evaluation.rendering.layout import Field
-from fixseg_ros.evaluation.rendering.pigments import any_colour, hsv, pick, spread
+from fixseg_ros.evaluation.rendering.pigments import (
+    any_colour,
+    blend,
+    clouds,
+    hsv,
+    near_colour,
+    pick,
+    spread,
+)
 from fixseg_ros.evaluation.rendering.surfaces import surface_texture, worn
-from fixseg_ros.evaluation.rendering.world import Body, Light, Look, Material, box, place, plane
+from fixseg_ros.evaluation.rendering.world import Body, Light, Material, box, place, plane
 
 _HARD = ('wood', 'plain', 'tiled', 'speckled', 'marble')  # the surfaces that can shine
 _CLUTTER = {'carton': 5, 'can': 1, 'lump': 2, 'figure': 2, 'tool': 1, 'gadget': 1, 'cup': 1}
@@ -56,7 +64,7 @@ def room_around_table(rng: Generator, limits: np.ndarray, eye: np.ndarray) -> li
     room = np.array([np.minimum(room[0], eye[:2] - 0.5), np.maximum(room[1], eye[:2] + 0.5)])
     bodies += walls(rng, room, -drop)
     ahead = -eye[:2] / (np.hypot(*eye[:2]) + 0.1)
-    for _ in range(rng.integers(0, 16)):
+    for _ in range(rng.integers(0, 22)):
         at, extent = ahead * 0.9 + rng.normal(0, 0.9, 2), spread(rng, 0.2, 0.9)
         clear = (np.abs(at - centre) - size / 2).max() > 0.7 * extent
         if (
@@ -72,15 +80,13 @@ def room_around_table(rng: Generator, limits: np.ndarray, eye: np.ndarray) -> li
 def walls(rng: Generator, limits: np.ndarray, floor: float) -> list[Body]:
     """Four walls around the least and greatest (x, y), with skirting, doors and posters."""
     colour = hsv(rng.uniform(0, 360), rng.uniform(0, 0.5) ** 2, rng.uniform(0.55, 0.95))
-    texture = prints.skin(rng, colour)
+    texture = blend(colour, near_colour(rng, colour), 0.5 + 0.2 * clouds(rng, 64, 3))
     if rng.random() < 0.25:
         texture = surface_texture(
             rng, pick(rng, {'brick': 1, 'tiled': 1, 'wood': 2, 'cloth': 1}), 256
         )
     wall, skirting = Material(texture), finishes.plain(rng, any_colour(rng))
-    hung: list[Look] = [
-        finishes.either(rng, prints.palette(rng, any_colour(rng)), c) for c in (0, 0.5, 1)
-    ]
+    hung = [finishes.either(rng, prints.palette(rng, any_colour(rng)), c) for c in (0, 0.5, 1)]
     (left, near), (right, far) = limits
     corners = np.array([(left, far), (right, far), (right, near), (left, near)])
     bodies, board = [], rng.uniform(0.04, 0.12)
@@ -93,7 +99,9 @@ def walls(rng: Generator, limits: np.ndarray, floor: float) -> list[Body]:
         )
         for layer in range(rng.integers(0, 5)):
             width, height = rng.uniform((0.1, 0.1), (0.8, 1))
-            base = (rng.uniform(0, length), 0, rng.choice([0, rng.uniform(0.2, 1.1)]))
+            base = (rng.uniform(0, length), 0, rng.uniform(0.2, 1.1))
+            if rng.random() < 0.4:  # a door; anything smaller on the floor would be an object
+                width, height, base = 0.85, 2.0, (*base[:2], 0)
             panel = np.concatenate(mesh.cuboid((width, 0.014 + 0.001 * layer, height), base))
             parts.append((panel, hung[rng.integers(3)]))
         bodies.append(place(parts, (*start, floor), -90 * side))
@@ -105,7 +113,7 @@ def lighting(
 ) -> tuple[list[Light], np.ndarray]:
     """One to three lamps and the ambient light, each with its own cast, adding up to about 1."""
     ambient = rng.uniform(0.65 - 0.5 * kind.harshness, 0.7)
-    lights = []
+    lights: list[Light] = []
     for share in (1 - ambient) * rng.dirichlet(np.full(rng.integers(1, 4), 2.0)):
         slant, heading = np.radians(rng.uniform((5, 0), (35 + 28 * kind.harshness, 360)))
         way = np.array([np.tan(slant) * np.cos(heading), np.tan(slant) * np.sin(heading), 1])

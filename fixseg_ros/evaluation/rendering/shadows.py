@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -12,9 +13,8 @@ from fixseg_ros.evaluation.rendering.raster import height_map
 from fixseg_ros.evaluation.rendering.world import World
 
 SIDE = 448  # cells along each side of a map
-_BANDS = (0.0, 0.012, 0.04, 0.11, np.inf)  # metres: casters in one band share a penumbra
-_BAND_HEIGHTS = (0.006, 0.025, 0.07, 0.16)
-_CONTACT = ((0.004, 0.45), (0.014, 0.4), (0.045, 0.45))  # (reach in metres, share of the sky)
+_HEIGHTS = (0.006, 0.04, 0.16)  # metres: the casters whose penumbras are mixed
+_CONTACT = ((0.004, 0.6), (0.014, 0.5), (0.045, 0.5))  # (reach in metres, share of the sky)
 _MARGIN = 0.2  # metres around the shadows, for their penumbras
 _SIGMA_PER_RADIUS = 0.5  # a disc of light blurs like a Gaussian of half its radius
 
@@ -63,13 +63,24 @@ def cast_shadows(world: World) -> Shadows:
             height[0] = _blur(top, 0.015 / cell)
             continue
         height[layer] = top
-        for lowest, highest, typical in zip(_BANDS, _BANDS[1:], _BAND_HEIGHTS, strict=False):
-            band = ((top > lowest) & (top <= highest)).astype(np.float32)
-            lit[layer] -= _blur(band, _SIGMA_PER_RADIUS * light.softness * typical / cell)
+        lit[layer] -= _penumbra(top, _SIGMA_PER_RADIUS * light.softness / cell)
         if not opaque.all():
             glass = height_map(everything[~opaque], origin, cell, (SIDE, SIDE), eye) > 0
             lit[layer] *= 1 - 0.25 * _blur(glass.astype(np.float32), 2)
     return Shadows(grid, np.clip(lit, 0, 1, out=lit), height)
+
+
+def _penumbra(top: np.ndarray, sigma_a_metre: float) -> np.ndarray:
+    """The shadow of casters at heights `top`: sharp at their feet, softer as they rise."""
+    cover = (top > 0).astype(np.float32)
+    shadows = [_blur(cover, sigma_a_metre * height) for height in _HEIGHTS]
+    # The height of the nearest casters: the wide blur counts only where the narrow one is empty.
+    near, far = (_blur(top, sigma_a_metre * height) for height in _HEIGHTS[1:])
+    caster = (near + 0.1 * far) / (shadows[1] + 0.1 * shadows[2] + 1e-6)
+    shadow = shadows[0]
+    for softer, (low, high) in zip(shadows[1:], pairwise(_HEIGHTS), strict=True):
+        shadow += np.clip((caster - low) / (high - low), 0, 1) * (softer - shadow)
+    return shadow
 
 
 def _blur(image: np.ndarray, sigma: float) -> np.ndarray:

@@ -21,6 +21,7 @@ from fixseg_ros.frame import check_size
 from fixseg_ros.geometry.camera import Camera
 
 _VGA_WIDTH = 640
+_GOOD_CAMERA = Optics()
 _METERING = 8  # exposure is metered on a view this many times smaller
 _OPEN = np.array([[-20.0, -20.0], [20.0, 20.0]])  # metres: a surface with no edge in view
 
@@ -33,7 +34,7 @@ class Staging:
     path: Path
     camera: Camera
     size: tuple[int, int] = (640, 480)
-    optics: Optics = Optics()  # noqa: RUF009 (frozen)
+    optics: Optics = _GOOD_CAMERA
     sensor: DepthSensor | None = None
     seed: int = 0
 

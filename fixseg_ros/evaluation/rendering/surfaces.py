@@ -60,7 +60,7 @@ def worn(rng: Generator, tile: np.ndarray, printed: bool) -> np.ndarray:
 
 def _muted(rng: Generator) -> np.ndarray:
     colour = any_colour(rng)
-    return colour + rng.uniform(0, 0.6) * (colour.mean() - colour)
+    return colour + rng.uniform(0, 0.8) * (colour.mean() - colour)
 
 
 def _grain(rng: Generator, image: np.ndarray, low: float, high: float) -> np.ndarray:
@@ -71,7 +71,7 @@ def _grain(rng: Generator, image: np.ndarray, low: float, high: float) -> np.nda
 
 def _wood(rng: Generator, side: int) -> np.ndarray:
     value = rng.uniform(0.3, 0.95) ** 0.7
-    colour = hsv(rng.uniform(18, 40), np.clip(rng.normal(0.95 - 0.7 * value, 0.1), 0.1, 0.8), value)
+    colour = hsv(rng.uniform(17, 37), np.clip(rng.normal(0.95 - 0.7 * value, 0.1), 0.1, 0.8), value)
     shape = side, side
     rings = np.sin(rng.uniform(4, 14) * waves(rng, shape, int(rng.integers(5, 14)), 2))
     grain = 0.5 * rings + 0.5 * waves(rng, shape, side // 2, 12) + 0.4 * waves(rng, shape, 30, 3)
@@ -81,7 +81,7 @@ def _wood(rng: Generator, side: int) -> np.ndarray:
         for board in boards:
             board[:] = np.roll(board, rng.integers(side), axis=1) + rng.normal(0, 0.7)
         boards[:, 0] += rng.uniform(0, 4)
-    dark = colour * (1 - spread(rng, 0.08, 0.6) * np.array([1.2, 1.05, 0.85]))
+    dark = colour * (1 - spread(rng, 0.05, 0.55) * np.array([1.2, 1.05, 0.85]))
     return blend(colour, dark, 0.35 + 0.2 * grain)
 
 

@@ -95,7 +95,7 @@ def render_view(
 def _prepare(world: World) -> tuple[Soup, Shadows, np.ndarray]:
     soup = flatten([world.surface, *world.objects, *world.scenery])
     albedo = (world.surface.parts[0][1].texture[::16, ::16].mean(axis=(0, 1)) / 255) ** 2
-    light = np.sum([world.ambient, *(lamp.colour for lamp in world.lights)], axis=0)
+    light = np.array([world.ambient, *(lamp.colour for lamp in world.lights)]).sum(axis=0)
     return soup, cast_shadows(world), light * (0.12 + 0.5 * albedo)
 
 
