@@ -107,7 +107,9 @@ def _sample(
         a = weights[t, 0, 0] * rays[i, 0] + weights[t, 0, 1] * rays[i, 1] + weights[t, 0, 2]
         b = weights[t, 1, 0] * rays[i, 0] + weights[t, 1, 1] * rays[i, 1] + weights[t, 1, 2]
         c = weights[t, 2, 0] * rays[i, 0] + weights[t, 2, 1] * rays[i, 1] + weights[t, 2, 2]
-        if t > 1:  # the surface's two triangles also stand for its whole plane
+        # Through a lens a ray may just miss its triangle, and must not run far along its plane.
+        # The surface's two triangles do stand for their whole plane, behind clear things.
+        if t > 1 and min(a, b, c) < -(a + b + c):
             a, b, c = max(a, 0.0), max(b, 0.0), max(c, 1e-12)
         depth = 1 / max(a + b + c, 1e-12)
         for k in range(8):

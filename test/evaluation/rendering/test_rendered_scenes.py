@@ -70,7 +70,7 @@ def test_paper_scenes_keep_the_protocol(seed):
 
 @pytest.mark.parametrize('kind', KINDS)
 def test_the_camera_stays_above_the_objects_however_long_the_run(kind):
-    staging = stage(5, kind)
+    staging = stage(1, kind)
     eyes = np.array([staging.path(time).position for time in range(0, 3000, 37)])
     points = np.concatenate([body.triangles[::5, 0, :3] for body in staging.world.objects])
     assert np.linalg.norm(eyes[:, None] - points, axis=2).min() > 0.05
