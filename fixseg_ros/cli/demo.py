@@ -79,7 +79,7 @@ def run(args: argparse.Namespace) -> None:
 def _draw(out: OutputFolder, frame: Frame, result: Result, method: str) -> None:
     count = len(result.objects)
     given = f'Input: a rendered scene, from {_CAMERAS[frame.source]}'
-    found = f'Result: {count} object{"s" * (count != 1)}, each with a lasting id ({method})'
+    found = f'Result: {count} object{"s" * (count != 1)} found by the {method} method'
     overlay = draw_overlay(frame.image, result)
     out.write_image(SUMMARY, draw_sheet([(given, frame.image), (found, overlay)]))
     if result.stages is not None:

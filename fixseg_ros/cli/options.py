@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from fixseg_ros.config import METHODS
+from fixseg_ros.models.weights import load_weights
 from fixseg_ros.recordings.parameters import Parameters, read_parameters
 from fixseg_ros.recordings.scene import SOURCES
 
@@ -43,7 +44,10 @@ def settings(args: argparse.Namespace) -> Parameters:
     base = read_parameters(args.params) if args.params else Parameters()
     names = ('method', 'weights', 'min_goodness', 'persistence')
     given = {name: getattr(args, name) for name in names if getattr(args, name) is not None}
-    return replace(base, config=replace(base.config, **given), source=args.source or base.source)
+    config = replace(base.config, **given)
+    if config.weights:
+        load_weights(config.weights)  # refuse a bad file now, even if this method would not read it
+    return replace(base, config=config, source=args.source or base.source)
 
 
 def path(text: str) -> Path:

@@ -32,9 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         )
     parser.add_argument('--size', type=_size, default='640x480', help='(default: %(default)s)')
     parser.add_argument('--right', action='store_true', help='add the right image, for stereo')
-    parser.add_argument(
-        '--no-sensor-noise', action='store_true', help="leave out the sensors' faults"
-    )
+    parser.add_argument('--no-sensor-noise', action='store_true', help='write exact depth')
     parser.add_argument('--overwrite', action='store_true', help='replace scenes rendered before')
 
 

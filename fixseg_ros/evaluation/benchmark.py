@@ -16,6 +16,7 @@ from fixseg_ros.frame import Frame
 from fixseg_ros.segmenter import Segmenter
 
 BASELINE_SIZE = (640, 480)
+_UNTIMED = 3  # frames played beforehand, to fill what is cached for this size and camera
 _STILL_SHIFT = 4  # pixels: flow between equal images would stop early, and time too short
 
 
@@ -51,7 +52,11 @@ def benchmark(
         frames, greys = [frames[0]] * 2, [np.roll(greys[0], _STILL_SHIFT, axis=1), greys[0]]
     flow = _baseline_flow()
     flow.calc(greys[0], greys[1], None)
-    Segmenter(config).warm_up(frames[0].source)
+    spare = Segmenter(config)
+    spare.warm_up(frames[0].source)
+    spare.set_surface(surface)
+    for frame in frames[:_UNTIMED]:
+        spare.process(frame)
 
     stages: dict[str, float] = defaultdict(float)
     total, baseline, count = 0.0, 0.0, 0

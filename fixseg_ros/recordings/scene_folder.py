@@ -100,8 +100,15 @@ def scene_files(folder: Path, rectified: bool = False) -> ShotFiles:
     if not is_scene(folder):
         raise InputError(f'{folder} is not a scene folder: it needs rgb/ with the colour frames')
     depth, right, label = (_by_stem(folder / kind) for kind in ('depth', 'right', 'label'))
+    colour = frame_paths(folder / 'rgb')
+    for kind, partners in (('depth', depth), ('right', right)):
+        if partners and not any(path.stem in partners for path in colour):
+            raise InputError(
+                f'no image in {folder / kind} is named like one in rgb/; '
+                "give each its colour image's name, or use rgb/ alone"
+            )
     calibration = folder_calibration(folder, rectified or bool(right))
-    return ShotFiles(frame_paths(folder / 'rgb'), calibration, depth, right, label)
+    return ShotFiles(colour, calibration, depth, right, label)
 
 
 def frame_paths(folder: Path) -> list[Path]:

@@ -1,0 +1,241 @@
+"""Each command as a user runs it, on the real segmenter."""
+
+import json
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+
+from fixseg_ros import __version__
+from fixseg_ros.cli import demo
+from fixseg_ros.cli.main import COMMANDS, main
+from fixseg_ros.config import METHODS
+from fixseg_ros.evaluation.metrics import FIGURES, compare
+from fixseg_ros.evaluation.rendering.scenes import demo_scene
+from fixseg_ros.recordings.images import read_image
+from fixseg_ros.recordings.scene import SOURCES
+from fixseg_ros.recordings.scene_folder import find_scenes, read_scene, write_scene
+
+ROOT = Path(__file__).parents[2]
+FIXSEG = [sys.executable, '-m', 'fixseg_ros']
+
+
+@pytest.fixture(scope='module')
+def table():
+    """Three frames of the demo's table."""
+    scene = demo_scene()
+    return replace(scene, shots=[scene.shots[index] for index in (29, 30, 31)])
+
+
+@pytest.fixture(scope='module')
+def scene(table, tmp_path_factory):
+    folder = tmp_path_factory.mktemp('scenes') / 'table à part'
+    write_scene(folder, table)
+    return folder
+
+
+@pytest.fixture
+def fixseg(capsys, tmp_path, monkeypatch):
+    """Run in an empty folder. Gives standard output, or the one line of an expected failure."""
+    monkeypatch.chdir(tmp_path)
+
+    def call(*arguments, status=0):
+        code = main([str(argument) for argument in arguments])
+        out, err = capsys.readouterr()
+        assert (code, err.count('\n')) == (status, bool(status)), err
+        return err if status else out
+
+    return call
+
+
+def records(folder='out'):
+    return [json.loads(line) for line in Path(folder, 'objects.jsonl').read_text().splitlines()]
+
+
+def labels(record):
+    return cv2.imread(f'out/{record["labels"]}', cv2.IMREAD_UNCHANGED)
+
+
+@pytest.mark.parametrize('source', SOURCES)
+def test_run_finds_the_objects_from_each_source(fixseg, scene, table, source):
+    assert 'frames: 3' in fixseg('run', scene, '--out', 'out', '--source', source)
+    last = records()[2]
+    assert (last['input'], last['status']) == ('0002.jpg', source)
+    assert [found['id'] for found in last['objects']] == np.unique(labels(last))[1:].tolist()
+    assert compare(labels(last), table.shots[2].label).overlap_f > 0.5
+    assert any(found['box'] for found in last['objects']) == (source != 'motion')
+
+
+def test_one_image_gives_objects_at_once(fixseg, scene):
+    fixseg('run', scene / 'rgb/0000.jpg', '--surface', scene / 'surface.png', '--out', 'out')
+    [only] = records()
+    assert only['objects']
+    assert only['status'] == 'no parallax yet'
+
+
+def test_run_overwrites_only_when_told(fixseg, scene):
+    fixseg('run', scene, '--out', 'out')
+    still = scene / 'rgb/0000.jpg'
+    assert '--overwrite' in fixseg('run', still, '--out', 'out', status=1)
+    fixseg('run', still, '--out', 'out', '--overwrite', '--source', 'depth', status=1)
+    fixseg('run', 'out/overlays', '--out', 'out', '--overwrite', status=1)
+    assert len(records()) == 3
+    fixseg('run', still, '--out', 'out', '--overwrite')
+    assert len(records()) == len(list(Path('out/labels').iterdir())) == 1
+
+
+def test_options_win_over_the_parameter_file(fixseg, scene):
+    Path('p.yaml').write_text('/**: {ros__parameters: {source: stereo, persistence: false}}')
+    fixseg('run', scene, '--out', 'a', '--params', 'p.yaml')
+    fixseg('run', scene, '--out', 'b', '--params', 'p.yaml', '--source', 'depth')
+    assert [records(name)[0]['status'] for name in 'ab'] == ['stereo', 'depth']
+
+
+def test_a_video_that_is_cut_short_is_segmented_with_a_warning(table, tmp_path, capsys):
+    video = tmp_path / 'cut.avi'
+    writer = cv2.VideoWriter(str(video), cv2.VideoWriter.fourcc(*'MJPG'), 30, (640, 480))
+    for _ in range(8):
+        writer.write(table.shots[0].frame.image)
+    writer.release()
+    video.write_bytes(video.read_bytes()[: video.stat().st_size // 3])
+    assert main(['run', str(video), '--out', str(tmp_path / 'out')]) == 0
+    assert 'claims 8 frames' in capsys.readouterr().err
+    assert 2 <= len(records(tmp_path / 'out')) <= 3
+
+
+@pytest.mark.parametrize('method', METHODS)
+def test_eval_scores_what_run_writes(fixseg, scene, table, method):
+    settings = ('--method', method, '--no-surface')
+    figures = json.loads(fixseg('eval', scene.parent, '--json', *settings))
+    fixseg('run', scene, '--out', 'out', *settings)
+    expected = compare(labels(records()[2]), table.shots[2].label)
+    assert (figures['method'], figures['source'], figures['scenes']) == (method, 'depth', 1)
+    assert figures['overlap_f'] == round(100 * expected.overlap_f, 1)
+    assert figures['each'][scene.name]['overlap_f'] == figures['overlap_f']
+
+
+def test_eval_prints_a_row_for_each_scene_on_request(fixseg, scene):
+    header, row, total = fixseg('eval', scene, '-v').splitlines()
+    assert header.split() == [*FIGURES, 'id_switches']
+    assert row.startswith(scene.name)
+    assert total.startswith('fused on depth, 1 scene')
+    assert row.split()[-7:] == total.split()[-7:]
+
+
+def test_render_writes_seeded_scenes_and_keeps_old_ones(fixseg):
+    small = ('--frames', 2, '--size', '160x120', '--right')
+    fixseg('render', 'a', '--scenes', 2, '--seed', 4, *small)
+    fixseg('render', 'b', '--scenes', 1, '--seed', 5, *small)
+    assert '--overwrite' in fixseg('render', 'b', '--scenes', 2, '--seed', 4, *small, status=1)
+    assert find_scenes('b') == [Path('b/table_0005')]
+    four, five, again = (read_scene(p).shots[1] for p in find_scenes('a') + find_scenes('b'))
+    assert np.array_equal(five.frame.image, again.frame.image)
+    assert not np.array_equal(five.frame.image, four.frame.image)
+    assert five.frame.right.shape == (120, 160, 3)
+    assert five.frame.camera.baseline > 0
+    assert five.label.any()
+
+
+@pytest.mark.parametrize('rendered', [False, True])
+def test_bench_lists_each_stage_against_the_flow(fixseg, scene, rendered):
+    title, _, *rows = fixseg('bench', *[scene][rendered:], '--frames', 2).splitlines()
+    flows = {name: float(ratio) for name, _, ratio in (row.rsplit(None, 2) for row in rows)}
+    assert f'on {"motion" if rendered else "depth"}, 640x480, mean of 2 frames' in title
+    assert flows['DIS flow'] == 1
+    assert {'geometry', 'tracking', 'whole frame'} <= set(flows)
+
+
+def test_the_demo_runs_twice_and_spares_the_users_files(fixseg, table, monkeypatch):
+    monkeypatch.setattr(demo, 'demo_scene', lambda: table)
+    out = Path('fixseg-demo')
+    printed = fixseg('demo')
+    assert float(re.search(r'overlap F +([0-9.]+)', printed)[1]) > 50
+    assert read_image(out / demo.SUMMARY).shape[1] > 2 * 640
+    assert [read_image(out / name).shape for name in demo.STAGE_PICTURES] == [(480, 640, 3)] * 3
+
+    (out / 'labels/notes.txt').write_text('mine')
+    assert fixseg('demo') == printed
+    (out / demo.SUMMARY).write_text('edited')
+    assert demo.SUMMARY in fixseg('demo', status=1)
+    assert (out / demo.SUMMARY).read_text() == 'edited'
+    assert (out / 'labels/notes.txt').read_text() == 'mine'
+
+
+@pytest.mark.parametrize(
+    ('arguments', 'status', 'cause'),
+    [
+        ([], 2, 'COMMAND'),
+        (['run', 'SCENE'], 2, '--out'),
+        (['run', 'SCENE', '--out', ''], 2, 'empty'),
+        (['demo', '--method', 'best'], 2, 'mishra'),
+        (['render', 'out', '--size', '8x8'], 2, '32 to'),
+        (['render', 'out', '--seed', '-1'], 2, '0 or more'),
+        (['run', 'no\nsuch', '--out', 'out'], 1, r'no\nsuch does not exist'),
+        (['run', 'SCENE', '--out', 'out', '--surface', 'no.png'], 1, 'no.png'),
+        (['run', 'SCENE', '--out', 'out', '--surface', 'a', '--no-surface'], 1, 'contradict'),
+        (['run', 'SCENE', '--out', 'out', '--weights', 'no.npz'], 1, 'no.npz'),
+        (['run', 'SCENE', '--out', 'out', '--params', 'no.yaml'], 1, 'no.yaml'),
+        (['run', 'SCENE', '--out', 'out', '--min-goodness', '50'], 1, 'min_goodness'),
+        (['run', 'SCENE', '--out', 'file/out'], 1, 'file/out'),
+        (['eval', '.'], 1, 'no labelled scenes'),
+        (['eval', 'missing'], 1, 'missing'),
+        (['bench', '.'], 1, 'not a scene folder'),
+    ],
+)
+def test_a_mistake_gets_one_line_and_writes_nothing(fixseg, scene, arguments, status, cause):
+    Path('file').touch()
+    assert cause in fixseg(*(scene if a == 'SCENE' else a for a in arguments), status=status)
+    assert list(Path().iterdir()) == [Path('file')]
+
+
+def test_the_version(fixseg):
+    assert fixseg('--version') == f'fixseg {__version__}\n'
+
+
+@pytest.mark.parametrize('command', ['demo', 'render', 'run', 'eval', 'bench'])
+def test_every_option_is_documented(fixseg, command):
+    manual = (ROOT / 'docs/command-line.md').read_text()
+    assert command in COMMANDS
+    for option in set(re.findall(r'--[a-z-]+[a-z]', fixseg(command, '--help').split('\n\n')[0])):
+        assert f'`{option}' in manual
+
+
+@pytest.mark.parametrize('name', ['cut.png', 'cut.mp4'])
+def test_libraries_add_nothing_to_the_one_line(scene, tmp_path, name):
+    (tmp_path / name).write_bytes((scene / 'depth/0000.png').read_bytes()[:3000])
+    command = [*FIXSEG, 'run', tmp_path / name, '--out', tmp_path / 'out']
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, timeout=300)
+    assert (done.returncode, done.stdout) == (1, '')
+    assert re.fullmatch(f'fixseg: .*{name}.*\n', done.stderr)
+
+
+def test_ctrl_c_leaves_whole_frames(scene, tmp_path):
+    frames, out = tmp_path / 'frames', tmp_path / 'out'
+    frames.mkdir()
+    for index in range(300):
+        shutil.copy(scene / f'rgb/000{index % 3}.jpg', frames / f'{index}.jpg')
+    with subprocess.Popen(
+        [*FIXSEG, 'run', frames, '--out', out],
+        cwd=ROOT,
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(
+            signal.SIGINT, signal.SIG_DFL
+        ),  # background jobs ignore it
+    ) as process:
+        while process.poll() is None and not (out / 'labels/00000004.png').exists():
+            time.sleep(0.02)
+        process.send_signal(signal.SIGINT)
+        assert process.communicate(timeout=300)[1] == 'fixseg: interrupted\n'
+    assert process.returncode == 130
+    written = sorted(f'labels/{path.name}' for path in (out / 'labels').iterdir())
+    assert [record['labels'] for record in records(out)] == written
+    assert 4 <= len(written) < 300
