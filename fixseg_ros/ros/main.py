@@ -44,7 +44,7 @@ def _run(program: str, purpose: str | None, module: str, name: str) -> NoReturn:
         argparse.ArgumentParser(program, description=purpose).parse_args(remove_ros_args()[1:])
         rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     except RuntimeError as error:
-        sys.exit(f'{program}: {" ".join(str(error).split())}')
+        sys.exit(_one_line(program, error))
 
     status = 0
     try:
@@ -57,7 +57,7 @@ def _run(program: str, purpose: str | None, module: str, name: str) -> NoReturn:
         finally:
             running.destroy_node()
     except InputError as error:
-        print(f'{program}: {error}', file=sys.stderr, flush=True)
+        print(_one_line(program, error), file=sys.stderr, flush=True)
         status = 1
     finally:
         rclpy.try_shutdown()
@@ -69,3 +69,7 @@ def _run(program: str, purpose: str | None, module: str, name: str) -> NoReturn:
 def _on_signal(action: Callable[[], None]) -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: action())
+
+
+def _one_line(program: str, error: Exception) -> str:
+    return ' '.join([f'{program}:', *str(error).split()])

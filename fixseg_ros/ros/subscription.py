@@ -79,10 +79,12 @@ class MatchedSubscription:
         """The likeliest reason that nothing arrives, with its cure."""
         types = {publisher.topic_type for publisher in self._publishers()}
         wanted = self._kind.__name__
+        if not types and self.last_heard is not None:
+            return f'the publisher of {self.topic} has gone'
         if not types:
-            return f'nothing publishes {self.topic}; remap {self._name} to your {wanted} topic'
+            return f'nothing publishes {self.topic}; start the driver, or remap {self._name}'
         if not any(name.endswith('/' + wanted) for name in types):
-            return f'{self.topic} carries {min(types)}; remap {self._name} to a {wanted} topic'
+            return f'{self.topic} carries {min(types)}; remap {self._name} to one of {wanted}'
         if (self._reliability, self._durability) != ('auto', 'auto'):
             return f'{self.topic} is silent; its qos_overrides may not suit the publisher'
         return f'{self.topic} has a publisher but is silent; check the driver'

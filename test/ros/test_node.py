@@ -54,7 +54,7 @@ def block_id(labels, shift=0):
 class Session:
     """A started node, with every input published and every output heard."""
 
-    def __init__(self, rig, source, *remappings, **parameters):
+    def __init__(self, rig, source, **parameters):
         self.rig, self.source = rig, source
         self._surface = rig.node.create_publisher(Image, 'surface_sample', LATCHED)
         self._surface.publish(image(texture((150, 190, 200))[:60, :100]))
@@ -104,7 +104,7 @@ class Session:
 @pytest.fixture(scope='module')
 def motion(shared_rig):
     """It runs on simulated time with no /clock, which must stop nothing."""
-    return Session(shared_rig, 'motion', use_sim_time=True, min_goodness=0, metod='fused')
+    return Session(shared_rig, 'motion', use_sim_time=True, metod='fused')
 
 
 def glide(session, stamps=(None,) * 4):
