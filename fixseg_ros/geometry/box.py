@@ -11,15 +11,13 @@ from scipy.spatial.transform import Rotation
 
 from fixseg_ros.geometry.measurement import Geometry
 from fixseg_ros.geometry.solid import far_side, shape_from_outline, silhouettes, surface_points
+from fixseg_ros.kernel import kernel
 
 ANGLES = 45  # tried in a quarter turn
 HUG = 4.0  # the weight of the points' distance from the sides, against the footprint's size
 STRAYS = 0.01  # the share of points that may lie beyond each side
 MIN_SIDE = 0.002  # metres: a sheet of paper still gets a box that can be drawn
 STACK_GAP = 0.015  # metres that a stacked thing may seem to sink into its support
-
-_HALF_TURN = np.arange(2 * ANGLES) * math.pi / 2 / ANGLES
-_TURNS = np.stack([np.cos(_HALF_TURN), np.sin(_HALF_TURN)], axis=1).astype(np.float32)
 
 
 @dataclass(frozen=True)
@@ -58,40 +56,66 @@ def fit_boxes(labels: np.ndarray, geometry: Geometry) -> dict[int, Box]:
     plane = geometry.plane
     if plane is None:
         return {}
-    axes = plane.axes
     blocks = {}
     for number, silhouette in silhouettes(labels, geometry, plane):
         points = surface_points(silhouette)
         if points is not None:
-            blocks[number] = _enclose(points, far_side(points, silhouette))
+            spacing = silhouette.pitch * math.dist(points[0], (0, 0, silhouette.camera_height))
+            blocks[number] = _enclose(points, far_side(points, silhouette), spacing)
         elif (points := shape_from_outline(silhouette, plane)) is not None:
-            blocks[number] = _enclose(points, points[:0])
+            blocks[number] = _enclose(points, points[:0], 0.0)
+    if not blocks:
+        return {}
+    axes = plane.axes
+    level = Rotation.from_matrix(axes.T).as_quat().tolist()
     return {
-        number: _place(block, _bottom(block, blocks.values()), axes, plane.distance)
+        number: _place(block, _bottom(block, blocks.values()), axes, level, plane.distance)
         for number, block in blocks.items()
     }
 
 
-def _enclose(seen: np.ndarray, hidden: np.ndarray) -> _Block:
-    """The block around (n, 3) points: turned to hug those seen, and sized to hold all."""
-    level = seen[:: 1 + len(seen) // 200, :2].astype(np.float32)
-    turned = _TURNS @ level.T
-    low, high = turned.min(axis=1), turned.max(axis=1)
-    gap = np.minimum(turned - low[:, None], high[:, None] - turned)
-    # Least area alone cannot tell two faces of a box from the diagonal across them.
-    gap = np.minimum(gap[:ANGLES], gap[ANGLES:]).mean(axis=1)
-    extent = high - low + 1e-6
-    best = int(np.argmin(np.sqrt(extent[:ANGLES] * extent[ANGLES:]) + HUG * gap))
-    turn = _TURNS[[best, best + ANGLES]]
+def _enclose(seen: np.ndarray, hidden: np.ndarray, spacing: float) -> _Block:
+    """The block around (n, 3) points: turned to hug those seen, and sized to hold all.
+
+    Points lie `spacing` apart, so the outermost fall a little short of each side.
+    """
+    level = np.ascontiguousarray(seen[:: 1 + len(seen) // 200, :2], np.float32)
+    angle = _best_angle(level)
+    cos, sin = math.cos(angle), math.sin(angle)
+    turn = np.array([[cos, sin], [-sin, cos]])
     low, high = _span(turn @ seen[:, :2].T)
     if len(hidden):
         hidden_low, hidden_high = _span(turn @ hidden[:, :2].T)
         low, high = np.minimum(low, hidden_low), np.maximum(high, hidden_high)
-    sides, angle = np.maximum(high - low, MIN_SIDE), math.pi / 2 * best / ANGLES
+    sides = np.maximum(high - low + spacing / 2, MIN_SIDE)
     if sides[1] > sides[0]:
         sides, angle = sides[::-1], angle - math.pi / 2
     lowest, top = _span(seen[:, 2])
     return _Block((low + high) / 2 @ turn, sides, angle, float(lowest), max(float(top), MIN_SIDE))
+
+
+@kernel
+def _best_angle(points: np.ndarray) -> float:
+    """The turn at which a rectangle around (n, 2) points is small, and its sides run along them.
+
+    Least area alone cannot tell two faces of a box from the diagonal across them.
+    """
+    best, least = 0.0, np.inf
+    for step in range(ANGLES):
+        angle = math.pi / 2 * step / ANGLES
+        cos, sin = math.cos(angle), math.sin(angle)
+        left, right, front, back = np.inf, -np.inf, np.inf, -np.inf
+        for i in range(len(points)):
+            u, v = points[i, 0] * cos + points[i, 1] * sin, points[i, 1] * cos - points[i, 0] * sin
+            left, right, front, back = min(left, u), max(right, u), min(front, v), max(back, v)
+        gaps = 0.0
+        for i in range(len(points)):
+            u, v = points[i, 0] * cos + points[i, 1] * sin, points[i, 1] * cos - points[i, 0] * sin
+            gaps += min(u - left, right - u, v - front, back - v)
+        cost = math.sqrt((right - left) * (back - front)) + HUG * gaps / len(points)
+        if cost < least:
+            best, least = angle, cost
+    return best
 
 
 def _span(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -102,24 +126,27 @@ def _span(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _bottom(block: _Block, others: Iterable[_Block]) -> float:
-    """The top of the highest block that lies just beneath this one's centre, or else 0."""
+    """Where the block rests: on the highest other block beneath its centre, or else at 0."""
     bottom = 0.0
     for other in others:
-        meets = abs(block.lowest - other.top) < STACK_GAP or other.top < block.lowest
-        if meets and other.lowest < block.lowest - MIN_SIDE and other.top < block.top - MIN_SIDE:
+        lower = other.lowest < block.lowest - MIN_SIDE and other.top < block.top - MIN_SIDE
+        if lower and other.top < block.lowest + STACK_GAP:
             x, y = block.centre - other.centre
             cos, sin = math.cos(other.angle), math.sin(other.angle)
             along, across = abs(x * cos + y * sin), abs(y * cos - x * sin)
-            if 2 * along < other.sides[0] and 2 * across < other.sides[1]:
-                bottom = max(bottom, other.top)
+            leeway = block.sides[1] / 2  # the support's own far side is hidden by its load
+            if 2 * along < other.sides[0] + leeway and 2 * across < other.sides[1] + leeway:
+                bottom = max(bottom, other.top, block.lowest - STACK_GAP)
     return bottom
 
 
-def _place(block: _Block, bottom: float, axes: np.ndarray, camera_height: float) -> Box:
-    """From the level frame, whose origin is beneath the camera, to the camera's."""
-    x, y, z = (np.array([*block.centre, (bottom + block.top) / 2 - camera_height]) @ axes).tolist()
-    cos, sin = math.cos(block.angle), math.sin(block.angle)
-    turn = axes.T @ np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]])
-    qx, qy, qz, qw = Rotation.from_matrix(turn).as_quat().tolist()
+def _place(
+    block: _Block, bottom: float, axes: np.ndarray, level: list[float], camera_height: float
+) -> Box:
+    """From the level frame, given as `axes` and as the quaternion `level`, to the camera's."""
+    centre = np.array([*block.centre, (bottom + block.top) / 2 - camera_height]) @ axes
+    x, y, z, w = level
+    cos, sin = math.cos(block.angle / 2), math.sin(block.angle / 2)
+    turned = x * cos + y * sin, y * cos - x * sin, z * cos + w * sin, w * cos - z * sin
     size = float(block.sides[0]), float(block.sides[1]), block.top - bottom
-    return Box((x, y, z), size, (qx, qy, qz, qw))
+    return Box(tuple(centre.tolist()), size, turned)

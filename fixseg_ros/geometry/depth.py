@@ -12,6 +12,7 @@ from fixseg_ros.geometry.support import find_support
 
 VIRTUAL_PARALLAX = 11.0  # pixel metres: 14 px at 0.8 m, like the first paper's flow
 MIN_DEPTH = 0.01  # metres; no depth camera measures nearer
+MAX_DEPTH = 1000.0  # some drivers write a huge number for unknown
 EDGE_STEP = 0.1  # of the nearness: a step of this size within 3x3 pixels is surely a depth edge
 EDGE_CONFIDENCE = 0.5
 
@@ -29,7 +30,7 @@ def measure_depth(
         metric: False if the camera is only nominal.
     """
     nearness = np.zeros(depth.shape, np.float32)
-    np.divide(1, depth, out=nearness, where=depth >= MIN_DEPTH)
+    np.divide(1, depth, out=nearness, where=(depth >= MIN_DEPTH) & (depth <= MAX_DEPTH))
     step = cv2.morphologyEx(nearness, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
     edge = np.minimum(step / (EDGE_STEP * nearness + np.float32(1e-12)), 1)
     confidence = (1 - (1 - EDGE_CONFIDENCE) * edge * edge) * (nearness > 0)

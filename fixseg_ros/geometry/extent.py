@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -16,6 +16,7 @@ HORIZON = 3.0  # slacks: at less nearness, anything far away would fit the plane
 MIN_PIECE = 6  # cells
 MAX_PIECES = 8
 MAX_GAP = 0.15  # the share of what a piece adds to the outline that may be seen to be no surface
+SURE = 0.6  # of the best confidence
 LIKE = 0.6  # the likeness at which an unmeasured cell counts as surface
 MIN_MEASURED = 0.6  # the share of a surface's look-alike cells that a working sensor measures
 MAX_STEP = 0.04  # of the nearness: a larger step between cells parts two things
@@ -46,36 +47,51 @@ def find_patch(grid: Grid, fit: Fit) -> Patch | None:
     residual = grid.nearness - level
     in_range = level > HORIZON * fit.slack
     band = fit.slack + LOW * fit.steepness
-    below = known & (residual < -band)
+    # A lamp mirrored in the surface also seems to lie below it, but is matched with less trust.
+    below = (grid.weight > SURE * grid.weight.max()) & (residual < -band)
     low = known & in_range & (np.abs(residual) < band)
     on = low & (np.abs(residual) < fit.slack)
-    joined = _join_pieces(low & _lies_flat(residual, known, fit, grid.pitch), on, below)
+    flat, window = _lies_flat(residual, known, fit, grid.pitch)
+    joined = _join_pieces(low & flat, on, below)
     if joined is None:
         return None
-    surface = on & (cv2.dilate(joined.view(np.uint8), _SQUARE) > 0)
+    # No slope can be told within half a window of an edge, so grow back to it.
+    surface = on & (cv2.dilate(joined.view(np.uint8), _SQUARE, iterations=window // 2 + 1) > 0)
     shown = surface | joined
     if grid.likeness is not None:
         shown = _add_unmeasured(shown, ~known & in_range & (grid.likeness > LIKE))
     column, row = _hull(shown).T
-    outline = grid.rays[row, column].astype(np.float64) / level[row, column, None]
-    if len(outline) < 3:
+    # A corner on the foot of a wall stays there; along its ray, the plane lies behind the wall.
+    nearness = np.maximum(level, grid.nearness)[row, column, None]
+    outline = grid.rays[row, column].astype(np.float64) / nearness
+    plane = _enclose(fit.coefficients, outline)
+    if len(plane.outline) < 3:
         return None
-    plane = SupportPlane(fit.coefficients.astype(np.float64), outline)
     return Patch(fit, plane, surface, known & (residual > fit.slack + fit.tolerance / 2))
 
 
 def complete_outline(grid: Grid, patch: Patch, coefficients: np.ndarray) -> SupportPlane:
     """Extend a patch beneath the things on it, move it to a refitted plane, and mark its crop."""
     corners = np.concatenate([patch.plane.outline, _hidden_feet(grid, patch)])
-    plane = SupportPlane(coefficients.astype(np.float64), corners)
-    corners = corners - plane.height(corners)[:, None] * plane.normal
-    level = (corners @ plane.axes[:2].T).astype(np.float32)
-    outline = corners[cv2.convexHull(level, returnPoints=False).ravel()]
-    return SupportPlane(plane.coefficients, outline, _cropped_sides(grid, outline))
+    plane = _enclose(coefficients, corners)
+    return replace(plane, cropped=_cropped_sides(grid, plane.outline))
 
 
-def _lies_flat(residual: np.ndarray, known: np.ndarray, fit: Fit, pitch: float) -> np.ndarray:
-    """Where the surface runs along the plane, unlike the strip in which a wall crosses it."""
+def _enclose(coefficients: np.ndarray, points: np.ndarray) -> SupportPlane:
+    """The plane whose outline is the convex hull of (n, 3) points' feet."""
+    plane = SupportPlane(coefficients.astype(np.float64), points)
+    feet = points - plane.height(points)[:, None] * plane.normal
+    level = (feet @ plane.axes[:2].T).astype(np.float32)
+    return replace(plane, outline=feet[cv2.convexHull(level, returnPoints=False).ravel()])
+
+
+def _lies_flat(
+    residual: np.ndarray, known: np.ndarray, fit: Fit, pitch: float
+) -> tuple[np.ndarray, int]:
+    """Where the surface runs along the plane, unlike the strip in which a wall crosses it.
+
+    Also the side, in cells, of the window that this was judged in.
+    """
     slope = MAX_SLANT * fit.steepness * pitch  # nearness a cell
     # The noisier the plane, the wider such a strip, and the wider the window that shows its slope.
     size = 2 * int(np.clip(np.ceil(0.5 * fit.tolerance / slope), 1, 4)) + 1
@@ -85,7 +101,7 @@ def _lies_flat(residual: np.ndarray, known: np.ndarray, fit: Fit, pitch: float) 
     share = cv2.blur(known.astype(np.float32), (size, size))
     smooth = cv2.blur(clipped, (size, size)) / np.maximum(share, 1e-3)
     across, down = (cv2.Sobel(smooth, -1, *order, scale=1 / 8) for order in ((1, 0), (0, 1)))
-    return cv2.magnitude(across, down) < slope
+    return cv2.magnitude(across, down) < slope, size
 
 
 def _join_pieces(core: np.ndarray, on: np.ndarray, below: np.ndarray) -> np.ndarray | None:

@@ -14,9 +14,10 @@ import numpy as np
 
 from fixseg_ros.geometry.measurement import Geometry
 from fixseg_ros.geometry.plane import SupportPlane
+from fixseg_ros.kernel import kernel
 
 MIN_PIXELS = 24
-SAMPLES = 900  # about how many of an object's pixels are read
+SAMPLES = 600  # about how many of an object's pixels are read
 RIM = 3.5  # pixels: how far a depth edge may lie inside the colour edge
 MIN_POINTS = 6
 MIN_MEASURED = 0.1  # the share of an object's inner pixels that must have depth
@@ -26,10 +27,13 @@ RAISED = 0.012  # of the range: a height that noise does not explain
 UPRIGHT = 0.7  # how much of its upright bounding rectangle a standing thing's mask fills
 MAX_SLENDERNESS = 4.0  # height over width: anything more slender would have fallen over
 MAX_SLOPE = 2.0  # the steepest that a surface recedes towards the rim
+FLYING = 5.0  # a point that recedes from its neighbour more steeply is between two surfaces
 MAX_BORROW = 0.015  # radians: the farthest that a pixel's depth is lent
 MIN_OBLIQUITY = 0.1  # radians from straight down; nearer than that, no side is the far side
+OVERSTEP = 0.015  # the share of turned points that noise may put above the top
 MIN_SYMMETRY = 0.6  # the share of turned points that must be hidden for the turn to be believed
 
+_SQUARE = np.ones((3, 3), np.uint8)
 _CUBE = np.indices((2, 2, 2)).reshape(3, -1).T
 
 
@@ -60,7 +64,7 @@ def silhouettes(
     """Each id of at least MIN_PIXELS, with its silhouette."""
     rays, axes = geometry.camera.rays(labels.shape), plane.axes.astype(np.float32)
     coarse = labels[::2, ::2]
-    row, column = np.nonzero(coarse)
+    row, column = np.divmod(np.flatnonzero(coarse > 0), coarse.shape[1])
     ids = coarse[row, column]
     order = np.argsort(ids, kind='stable')
     for group in np.split(order, np.flatnonzero(np.diff(ids[order])) + 1):
@@ -77,7 +81,7 @@ def silhouettes(
         silhouette = Silhouette(
             mask,
             inset[mask],
-            rays[window][::step, ::step][mask] @ axes.T,
+            rays[window][::step, ::step].reshape(-1, 3).compress(mask.ravel(), axis=0) @ axes.T,
             geometry.nearness[window][::step, ::step][mask],
             step / geometry.camera.fx,
             plane.distance,
@@ -99,6 +103,10 @@ def surface_points(silhouette: Silhouette) -> np.ndarray | None:
     depth = 1 / np.maximum(nearness, 1e-6)
     lift = silhouette.camera_height * nearness + rays[:, 2]  # height, as a share of depth
     believed &= lift > -2 * RAISED
+    image = np.zeros(mask.shape, np.float32)
+    image[mask] = nearness
+    behind = cv2.dilate(image, _SQUARE)[mask] > nearness * (1 + FLYING * silhouette.pitch)
+    believed &= ~behind | (silhouette.inset > 2 * RIM)
     raised = believed & (lift > RAISED)
     if np.count_nonzero(raised) > 0.6 * np.count_nonzero(believed):
         believed = raised  # the rest may be the table, seen past the object
@@ -116,7 +124,7 @@ def surface_points(silhouette: Silhouette) -> np.ndarray | None:
     agrees = np.abs(depth - borrowed) <= MAX_SLOPE * silhouette.pitch * away * borrowed
     points = rays * np.where(agrees, depth, borrowed)[:, None]
     points[:, 2] += silhouette.camera_height
-    return points[agrees | (away * silhouette.pitch < MAX_BORROW)]
+    return points.compress(agrees | (away * silhouette.pitch < MAX_BORROW), axis=0)
 
 
 def far_side(points: np.ndarray, silhouette: Silhouette) -> np.ndarray:
@@ -125,7 +133,7 @@ def far_side(points: np.ndarray, silhouette: Silhouette) -> np.ndarray:
     Boxes, cans, bottles, bowls and balls are. The axis of the turn lies as far back as it can
     without the turned points showing above the object's top.
     """
-    frame = _facing(points[:, :2].mean(axis=0))
+    frame = _facing(points[:, 0].sum(), points[:, 1].sum())
     across, along = frame @ points[:, :2].T
     ray_across, ray_along = frame @ silhouette.rays[:, :2].T
     if ray_along.min() < MIN_OBLIQUITY:
@@ -136,7 +144,7 @@ def far_side(points: np.ndarray, silhouette: Silhouette) -> np.ndarray:
     mirror = front + max(back, front + right - left)  # twice the axis's distance
     if descent.min() > MIN_OBLIQUITY / 2:
         limits = along + drop / descent.min()
-        strays = len(limits) // 20
+        strays = int(OVERSTEP * len(limits))
         mirror = min(mirror, np.partition(limits, strays)[strays])
     across, along = left + right - across, mirror - along
     beyond = along > max(mirror / 2, 0)
@@ -146,15 +154,13 @@ def far_side(points: np.ndarray, silhouette: Silhouette) -> np.ndarray:
     bearing = ray_across / ray_along
     first, width = bearing.min(), 1.5 * silhouette.pitch / ray_along.mean()
     column = ((bearing - first) / width).astype(np.intp) + 1
-    skyline = np.full(column.max() + 2, np.inf)
-    order = np.argsort(-descent)
-    skyline[column[order]] = descent[order]
+    skyline = _least_by_column(column, descent)
     column = np.clip((across / along - first) / width + 1, 0, len(skyline) - 1).astype(np.intp)
     hidden = drop / along >= skyline[column]
     if np.count_nonzero(hidden) < MIN_SYMMETRY * len(hidden):
         return points[:0]
-    level = np.stack([across, along], axis=1) @ frame
-    return np.column_stack([level, silhouette.camera_height - drop])[hidden]
+    x, y = frame.T @ (across[hidden], along[hidden])
+    return np.array([x, y, silhouette.camera_height - drop[hidden]]).T
 
 
 def shape_from_outline(silhouette: Silhouette, plane: SupportPlane) -> np.ndarray | None:
@@ -169,7 +175,7 @@ def shape_from_outline(silhouette: Silhouette, plane: SupportPlane) -> np.ndarra
         return None  # it has depth, which puts it beneath the plane
     if lowest[2] > -MIN_OBLIQUITY / 2 or plane.reach(lowest @ plane.axes) < 0:
         return None
-    frame = _facing(rays[:, :2].mean(axis=0))
+    frame = _facing(rays[:, 0].sum(), rays[:, 1].sum())
     across, along = frame @ rays[:, :2].T
     if along.min() > MIN_OBLIQUITY:
         bearing, descent = across / along, -rays[:, 2] / along
@@ -188,9 +194,18 @@ def shape_from_outline(silhouette: Silhouette, plane: SupportPlane) -> np.ndarra
     return rays * (height / -rays[:, 2:]) + (0, 0, height)
 
 
-def _facing(direction: np.ndarray) -> np.ndarray:
+@kernel
+def _least_by_column(columns: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """The least value in each column, and inf in those with none, such as one beyond the last."""
+    least = np.full(columns.max() + 2, np.inf)
+    for i in range(len(columns)):
+        least[columns[i]] = min(least[columns[i]], values[i])
+    return least
+
+
+def _facing(x: float, y: float) -> np.ndarray:
     """The (2, 2) rows across and along a level direction."""
-    angle = math.atan2(direction[1], direction[0])
+    angle = math.atan2(y, x)
     return np.array([[math.sin(angle), -math.cos(angle)], [math.cos(angle), math.sin(angle)]])
 
 
@@ -199,6 +214,8 @@ def _depth_range(depths: np.ndarray, apparent_size: float) -> tuple[float, float
     depths = np.sort(depths)
     middle = len(depths) // 2
     gaps = np.flatnonzero(np.diff(depths) > MAX_GAP * apparent_size * depths[middle]) + 1
+    if not len(gaps):
+        return depths[0], depths[-1]
     ends = np.concatenate([[0], gaps, [len(depths)]])
     sizes = np.diff(ends)
     largest = np.argmax(sizes)

@@ -69,7 +69,7 @@ def _merit(grid: Grid, patch: Patch) -> float:
     points = grid.rays[patch.above] / near[:, None]
     inside = patch.plane.reach_of(points) * near > INSIDE + patch.fit.tolerance / near
     height = patch.plane.height(points[inside]) * near[inside]
-    load = float(np.exp(-((height / TALL) ** 2)).sum()) / grid.nearness.size
+    load = float(np.exp(-((height / TALL) ** 4)).sum()) / grid.nearness.size
     area = float(patch.surface.mean())
     merit = math.sqrt(area * (load + BARE)) * float(grid.nearness[patch.surface].mean())
     if grid.likeness is not None:
