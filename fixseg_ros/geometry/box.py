@@ -16,6 +16,7 @@ from fixseg_ros.kernel import kernel
 ANGLES = 45  # tried in a quarter turn
 HUG = 4.0  # the weight of the points' distance from the sides, against the footprint's size
 STRAYS = 0.01  # the share of points that may lie beyond each side
+MIN_UNSEEN = 0.07  # of a side
 MIN_SIDE = 0.002  # metres: a sheet of paper still gets a box that can be drawn
 STACK_GAP = 0.015  # metres that a stacked thing may seem to sink into its support
 
@@ -86,7 +87,10 @@ def _enclose(seen: np.ndarray, hidden: np.ndarray, spacing: float) -> _Block:
     low, high = _span(turn @ seen[:, :2].T)
     if len(hidden):
         hidden_low, hidden_high = _span(turn @ hidden[:, :2].T)
-        low, high = np.minimum(low, hidden_low), np.maximum(high, hidden_high)
+        # A side that is seen to about its end is known better than by the half turn.
+        doubt = MIN_UNSEEN * (high - low)
+        low = np.where(hidden_low < low - doubt, hidden_low, low)
+        high = np.where(hidden_high > high + doubt, hidden_high, high)
     sides = np.maximum(high - low + spacing / 2, MIN_SIDE)
     if sides[1] > sides[0]:
         sides, angle = sides[::-1], angle - math.pi / 2

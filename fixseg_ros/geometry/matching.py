@@ -55,9 +55,9 @@ def match_pair(left: np.ndarray, right: np.ndarray, widest: float) -> tuple[np.n
             raise InputError('the stereo pair matches only the other way: swap left and right')
     if matched < MIN_MATCHED:
         return np.zeros_like(greys[0]), np.zeros_like(greys[0])
-    start, span = _search_range(rough, widest / 4)
+    (least, slant), span = _search_range(rough, widest / 4)
     rows = (np.arange(len(halves[0])) - 0.5) / 2
-    start = 2 * (start[0] + start[1] * rows[:, None]).astype(np.float32)
+    start = 2 * (least + slant * rows[:, None]).astype(np.float32)
     half = _match_from(halves[0], halves[1], start, 2 * span)
     return _settle(greys[0], greys[1], _double(half, greys[0].shape))
 

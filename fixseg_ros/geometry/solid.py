@@ -26,11 +26,11 @@ MIN_PART = 0.15  # the share of points that a part beyond such a gap needs to co
 RAISED = 0.012  # of the range: a height that noise does not explain
 UPRIGHT = 0.7  # how much of its upright bounding rectangle a standing thing's mask fills
 MAX_SLENDERNESS = 4.0  # height over width: anything more slender would have fallen over
-MAX_SLOPE = 2.0  # the steepest that a surface recedes towards the rim
+MAX_SLOPE = 7.0  # the steepest that a surface recedes towards the rim
 FLYING = 5.0  # a point that recedes from its neighbour more steeply is between two surfaces
 MAX_BORROW = 0.015  # radians: the farthest that a pixel's depth is lent
 MIN_OBLIQUITY = 0.1  # radians from straight down; nearer than that, no side is the far side
-OVERSTEP = 0.015  # the share of turned points that noise may put above the top
+OVERSTEP = 0.07  # the share of turned points that noise may put above the top
 MIN_SYMMETRY = 0.6  # the share of turned points that must be hidden for the turn to be believed
 
 _SQUARE = np.ones((3, 3), np.uint8)
@@ -138,26 +138,28 @@ def far_side(points: np.ndarray, silhouette: Silhouette) -> np.ndarray:
     ray_across, ray_along = frame @ silhouette.rays[:, :2].T
     if ray_along.min() < MIN_OBLIQUITY:
         return points[:0]
-    drop = silhouette.camera_height - points[:, 2]
-    descent = -silhouette.rays[:, 2] / ray_along
-    (left, right), (front, back) = np.sort([across, along])[:, [1, -2]]
-    mirror = front + max(back, front + right - left)  # twice the axis's distance
-    if descent.min() > MIN_OBLIQUITY / 2:
-        limits = along + drop / descent.min()
-        strays = int(OVERSTEP * len(limits))
-        mirror = min(mirror, np.partition(limits, strays)[strays])
-    across, along = left + right - across, mirror - along
-    beyond = along > max(mirror / 2, 0)
-    across, along, drop = across[beyond], along[beyond], drop[beyond]
-
-    # What would show beside or above the object is not there.
+    # The skyline: at each bearing from the camera, how steeply the object's highest ray descends.
     bearing = ray_across / ray_along
-    first, width = bearing.min(), 1.5 * silhouette.pitch / ray_along.mean()
-    column = ((bearing - first) / width).astype(np.intp) + 1
-    skyline = _least_by_column(column, descent)
-    column = np.clip((across / along - first) / width + 1, 0, len(skyline) - 1).astype(np.intp)
-    hidden = drop / along >= skyline[column]
-    if np.count_nonzero(hidden) < MIN_SYMMETRY * len(hidden):
+    first, width = bearing.min(), silhouette.pitch / ray_along.mean()
+    columns = ((bearing - first) / width).astype(np.intp) + 1
+    skyline = _least_by_column(columns, -silhouette.rays[:, 2] / ray_along)
+
+    def skyline_at(across: np.ndarray, along: np.ndarray) -> np.ndarray:
+        column = (across / np.maximum(along, 1e-6) - first) / width + 1
+        return skyline[np.minimum(np.maximum(column, 0), len(skyline) - 1).astype(np.intp)]
+
+    (left, right), (front, back) = np.sort([across, along])[:, [1, -2]]
+    across, drop = left + right - across, silhouette.camera_height - points[:, 2]
+    mirror = front + max(back, front + right - left)  # twice the axis's distance
+    descent = skyline_at(across, mirror - along)
+    binding = (descent > MIN_OBLIQUITY / 2) & np.isfinite(descent)
+    limits = np.where(binding, along + drop / np.where(binding, descent, 1), np.inf)
+    strays = int(OVERSTEP * len(limits))
+    mirror = min(mirror, np.partition(limits, strays)[strays])
+    along = mirror - along
+    beyond = along > max(mirror / 2, 0)
+    hidden = beyond & (drop >= skyline_at(across, along) * np.maximum(along, 1e-6))
+    if np.count_nonzero(hidden) < MIN_SYMMETRY * np.count_nonzero(beyond):
         return points[:0]
     x, y = frame.T @ (across[hidden], along[hidden])
     return np.array([x, y, silhouette.camera_height - drop[hidden]]).T

@@ -18,7 +18,7 @@ ROLLS = (20, 40, 60)
 ROLL_ODDS = (1, 0.3, 0)
 TALL = 0.25  # of the range: what is higher counts less, such as a table seen against the floor
 BARE = 0.004  # of the view: the load granted to a bare plane, since flat things show no height
-MAX_REPEAT = 0.4
+MAX_REPEAT = 0.4  # of a plane's cells
 UNLIKE = 0.15  # the likeness granted to any plane, since light changes a surface's look
 
 

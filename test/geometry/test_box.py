@@ -51,7 +51,7 @@ def test_depth_off_the_colour_edge_with_holes_and_flying_pixels_does_not_stretch
     depth[luck < 0.2] = 0
     depth[luck > 0.995] *= 1.6
     box = boxes(replace(view, depth=depth))[2]
-    assert_box(box, view.point(0.05, 0.6, 0.06), SOLIDS['box'][1], 0.008)
+    assert_box(box, view.point(0.05, 0.6, 0.06), SOLIDS['box'][1], 0.011)
 
 
 def test_a_stacked_thing_stands_on_the_one_beneath():

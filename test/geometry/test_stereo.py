@@ -80,7 +80,7 @@ def test_without_a_baseline_nearness_is_scaled_and_not_metric():
 
 @pytest.mark.parametrize('fault', ['black', 'same', 'covered'])
 def test_a_pair_without_true_matches_measures_nothing(fault):
-    _, left, right, camera = pair(0.06)
+    _, left, _, camera = pair(0.06)
     images = {
         'black': (0 * left, 0 * left),
         'same': (left, left),
