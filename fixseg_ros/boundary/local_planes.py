@@ -10,7 +10,7 @@ from fixseg_ros.geometry.measurement import Geometry
 from fixseg_ros.geometry.plane import SupportPlane
 from fixseg_ros.kernel import kernel
 
-# Not published.
+# Not published, and set by hand.
 STRIDE = 2  # every sensor's neighbouring readings are near copies of each other
 MIN_COVER = 0.3  # the share of a superpixel that must have been measured
 MIN_SAMPLES = 6  # twice a plane's unknowns

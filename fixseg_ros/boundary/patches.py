@@ -7,14 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from fixseg_ros.boundary.superpixels import Superpixels, smooth_lab, superpixels
 from fixseg_ros.boundary.local_planes import LocalPlanes, fit_local_planes
+from fixseg_ros.boundary.superpixels import Superpixels, smooth_lab, superpixels
 from fixseg_ros.geometry.measurement import Geometry
 from fixseg_ros.kernel import kernel
 from fixseg_ros.segmentation.segment import Segment
 
 BINS = 8  # along each of L, a and b, as in the paper
-# Not published.
+# Not published, and set by hand.
 COUNT = 600  # superpixels at most: smaller ones have too little disparity for a plane
 CHROMA_BIN = 12  # units of a or b; real colours seldom leave +-48, so the outer bins are open
 BIN_SIGMA = 0.5  # bins: the Gaussian that makes neighbouring colours alike
@@ -111,10 +111,10 @@ def _survey(
             sums[here, 1] += y
             for channel in range(3):
                 sums[here, 2 + channel] += lab[y, x, channel]
-            cell = np.int64(lab[y, x, 0]) * BINS // 256
+            cell = int(lab[y, x, 0]) * BINS // 256
             for channel in range(1, 3):
                 # Grey lies in the middle of a bin, so that noise does not scatter it.
-                chroma = np.int64(lab[y, x, channel]) - 128 + CHROMA_BIN // 2
-                cell = cell * BINS + min(max(chroma // CHROMA_BIN + BINS // 2 - 1, 0), BINS - 1)
+                chroma = lab[y, x, channel] - 128.0 + CHROMA_BIN // 2
+                cell = cell * BINS + int(min(max(chroma / CHROMA_BIN + BINS // 2 - 1, 0), BINS - 1))
             counts[here, cell] += 1
     return sums, counts, bounds

@@ -37,8 +37,8 @@ class Kootstra:
         fixations = symmetry_fixations(symmetry_saliency(seen.image), FIXATIONS)  # III-A
         clock.lap('fixation')
 
-        requested = hypotheses_at(field, seen.fixations)  # III-B
-        hypotheses = requested + hypotheses_at(field, fixations)
+        requested = [one for point in seen.fixations for one in hypotheses_at(field, point[None])]
+        hypotheses = requested + hypotheses_at(field, fixations)  # III-B
         clock.lap('segmentation')
 
         measures = Gestalt.of(seen.image, patches).table(hypotheses)  # III-C

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fixseg_ros.boundary.patch_borders import BORDER_TERMS
+from fixseg_ros.errors import InputError
 from fixseg_ros.geometry.measurement import Geometry
 from fixseg_ros.models.network import Network
 from fixseg_ros.models.weights import Weights
@@ -42,6 +43,11 @@ class KootstraModel:
             weights.take(f'{name}/region', (len(REGION_TERMS),)),
             float(weights.take(f'{name}/smoothness', (1,))[0]),
         )
+        if energy.smoothness < 0:
+            raise InputError(
+                f'{weights.origin}: {name}/smoothness is negative; '
+                'make a new file with `fixseg train`'
+            )
         return cls(energy, Network.load(weights, name, LAYERS))
 
     def arrays(self, condition: str) -> dict[str, np.ndarray]:

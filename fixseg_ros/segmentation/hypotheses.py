@@ -11,7 +11,8 @@ from fixseg_ros.segmentation.segment import Segment
 from fixseg_ros.segmentation.superpixel_cut import Field, cut_from
 
 # The paper's "multiple parameter settings": a cautious cut, which keeps touching things apart,
-# and an eager one, which crosses the prints and folds of one thing. In log odds.
+# and an eager one, which crosses the prints and folds of one thing. In log odds; the best of
+# four sets tried on training scenes.
 EAGERNESS = (-0.5, 0.75)
 
 

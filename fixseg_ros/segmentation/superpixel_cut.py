@@ -37,7 +37,7 @@ REGION_TERMS = (
     'beyond the surface',
 )
 
-# Not published: chosen on training scenes.
+# Not published, and set by hand. The fitted weights adapt to them.
 ROUNDS = 5  # at most; a segment that is still growing by then is leaking
 SHARPNESS = 4  # the power in the energy: a likely boundary is nearly free to cut
 RAREST = 1e-3  # added to each colour's share, so that an unseen colour is not ruled out
@@ -73,7 +73,7 @@ def build_field(patches: Patches, energy: Energy) -> Field:
     """Join neighbouring superpixels, the more firmly the more alike they are."""
     partition = patches.superpixels
     boundary = border_probability(patches, energy.border)
-    capacity = abs(energy.smoothness) * partition.lengths * (1 - boundary) ** SHARPNESS
+    capacity = energy.smoothness * partition.lengths * (1 - boundary) ** SHARPNESS
     graph = Graph.from_edges(partition.count, partition.pairs)
     return Field(patches, energy, graph, boundary, capacity)
 

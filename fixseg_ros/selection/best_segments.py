@@ -10,7 +10,7 @@ from fixseg_ros.segmentation.segment import Segment
 
 # The paper takes the one best segment. These extend it to several, and were set on training scenes.
 MIN_GOODNESS = 0.5
-MAX_OVERLAP = 0.25  # the share of a segment that better ones may already hold
+MAX_OVERLAP = 0.3  # the share of a segment that better ones may already hold
 
 
 def select_best(
@@ -29,7 +29,7 @@ def select_best(
             x, y = np.clip(np.rint(segment.fixation), 0, (shape[1] - 1, shape[0] - 1)).astype(int)
             wanted = not taken[y, x]
         else:
-            overlap = np.count_nonzero(taken[segment.window] & segment.mask)
+            overlap = int(np.count_nonzero(taken[segment.window] & segment.mask))
             wanted = segment.goodness >= MIN_GOODNESS and overlap <= MAX_OVERLAP * segment.area
         if wanted:
             taken[segment.window] |= segment.mask

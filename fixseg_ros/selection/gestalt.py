@@ -15,10 +15,10 @@ from fixseg_ros.boundary.patches import Patches, smooth_histograms
 from fixseg_ros.segmentation.hypotheses import Hypothesis
 from fixseg_ros.selection.gestalt_contour import contour_measures
 
-# How angle and distance combine is not published. Each counts half at these values, which were
-# chosen on training scenes.
+# How angle and distance combine is not published. Each counts half at these values. On training
+# scenes, the correlations barely move if either is halved or doubled.
 HALF_ANGLE = 0.6  # radians
-HALF_DISTANCE = 0.01  # of the range: 1 cm at one metre
+HALF_DISTANCE = 0.015  # of the range: 15 mm at one metre
 
 
 class Measures(NamedTuple):

@@ -6,7 +6,6 @@ Two logistic regressions weigh the cues. Then real cuts set the balance between 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import product
 from typing import NamedTuple
 
