@@ -10,7 +10,8 @@ from fixseg_ros.kernel import kernel
 
 BINS = 10  # along each of c1, c2 and c3
 CONTACT_LOGISTIC = Logistic(slope=8.0, midpoint=0.3)
-SHIFT = 0.5
+BIN_SHIFT = 0.25  # bins. Unshifted, every grey lies on an edge between bins, and noise scatters it
+PATTERN = 3.0  # a half disc may hold this many times the surface's share of a colour
 
 
 def colour_bins(image: np.ndarray) -> np.ndarray:
@@ -18,14 +19,19 @@ def colour_bins(image: np.ndarray) -> np.ndarray:
     blue, green, red = np.moveaxis(image, -1, 0)
     cells = np.zeros(image.shape[:-1], np.int16)
     for own, a, b in ((red, green, blue), (green, red, blue), (blue, red, green)):
+        # One level more on both sides makes black a grey, not 0 / 0.
         angle = np.arctan2(own + np.float32(1), np.maximum(a, b) + np.float32(1))
-        cell = (angle * (BINS / (np.pi / 2)) + SHIFT).astype(np.int16)
+        cell = (angle * (BINS / (np.pi / 2)) + BIN_SHIFT).astype(np.int16)
         cells = cells * BINS + np.minimum(cell, BINS - 1)
     return cells
 
 
 def surface_distances(image: np.ndarray, surface: np.ndarray, edges: Edges) -> np.ndarray:
-    """(n, 2) d+ and d-: the χ² distance, 0 to 1, from each half disc's colours to the surface's."""
+    """(n, 2) d+ and d-: the χ² distance, 0 to 1, from each half disc's colours to the surface's.
+
+    A half disc sees only part of a patterned surface, such as one stripe. So it is compared with
+    the mix of the surface's colours that suits it best, none at over `PATTERN` times its share.
+    """
     counts = np.bincount(colour_bins(surface).ravel(), minlength=BINS**3)
     discs = place_discs(colour_bins(image)[..., None], edges, *disc_size(edges.shape))
     return _chi_squared(*discs, edges.orientation, counts / max(counts.sum(), 1))
@@ -63,7 +69,8 @@ def _chi_squared(
                 histogram[cell] += 1
             shared = 0.0
             for k in range(used):
-                own, wanted = histogram[filled[k]] / counts[turn], surface[filled[k]]
+                own = histogram[filled[k]] / counts[turn]
+                wanted = min(own, PATTERN * surface[filled[k]])
                 shared += own * wanted / (own + wanted)
                 histogram[filled[k]] = 0
             distances[edge, half] = 1 - 2 * shared

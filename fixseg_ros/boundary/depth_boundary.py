@@ -25,4 +25,8 @@ def flow_gradient(shift: np.ndarray, edges: Edges) -> tuple[np.ndarray, np.ndarr
 def depth_boundaries(shift: np.ndarray, edges: Edges) -> Cue:
     """Each edge's probability of being a step in depth, which its nearer side owns."""
     gradient, nearer = flow_gradient(shift, edges)
-    return Cue(PAPER_LOGISTIC(gradient), nearer)
+    # Flow is a guess where the disc's pixels have no match inside the other view.
+    radius, _ = disc_size(edges.shape)
+    there = edges.pixels + shift[edges.pixels[:, 1], edges.pixels[:, 0]]
+    matched = ((there >= radius) & (there < np.subtract(edges.shape[::-1], radius))).all(axis=1)
+    return Cue(PAPER_LOGISTIC(np.where(matched, gradient, 0)), nearer)

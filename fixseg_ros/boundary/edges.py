@@ -7,14 +7,19 @@ import numpy as np
 
 from fixseg_ros.boundary.half_discs import ORIENTATIONS, Edges, half_disc_means
 
+# All tuned on rendered scenes at the working size.
 BLUR = 0.8  # pixels: the scale at which edges are located
 TURN_BLUR = 1.5  # pixels: the scale at which their orientation is measured
 CHROMA_GAIN = 2.0  # shading and most surface patterns change lightness far more than colour
 MIN_SLOPE = 1.0  # 8-bit Lab levels a pixel; a camera's noise stays under it
+MASKING = 0.3  # a ridge under this share of the steepest slope nearby is only its fringe
+MASKING_SIZE = 11  # pixels: as wide as the zone in which the discs would mistake one for the other
 CONTRAST_RADIUS = 5.0  # pixels
 CONTRAST_GAP = 1.0  # pixels
-NOISE_VARIANCE = 4.0  # squared 8-bit levels
-MIN_CONTRAST = 1.5
+NOISE_VARIANCE = 20.0  # squared 8-bit levels
+MIN_CONTRAST = 2.0  # Fisher's ratio
+
+_FIXED_POINT = 32
 
 
 def find_edges(image: np.ndarray) -> Edges:
@@ -42,9 +47,13 @@ def _ridges(colour: np.ndarray) -> Edges:
     slope = np.sqrt((xx + yy + cv2.magnitude(xx - yy, 2 * xy)) / 2)
     across = cv2.phase(xx - yy, 2 * xy) / 2
     # Canny's own suppression gives lines that are thin and unbroken. It takes 16-bit gradients.
-    gradient = [np.rint(32 * part).astype(np.int16) for part in cv2.polarToCart(slope, across)]
-    ridge = cv2.Canny(gradient[0], gradient[1], 32 * MIN_SLOPE, 64 * MIN_SLOPE, L2gradient=True)
-    y, x = np.nonzero(ridge)
+    gradient = [
+        np.rint(_FIXED_POINT * part).astype(np.int16) for part in cv2.polarToCart(slope, across)
+    ]
+    low = _FIXED_POINT * MIN_SLOPE
+    ridge = cv2.Canny(gradient[0], gradient[1], low, 2 * low, L2gradient=True)
+    steepest = cv2.dilate(slope, np.ones((MASKING_SIZE, MASKING_SIZE), np.uint8))
+    y, x = np.nonzero((ridge > 0) & (slope > MASKING * steepest))
     cos2, sin2 = (cv2.GaussianBlur(part, (0, 0), TURN_BLUR)[y, x] for part in (xx - yy, 2 * xy))
     tangent = np.arctan2(sin2, cos2) / 2 + np.pi / 2
     orientation = np.rint(tangent * ORIENTATIONS / np.pi).astype(np.intp) % ORIENTATIONS

@@ -20,7 +20,7 @@ MIN_WIDTH = 4  # pixels; a boundary nearer than this to a fragment is the same o
 
 @dataclass(frozen=True, eq=False)
 class Fragments:
-    """Unbroken stretches of boundary, longest first.
+    """Unbroken stretches of boundary, the longest and surest first.
 
     Attributes:
         middles: (n, 2) int (x, y): the pixel of each that is nearest to its centroid.
@@ -51,7 +51,9 @@ def find_fragments(boundary: BoundaryMap) -> Fragments:
     lengths = np.bincount(fragment)
     off_centre = np.hypot(*(v - (np.bincount(fragment, v) / lengths)[fragment] for v in (x, y)))
     middle = np.lexsort((off_centre, fragment))[np.cumsum(lengths) - lengths]
-    order = np.argsort(-lengths, kind='stable')[: np.count_nonzero(lengths >= MIN_LENGTH)]
+    evidence = np.bincount(fragment, boundary.probability[y, x] - MIN_PROBABILITY)
+    order = np.argsort(-evidence, kind='stable')
+    order = order[lengths[order] >= MIN_LENGTH]
     return Fragments(np.stack([x, y], axis=1)[middle[order]], lengths[order])
 
 

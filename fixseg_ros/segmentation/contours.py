@@ -38,9 +38,7 @@ def close_contours(
     costs, colours = crossing_costs(boundary.probability), colour_cells(image)
 
     def close(point: np.ndarray) -> Segment:
-        return settle(
-            Segment.from_mask(polar_cut(costs, colours, point), point), image, colours, costs
-        )
+        return settle(polar_cut(costs, colours, point), image, colours)
 
     found: list[Segment] = []
     repeats = np.zeros(len(fixations), int)

@@ -1,124 +1,85 @@
 """The closed contour around a fixation: a minimum cut in polar space (Mishra and Aloimonos, VI).
 
 Seen from the fixation, every closed contour around it spans 360°, so a small one is no cheaper
-than a large one. The pole is held inside and all that lies beyond the image outside.
+than a large one. The pole is held inside, and all that lies beyond the image outside.
 """
 
 from __future__ import annotations
-
-import math
-from dataclasses import dataclass
-from functools import lru_cache
 
 import cv2
 import numpy as np
 
 from fixseg_ros.kernel import kernel
 from fixseg_ros.segmentation.colour_odds import colour_odds
-from fixseg_ros.segmentation.maxflow import Graph, min_cut
+from fixseg_ros.segmentation.maxflow import min_cut
+from fixseg_ros.segmentation.polar_grid import ANGLES, polar_grid
+from fixseg_ros.segmentation.segment import Segment
 
-ANGLES = 180
-ETA = 5.0
-NO_EDGE = 5.0
-BORDER = 1.0
-COLOUR_WEIGHT = 0.02
-THICK = 3
-
-
-@dataclass(frozen=True, eq=False)
-class PolarGrid:
-    """Nodes on rings around a pole, numbered ring by ring.
-
-    Attributes:
-        radii: (rings,) in pixels.
-        offsets: (nodes, 2) float32 (dx, dy) from the pole.
-        links: (edges, 2) node numbers: neighbours along each ray, then around each ring.
-    """
-
-    radii: np.ndarray
-    offsets: np.ndarray
-    links: np.ndarray
-    graph: Graph
-
-
-@lru_cache(maxsize=4)
-def polar_grid(reach: int) -> PolarGrid:
-    """Rings out to `reach` pixels: one pixel apart, or as far apart as the rays if that is more."""
-    step = 2 * np.pi / ANGLES
-    near = math.ceil(1 / step)
-    far = near * (1 + step) ** np.arange(math.log(reach / near, 1 + step) + 1)
-    radii = np.concatenate([np.arange(1, near), far])
-    angles = step * np.arange(ANGLES)
-    offsets = radii[:, None, None] * np.stack([np.cos(angles), np.sin(angles)], axis=1)
-    node = np.arange(len(radii) * ANGLES, dtype=np.int32).reshape(-1, ANGLES)
-    pairs = [(node[:-1], node[1:]), (node, np.roll(node, -1, axis=1))]
-    links = np.concatenate([np.stack(pair, axis=2).reshape(-1, 2) for pair in pairs])
-    graph = Graph.from_edges(node.size, links)
-    return PolarGrid(radii, offsets.reshape(-1, 2).astype(np.float32), links, graph)
+# Tuned on rendered scenes. The authors' η = 20 and k = 50 suit edges with fewer gaps than ours.
+ETA = 2.0  # η: how much cheaper a likely boundary is than any other edge
+NO_EDGE = 2.0  # k: the cost of a link with no edge on it
+BORDER = 1.0  # the image's border is an edge of probability 0, so that cropped objects close
+COLOUR_WEIGHT = 0.02  # of a node's log odds, against the links
+COLOUR_REACH = 1.5  # the second pass looks this many times as far as the first contour goes
 
 
 def crossing_costs(probability: np.ndarray) -> np.ndarray:
-    """What a contour pays to pass each pixel of P_B: exp(-η P_B) on an edge, and k elsewhere."""
-    return np.where(probability > 0, np.exp(-ETA * probability), NO_EDGE).astype(np.float32)
+    """What a contour pays to pass each pixel of P_B: exp(-η P_B) on an edge, and k elsewhere.
+
+    Each edge spreads to its neighbours, which closes the one-pixel gaps at junctions and leaves
+    no way to slip between diagonal pixels.
+    """
+    costs = np.where(probability > 0, np.exp(-ETA * probability), NO_EDGE).astype(np.float32)
+    return cv2.erode(costs, np.ones((3, 3), np.uint8))
 
 
-def polar_cut(costs: np.ndarray, colours: np.ndarray, fixation: np.ndarray) -> np.ndarray:
+def polar_cut(costs: np.ndarray, colours: np.ndarray, fixation: np.ndarray) -> Segment:
+    """Cut once along the edges alone, then again with the colours inside and outside that cut.
+
+    Args:
+        costs: (height, width) from `crossing_costs`.
+        colours: (height, width) from `colour_cells`.
+        fixation: (x, y) in the image.
+
+    Returns:
+        A connected region that holds the fixation.
+    """
     height, width = costs.shape
-    grid = polar_grid(math.ceil(math.hypot(height, width)) + 1)
-    pole = np.rint(fixation).astype(int).clip(0, (width - 1, height - 1))
-    x, y = np.rint(grid.offsets.T).astype(np.int32) + pole[:, None].astype(np.int32)
-    beyond = (x < 0) | (x >= width) | (y < 0) | (y >= height)
-    x, y = np.ascontiguousarray(x), np.ascontiguousarray(y)
-    capacity = _link_costs(
-        cv2.erode(costs, np.ones((THICK, THICK))), x, y, beyond, grid.links, BORDER
-    )
-    source, sink = np.zeros(len(x)), np.where(beyond, np.inf, 0)
-    source[:ANGLES] = np.where(beyond[:ANGLES], 0, np.inf)
+    grid = polar_grid(height, width)
+    pole = (int(np.clip(fixation[0], 0, width - 1)), int(np.clip(fixation[1], 0, height - 1)))
+    x, y = grid.offsets[0] + np.int32(pole[0]), grid.offsets[1] + np.int32(pole[1])
+    seen = (x >= 0) & (x < width) & (y >= 0) & (y < height)
+    capacity = _link_costs(costs, x, y, seen, grid.links)
+    source, sink = np.zeros(len(seen)), np.where(seen, 0, np.inf)
+    source[:ANGLES][seen[:ANGLES]] = np.inf
     inside = min_cut(grid.graph, source, sink, capacity).inside
-    if COLOUR_WEIGHT:
-        seen = colours[y[~beyond], x[~beyond]]
-        odds = np.zeros(len(x))
-        odds[~beyond] = (
-            COLOUR_WEIGHT * colour_odds(seen[inside[~beyond]], seen[~inside[~beyond]])[seen]
-        )
-        inside = min_cut(grid.graph, source + odds.clip(0), sink + (-odds).clip(0), capacity).inside
-    return _to_image(
-        inside.reshape(-1, ANGLES), beyond.reshape(-1, ANGLES), grid, pole, costs.shape
-    )
 
+    near = seen & (grid.radii <= COLOUR_REACH * grid.radii[inside].max())
+    cells = colours[y[near], x[near]]
+    odds = COLOUR_WEIGHT * colour_odds(cells[inside[near]], cells[~inside[near]])[cells]
+    source[near] += np.maximum(odds, 0)
+    sink = np.full(len(seen), np.inf)
+    sink[near] = np.maximum(-odds, 0)
+    inside = min_cut(grid.graph, source, sink, capacity).inside
 
-@lru_cache(maxsize=2)
-def _node_map(height: int, width: int) -> np.ndarray:
-    grid = polar_grid(math.ceil(math.hypot(height, width)) + 1)
-    y, x = np.ogrid[1 - height : height, 1 - width : width]
-    ring = np.searchsorted((grid.radii[1:] + grid.radii[:-1]) / 2, np.hypot(x, y))
-    return (
-        ring * ANGLES + np.rint(np.arctan2(y, x) * ANGLES / (2 * np.pi)).astype(int) % ANGLES
-    ).astype(np.int32)
-
-
-def _to_image(inside, beyond, grid, pole, shape):
-    height, width = shape
-    last = np.maximum((~beyond).sum(axis=0) - 1, 0)
-    inside = np.where(beyond, inside[last, np.arange(ANGLES)], inside)
-    x, y = width - 1 - pole[0], height - 1 - pole[1]
-    return inside.ravel().take(_node_map(height, width)[y : y + height, x : x + width])
+    # Pixels at the image's border may be nearest to a node beyond it: continue each ray outwards.
+    last = (seen.reshape(-1, ANGLES).sum(axis=0) - 1) * ANGLES + np.arange(ANGLES)
+    inside = np.where(seen.reshape(-1, ANGLES), inside.reshape(-1, ANGLES), inside[last])
+    mask = grid.to_image(inside.ravel(), pole).view(np.uint8)
+    mask[pole[1], pole[0]] = 1
+    cv2.floodFill(mask, np.zeros((height + 2, width + 2), np.uint8), pole, (2,))
+    return Segment.from_mask(mask == 2, fixation)
 
 
 @kernel
 def _link_costs(
-    costs: np.ndarray,
-    x: np.ndarray,
-    y: np.ndarray,
-    beyond: np.ndarray,
-    links: np.ndarray,
-    border: float,
+    costs: np.ndarray, x: np.ndarray, y: np.ndarray, seen: np.ndarray, links: np.ndarray
 ) -> np.ndarray:
     """A link costs as little as the cheapest pixel along it, so that no edge is stepped over."""
-    capacity = np.full(len(links), border)
+    capacity = np.full(len(links), BORDER)
     for link in range(len(links)):
         a, b = links[link, 0], links[link, 1]
-        if beyond[a] or beyond[b]:
+        if not (seen[a] and seen[b]):
             continue
         dx, dy = x[b] - x[a], y[b] - y[a]
         steps = max(abs(dx), abs(dy), 1)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 
@@ -9,39 +11,47 @@ from fixseg_ros.segmentation.colour_odds import colour_odds
 from fixseg_ros.segmentation.maxflow import Graph, min_cut
 from fixseg_ros.segmentation.segment import Segment
 
-BAND = 5  # pixels each way that the contour may move
+BAND = 3  # pixels each way that the contour may move: half a polar cell at a radius of 170
 SURROUND = 12  # pixels: the reach of the outside's histogram
-SMOOTH = 6.0
-CONTRAST = 10.0
-EDGE = 0.0
+SMOOTHNESS = 15.0  # the cost, in log odds, of parting two pixels of the same colour
+CONTRAST = 10.0  # the difference in 8-bit BGR that halves that cost
 
 
-def settle(segment: Segment, image: np.ndarray, colours: np.ndarray, costs: np.ndarray) -> Segment:
-    (x, y), (height, width) = segment.corner, segment.mask.shape
-    window = np.s_[
-        max(y - SURROUND, 0) : y + height + SURROUND, max(x - SURROUND, 0) : x + width + SURROUND
-    ]
-    whole = segment.full(colours.shape)
-    mask, cells = whole[window], colours[window]
-    depth = cv2.distanceTransform(mask.astype(np.uint8), cv2.DIST_L2, 3)
-    gap = cv2.distanceTransform((~mask).astype(np.uint8), cv2.DIST_L2, 3)
-    core = depth > min(BAND, depth.max() / 2)
+def settle(segment: Segment, image: np.ndarray, colours: np.ndarray) -> Segment:
+    """Cut the band of pixels along a segment's contour by their colours, and keep one piece.
+
+    Args:
+        image: (height, width, 3) uint8 BGR.
+        colours: (height, width) from `colour_cells`.
+    """
+    rows, columns = (slice(max(s.start - SURROUND, 0), s.stop + SURROUND) for s in segment.window)
+    mask, cells = segment.full(colours.shape)[rows, columns].copy(), colours[rows, columns]
+    depth = cv2.distanceTransform(mask.view(np.uint8), cv2.DIST_L2, 3)
+    gap = cv2.distanceTransform((~mask).view(np.uint8), cv2.DIST_L2, 3)
+    core = depth > min(BAND, depth.max() / 2)  # a thin region keeps a core too
     free = (gap <= BAND) & ~core
     odds = colour_odds(cells[mask], cells[(gap > 1) & (gap <= SURROUND)])
 
-    near = cv2.dilate(free.view(np.uint8), np.ones((3, 3))) > 0
-    node = np.full(mask.shape, -1, np.int32)
-    node[near] = np.arange(np.count_nonzero(near))
-    pairs = [(node[:, :-1], node[:, 1:]), (node[:-1], node[1:])]
-    links = np.concatenate(
-        [np.stack([a[m], b[m]], axis=1) for a, b in pairs for m in [(a >= 0) & (b >= 0)]]
-    )
-    pixel = image[window][near].astype(np.float32)
-    step = ((pixel[links[:, 0]] - pixel[links[:, 1]]) ** 2).sum(axis=1)
-    capacity = SMOOTH / (1 + step / CONTRAST**2) + EDGE * costs[window][near][links].min(axis=1)
-    lean = np.where(free[near], odds[cells[near]], np.where(core[near], np.inf, -np.inf))
-    cut = min_cut(Graph.from_edges(len(lean), links), lean.clip(0), (-lean).clip(0), capacity)
-    mask[near] = cut.inside
-    _, parts, stats, _ = cv2.connectedComponentsWithStats(mask.astype(np.uint8), connectivity=4)
-    whole[window] = parts == 1 + stats[1:, cv2.CC_STAT_AREA].argmax()
-    return Segment.from_mask(whole, segment.fixation, requested=segment.requested)
+    nodes = cv2.dilate(free.view(np.uint8), np.ones((3, 3), np.uint8)) > 0
+    links = _neighbours(nodes)
+    ends = image[rows, columns][nodes].astype(np.float32)[links]
+    capacity = SMOOTHNESS / (1 + ((ends[:, 0] - ends[:, 1]) ** 2).sum(axis=1) / CONTRAST**2)
+    inward = np.where(free[nodes], odds[cells[nodes]], np.where(core[nodes], np.inf, -np.inf))
+    graph = Graph.from_edges(len(inward), links)
+    mask[nodes] = min_cut(graph, np.maximum(inward, 0), np.maximum(-inward, 0), capacity).inside
+
+    _, pieces = cv2.connectedComponents(mask.view(np.uint8), connectivity=4)
+    largest = Segment.from_mask(pieces == np.bincount(pieces[mask]).argmax(), segment.fixation)
+    corner = (columns.start + largest.corner[0], rows.start + largest.corner[1])
+    return replace(segment, mask=largest.mask, corner=corner)
+
+
+def _neighbours(nodes: np.ndarray) -> np.ndarray:
+    """(n, 2) numbers, in reading order, of the pairs of set pixels that share a side."""
+    number = np.zeros(nodes.shape, np.int32)
+    number[nodes] = np.arange(np.count_nonzero(nodes))
+    pairs = []
+    for first, second in ((np.s_[:, :-1], np.s_[:, 1:]), (np.s_[:-1, :], np.s_[1:, :])):
+        both = nodes[first] & nodes[second]
+        pairs.append(np.column_stack([number[first][both], number[second][both]]))
+    return np.concatenate(pairs)

@@ -55,7 +55,8 @@ def trace(segment: Segment, boundary: BoundaryMap) -> Trace:
     inward = boundary.ownership[nearest[:, 1], nearest[:, 0]]
     x, y = np.rint(nearest + PROBE * inward).astype(int).clip(0, limit).T
     owned = segment.full((height, width))[y, x]
-    return Trace(pixels, found.any(axis=1) * np.where(owned, 1, -1))
+    within = ((pixels > 0) & (pixels < limit)).all(axis=1)  # the image's border belongs to no one
+    return Trace(pixels, (found.any(axis=1) & within) * np.where(owned, 1, -1))
 
 
 def select_objects(
@@ -65,8 +66,8 @@ def select_objects(
 
     Returns:
         The selected segments, best first, and the rejected ones. Each one's goodness is its
-        coverage when it was judged, clipped to 0..1. Every requested fixation lies in a selected
-        segment that is marked `requested`.
+        coverage when it was judged, clipped to 0..1. Each of the caller's fixations has a
+        selected segment that is marked `requested`.
     """
     shape = boundary.probability.shape
     traces = {index: trace(segment, boundary) for index, segment in enumerate(segments)}
