@@ -1,12 +1,16 @@
 """Masks, contours and lasting ids for unknown objects on a table or a floor."""
 
-from fixseg_ros.config import Config
-from fixseg_ros.errors import InputError
-from fixseg_ros.frame import Frame
-from fixseg_ros.geometry.box import Box
-from fixseg_ros.geometry.camera import Camera
-from fixseg_ros.result import Object, Result, Stages, Status
-from fixseg_ros.segmenter import Segmenter
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from fixseg_ros.config import Config
+    from fixseg_ros.errors import InputError
+    from fixseg_ros.frame import Frame
+    from fixseg_ros.geometry.box import Box
+    from fixseg_ros.geometry.camera import Camera
+    from fixseg_ros.result import Object, Result, Stages, Status
+    from fixseg_ros.segmenter import Segmenter
 
 __version__ = '0.1.0'
 __all__ = [
@@ -21,3 +25,26 @@ __all__ = [
     'Stages',
     'Status',
 ]
+_HOMES = {
+    'Box': 'geometry.box',
+    'Camera': 'geometry.camera',
+    'Config': 'config',
+    'Frame': 'frame',
+    'InputError': 'errors',
+    'Object': 'result',
+    'Result': 'result',
+    'Segmenter': 'segmenter',
+    'Stages': 'result',
+    'Status': 'result',
+}
+
+
+def __getattr__(name: str) -> Any:
+    """Import on first use, so that an executable can take over Ctrl-C before numba loads."""
+    if name not in _HOMES:
+        raise AttributeError(f'module {__name__!r} has no attribute {name!r}')
+    return getattr(import_module(f'{__name__}.{_HOMES[name]}'), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -12,6 +12,7 @@ from fixseg_ros.geometry.step import Odometer
 from fixseg_ros.geometry.stereo import measure_stereo
 from fixseg_ros.methods.method import Observation
 from fixseg_ros.scaling import WORKING_PIXELS, to_working
+from fixseg_ros.second_core import beside
 
 
 class Observer:
@@ -47,10 +48,11 @@ class Observer:
         image, camera, fixations = view.image, view.camera, np.asarray(view.fixations)
         assert camera is not None
         stream = (frame.source, frame.image.shape)
-        step = self._odometer.advance(image)
-        if self._last is None or frame.stamp < self._last[0] or stream != self._last[1]:
-            step = None
+        continues = (
+            self._last is not None and frame.stamp >= self._last[0] and stream == self._last[1]
+        )
         self._last = frame.stamp, stream
+        step = beside(self._odometer.advance, image, continues)
 
         likeness = None if self._sample is None else self._sample[1].likeness(image)
         calibrated = frame.camera is not None
@@ -60,6 +62,7 @@ class Observer:
             metric = calibrated and camera.baseline > 0
             geometry = measure_stereo(image, view.right, camera, likeness, metric)
         else:
-            geometry = self._motion.measure(image, step, camera, likeness)
+            geometry = self._motion.measure(image, step.result(), camera, likeness)
         surface = infer_surface(image, geometry) if self._sample is None else self._sample[0]
-        return Observation(image, geometry, surface, self._sample is not None, fixations, step)
+        sampled = self._sample is not None
+        return Observation(image, geometry, surface, sampled, fixations, step.result())

@@ -13,6 +13,7 @@ from fixseg_ros.frame import Frame
 from fixseg_ros.geometry.box import fit_boxes
 from fixseg_ros.geometry.measurement import Geometry
 from fixseg_ros.methods.fused import Fused
+from fixseg_ros.methods.kootstra import Kootstra
 from fixseg_ros.methods.method import Method, Observation
 from fixseg_ros.methods.mishra import Mishra
 from fixseg_ros.models.weights import load_weights
@@ -91,11 +92,8 @@ class Segmenter:
 def _method(config: Config) -> Method:
     if config.method == 'mishra':
         return Mishra()
-    if config.method == 'kootstra':
-        from fixseg_ros.methods.kootstra import Kootstra
-
-        return Kootstra(load_weights(config.weights))
-    return Fused()
+    weights = load_weights(config.weights)
+    return Kootstra(weights) if config.method == 'kootstra' else Fused(weights)
 
 
 def _result(frame: Frame, seen: Observation, tracked: dict[int, Segment], status: Status) -> Result:

@@ -18,7 +18,7 @@ LAYERS = [
     {'__init__', 'segmenter', 'config', 'frame', 'result', 'observer', 'scaling', 'rehearsal'},
     {'methods'},
     {'geometry', 'boundary', 'fixation', 'segmentation', 'selection', 'tracking', 'models'},
-    {'errors', 'kernel', 'stopwatch'},
+    {'errors', 'kernel', 'second_core', 'stopwatch'},
 ]
 DEPTH = {part: depth for depth, layer in enumerate(LAYERS) for part in layer}
 

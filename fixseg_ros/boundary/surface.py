@@ -22,6 +22,7 @@ EXPOSURE_BINS = 0.9  # how far brightness is blurred: about 18%
 SHADE_BINS = 5.0  # ... and to reach shadow and glare
 HUE_BINS = 0.7
 RARE = 1e-5  # added to every bin's share before a logarithm
+ALIKE = -2.5  # the log density down to which a colour counts as the surface's
 ON_PLANE = 0.012  # the share of its nearness by which a surface pixel may miss the plane
 
 _LOG = np.log(np.arange(256) + BLACK).astype(np.float32)
@@ -95,7 +96,7 @@ class SurfaceModel:
 
     def likeness(self, image: np.ndarray) -> np.ndarray:
         """How much each pixel of a BGR image looks like the surface, from 0 to 1."""
-        table = 1 / (1 + np.exp(-(self.lit + self.shaded) / 2 - 2.5))
+        table = 1 / (1 + np.exp(ALIKE - (self.lit + self.shaded) / 2))
         return cv2.resize(table[colour_bins(cv2.pyrDown(image))], image.shape[1::-1])
 
 

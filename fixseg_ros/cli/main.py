@@ -11,11 +11,18 @@ from pathlib import Path
 from typing import NoReturn
 
 from fixseg_ros import __version__
-from fixseg_ros.cli import bench, demo, evaluate, render, run
+from fixseg_ros.cli import bench, demo, evaluate, render, run, train
 from fixseg_ros.errors import InputError
 
 # Each module has add_arguments(parser) and run(args). Its docstring's first line is its help.
-COMMANDS = {'demo': demo, 'render': render, 'run': run, 'eval': evaluate, 'bench': bench}
+COMMANDS = {
+    'demo': demo,
+    'render': render,
+    'run': run,
+    'eval': evaluate,
+    'train': train,
+    'bench': bench,
+}
 FAILED = 1
 MISUSED = 2
 INTERRUPTED = 130  # 128 + SIGINT, as a shell reports it

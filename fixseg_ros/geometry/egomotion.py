@@ -40,6 +40,8 @@ class Egomotion:
         rays: (n, 3) the newest view's rays that agree with the motion.
         nearness: (n,) theirs.
         parallax: How far, in pixels, they stray from where turning alone would put them.
+        pixels: The shift in pixels for a unit of nearness.
+        plane: The nearness coefficients of the plane that holds most of them.
     """
 
     turn: np.ndarray
@@ -47,6 +49,13 @@ class Egomotion:
     rays: np.ndarray
     nearness: np.ndarray
     parallax: float
+    pixels: float
+    plane: np.ndarray
+
+    @property
+    def relief(self) -> np.ndarray:
+        """(n,) each ray's shift against the plane, in pixels. Positive is in front of it."""
+        return self.pixels * (self.nearness - self.rays @ self.plane)
 
 
 def find_egomotion(newest: np.ndarray, earlier: np.ndarray, focal: float) -> Egomotion | None:
@@ -76,7 +85,18 @@ def find_egomotion(newest: np.ndarray, earlier: np.ndarray, focal: float) -> Ego
     sign = _sense(rays, nearness[agree], angle)
     # The few largest strays may be bad matches.
     parallax = np.sort(stray[agree])[-max(4, int(agree.sum()) // 40)]
-    return Egomotion(turn, sign * heading, rays, sign * nearness[agree], float(parallax))
+    heading, nearness = sign * heading, sign * nearness[agree]
+    pixels = focal * float(np.linalg.norm(heading[:2] - rays[:, :2] * heading[2], axis=1).mean())
+    plane = _dominant_plane(rays, nearness, TOLERANCE / pixels)
+    return Egomotion(turn, heading, rays, nearness, float(parallax), pixels, plane)
+
+
+def _dominant_plane(rays: np.ndarray, nearness: np.ndarray, tolerance: float) -> np.ndarray:
+    triples = np.random.default_rng(0).integers(len(rays), size=(60, 3))
+    planes = np.linalg.solve(rays[triples] + 1e-6 * np.eye(3), nearness[triples, None])[..., 0]
+    support = 1 / (1 + ((planes @ rays.T - nearness) / tolerance) ** 2)
+    weights = support[support.sum(axis=1).argmax()]
+    return np.linalg.lstsq(rays * weights[:, None], nearness * weights, rcond=None)[0]
 
 
 def _half_sphere(count: int) -> np.ndarray:

@@ -17,7 +17,9 @@ from fixseg_ros.geometry.step import Step, dominant_motion
 from fixseg_ros.geometry.sweep import soften
 
 LEAST_PARALLAX = 0.7  # px: less cannot be told from the error of following a corner
-ENOUGH_PARALLAX = 16.0  # px: with more, too much is hidden in one view or the other
+ENOUGH_PARALLAX = (
+    14.0  # px against the plane: with more, too much is hidden in one view or the other
+)
 MOST_DRIFT = 0.16  # of the image diagonal: how far the view may leave a buffered frame
 PARKED = 0.25  # px: a median corner this close to its old place means the camera is too
 
@@ -108,5 +110,5 @@ def _wear(motion: Egomotion | None, reference: _Buffered, lost: bool) -> float:
     size = np.array(reference.grey.shape[::-1])
     points = size * np.array([[0.25, 0.25], [0.75, 0.25], [0.25, 0.75], [0.75, 0.75]])
     drift = np.linalg.norm(transform(points, reference.alignment) - points, axis=1).max()
-    parallax = 0.0 if motion is None else motion.parallax
+    parallax = 0.0 if motion is None else np.percentile(np.abs(motion.relief), 97)
     return float(max(parallax / ENOUGH_PARALLAX, drift / np.hypot(*size) / MOST_DRIFT))

@@ -16,6 +16,7 @@ USUAL_NEARNESS = 1.25  # 1/m: one camera has no scale, so the scene is put 80 cm
 # so the measured one can be far off, and is held within what real scenes have.
 DEPTH_OF_FIELD = (0.2, 1.8)
 WIDEST_SWEEP = 36.0  # px
+MARGIN = 1.5  # px swept beyond the corners, since things may have none
 GRID = 8  # the motion is computed at every so many swept pixels, and interpolated
 
 
@@ -28,10 +29,8 @@ def measure_parallax(
 ) -> Geometry:
     """Sweep around the dominant plane, between two softened BGR images."""
     height, width = newest.shape[:2]
-    sideways = motion.heading[:2] - motion.rays[:, :2] * motion.heading[2]
-    pixels = camera.fx * float(np.linalg.norm(sideways, axis=1).mean())  # for a unit of nearness
-    base = _dominant_plane(motion, 0.3 / pixels)
-    spacing, usual = _levels(pixels * (motion.nearness - motion.rays @ base))
+    base, pixels = motion.plane, motion.pixels
+    spacing, usual = _levels(motion.relief)
     spacing /= pixels
     start, end = (
         _positions(motion, base + np.array([0, 0, spacing * level]), camera, (height, width))
@@ -58,20 +57,10 @@ def measure_parallax(
     )
 
 
-def _dominant_plane(motion: Egomotion, tolerance: float) -> np.ndarray:
-    """The coefficients of the plane that holds the most corners."""
-    rays, nearness = motion.rays, motion.nearness
-    triples = np.random.default_rng(0).integers(len(rays), size=(60, 3))
-    planes = np.linalg.solve(rays[triples] + 1e-6 * np.eye(3), nearness[triples, None])[..., 0]
-    support = 1 / (1 + ((planes @ rays.T - nearness) / tolerance) ** 2)
-    weights = support[support.sum(axis=1).argmax()]
-    return np.linalg.lstsq(rays * weights[:, None], nearness * weights, rcond=None)[0]
-
-
 def _levels(parallax: np.ndarray) -> tuple[float, int]:
     """The pixels between levels, and the plane's level, for corners with this parallax."""
     low, high = np.percentile(parallax, [2, 99.5])
-    margin = 0.2 * (high - low) + 1
+    margin = 0.2 * (high - low) + MARGIN
     high = min(max(high, 0) + 1.5 * margin, 0.7 * WIDEST_SWEEP)
     low = max(min(low, 0) - margin, high - WIDEST_SWEEP)
     spacing = (high - low) / (LEVELS - 1)

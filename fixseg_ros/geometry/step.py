@@ -41,12 +41,12 @@ class Odometer:
     def __init__(self) -> None:
         self._previous: tuple[np.ndarray, np.ndarray] | None = None
 
-    def advance(self, image: np.ndarray) -> Step | None:
-        """The step to this BGR image. None if it is the first, or shows another scene."""
+    def advance(self, image: np.ndarray, continues: bool = True) -> Step | None:
+        """The step to this BGR image. None if it starts a run, or shows another scene."""
         small = cv2.pyrDown(image)
         grey = cv2.cvtColor(small, cv2.COLOR_BGR2GRAY)
         previous, self._previous = self._previous, (small, grey)
-        if previous is None or previous[1].shape != grey.shape:
+        if previous is None or not continues:
             return None
         corners = find_corners(grey, CORNERS)
         after, before = follow(corners, grey, match_exposure(previous[1], grey), 4, 13)

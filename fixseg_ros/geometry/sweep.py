@@ -12,8 +12,11 @@ from fixseg_ros.kernel import kernel
 LEVELS = 24
 BLUR = 1.0  # px. It keeps interpolation from favouring half-pixel shifts of noise
 WORST = 60  # the cost of no match: grey levels, summed over the three channels
-SLOPE_COST = 4.0  # for each pixel of shift between neighbouring levels, in units of the noise
-JUMP_COST = 9.0  # for any larger change, in units of the noise; less across a colour edge
+SLOPE_COST = 5.0  # in units of the noise, for a change to the next level if that is 1 px away
+JUMP_COST = 20.0  # for any larger change, in units of the noise; less across a colour edge
+# The share of its chance mismatch that a neighbourhood sheds at its best level: by luck in plain
+# noise, and when the match is beyond doubt.
+LUCK, CERTAIN = 0.12, 0.6
 EDGE = 25.0  # the colour difference that halves JUMP_COST
 
 
@@ -39,9 +42,9 @@ class Sweep:
 
     def confidence(self) -> np.ndarray:
         """From 0 to 1: how much better each neighbourhood matches at its level than by chance."""
-        best, chance = cv2.blur(self.best, (3, 3)), cv2.blur(self.chance, (3, 3))
-        gain = (chance - best - 0.25 * self.noise) / (chance + self.noise)
-        return np.clip(2 * gain, 0, 1) * self.seen
+        best, chance = cv2.blur(self.best, (5, 5)), cv2.blur(self.chance, (5, 5))
+        gain = (chance - best) / (chance + self.noise)
+        return np.clip((gain - LUCK) / (CERTAIN - LUCK), 0, 1) * self.seen
 
     def cost_at(self, level: np.ndarray) -> np.ndarray:
         """Each pixel's mismatch at the given level."""
@@ -73,7 +76,7 @@ def sweep(
     # The least cost is luckier than the right one, and chance is worse wherever there is texture.
     noise = 1.5 + float(np.mean(np.minimum(least[::4, ::4], 12)))
     pixels = float(np.linalg.norm(stride[::8, ::8], axis=2).mean())
-    slope = min(SLOPE_COST * pixels, JUMP_COST / 3)
+    slope = SLOPE_COST * pixels**0.5
     level = _semi_global(costs, target, int(4 * slope * noise) + 1, 4 * JUMP_COST * noise)
     level = cv2.medianBlur(level, 3)
     return Sweep(level, costs, _interpolate(costs, level), chance, noise, seen)

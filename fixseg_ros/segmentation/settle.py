@@ -11,9 +11,9 @@ from fixseg_ros.segmentation.colour_odds import colour_odds
 from fixseg_ros.segmentation.maxflow import Graph, min_cut
 from fixseg_ros.segmentation.segment import Segment
 
-BAND = 3  # pixels each way that the contour may move: half a polar cell at a radius of 170
+BAND = 4  # pixels each way that the contour may move: half a polar cell at a radius of 230
 SURROUND = 12  # pixels: the reach of the outside's histogram
-SMOOTHNESS = 15.0  # the cost, in log odds, of parting two pixels of the same colour
+SMOOTHNESS = 40.0  # the cost, in log odds, of parting two pixels of the same colour
 CONTRAST = 10.0  # the difference in 8-bit BGR that halves that cost
 
 
@@ -30,7 +30,7 @@ def settle(segment: Segment, image: np.ndarray, colours: np.ndarray) -> Segment:
     gap = cv2.distanceTransform((~mask).view(np.uint8), cv2.DIST_L2, 3)
     core = depth > min(BAND, depth.max() / 2)  # a thin region keeps a core too
     free = (gap <= BAND) & ~core
-    odds = colour_odds(cells[mask], cells[(gap > 1) & (gap <= SURROUND)])
+    odds = colour_odds(cells[mask], cells[~mask & (gap <= SURROUND)])
 
     nodes = cv2.dilate(free.view(np.uint8), np.ones((3, 3), np.uint8)) > 0
     links = _neighbours(nodes)

@@ -36,7 +36,7 @@ def test_a_signal_during_the_imports_is_quiet(rig, number):
     code = f"""
 import signal, sys
 sys.addaudithook(
-    lambda event, on: event == 'import' and on[0] == 'rclpy' and signal.raise_signal({number:d})
+    lambda event, on: event == 'import' and on[0] == 'numpy' and signal.raise_signal({number:d})
 )
 from fixseg_ros.ros.main import node
 node()

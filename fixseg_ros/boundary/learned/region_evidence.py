@@ -1,0 +1,179 @@
+"""What each superpixel shows: its colour, its likeness to the surface, and its shape in space."""
+
+from __future__ import annotations
+
+import cv2
+import numpy as np
+
+from fixseg_ros.boundary.learned.relief import Relief
+from fixseg_ros.boundary.surface import ALIKE, BLACK, SHAPE, SurfaceModel, colour_spread, histogram
+from fixseg_ros.geometry.measurement import Geometry
+from fixseg_ros.kernel import kernel
+
+# The first columns of a region's evidence, which later steps read by name.
+LAB = slice(0, 3)
+PALETTE = slice(3, 15)  # its shares of twelve broad colours
+WEIGHT = 15  # the trust in its geometry; the next five are multiplied by it
+NEARNESS = 16
+NORMAL = slice(17, 20)
+HEIGHT = 20
+
+NEIGHBOURHOODS = (3.0, 10.0)  # in cells of CELL px: where to look for the surface's local colour
+CELL = 8
+
+
+def _palette() -> np.ndarray:
+    """Each colour bin's shares of four greys and eight hues."""
+    level, red, blue = np.indices(SHAPE).reshape(3, -1) + 0.5
+    red, blue = red - SHAPE[1] / 2, blue - SHAPE[2] / 2
+    vivid = 1 - np.exp(-(red**2 + blue**2) / 16)[:, None]
+    greys = np.maximum(1 - np.abs(level[:, None] / SHAPE[0] * 3 - np.arange(4)), 0)
+    turn = np.arctan2(red, blue)[:, None] / (2 * np.pi) * 8 - np.arange(8)
+    hues = np.maximum(1 - np.abs((turn + 4) % 8 - 4), 0)
+    return np.hstack([(1 - vivid) * greys, vivid * hues]).astype(np.float32)
+
+
+_PALETTE = _palette()
+
+
+@kernel
+def pixel_means(
+    labels: np.ndarray, count: int, lab: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each superpixel's area, its five moments, and its means of L, a, b, L², chroma² and grain."""
+    height, width = labels.shape
+    sums = np.zeros((count, 12))
+    for y in range(height):
+        down, below = y - height / 2, min(y + 1, height - 1)
+        for x in range(width):
+            here, across = labels[y, x], x - width / 2
+            light, a, b = float(lab[y, x, 0]), lab[y, x, 1] - 128.0, lab[y, x, 2] - 128.0
+            grain = abs(lab[y, min(x + 1, width - 1), 0] - light) + abs(lab[below, x, 0] - light)
+            values = (1.0, across, down, across * across, across * down, down * down)
+            colours = (light, a, b, light * light, a * a + b * b, grain)
+            for k in range(6):
+                sums[here, k] += values[k]
+                sums[here, 6 + k] += colours[k]
+    for here in range(count):
+        for k in range(1, 12):
+            sums[here, k] /= sums[here, 0]
+    means = sums.astype(np.float32)
+    return means[:, 0].copy(), means[:, 1:6].copy(), means[:, 6:].copy()
+
+
+@kernel
+def table_means(labels: np.ndarray, count: int, bins: np.ndarray, table: np.ndarray) -> np.ndarray:
+    """Each region's mean of the rows of `table` that its pixels' `bins` choose."""
+    sums, area = np.zeros((count, table.shape[1]), np.float32), np.zeros((count, 1), np.float32)
+    for y in range(labels.shape[0]):
+        for x in range(labels.shape[1]):
+            here, row = labels[y, x], bins[y, x]
+            area[here, 0] += 1
+            for k in range(table.shape[1]):
+                sums[here, k] += table[row, k]
+    return sums / np.maximum(area, np.float32(1))
+
+
+def map_means(labels: np.ndarray, count: int, maps: list[np.ndarray]) -> np.ndarray:
+    """Each region's mean of float32 maps, of one or several channels, the size of `labels`."""
+    stack = cv2.merge(maps)
+    pixels = np.arange(labels.size, dtype=np.int32).reshape(labels.shape)
+    return table_means(labels, count, pixels, stack.reshape(labels.size, -1))
+
+
+def colour_table(bins: np.ndarray, sample: SurfaceModel | None) -> np.ndarray:
+    """For each colour bin: the palette, its likeness to the sample, and its share and spread."""
+    likeness = np.zeros((4, len(_PALETTE)), np.float32)
+    if sample is not None:
+        likeness[:] = sample.lit, sample.shaded, sample.lit > ALIKE, sample.shaded > ALIKE
+    columns = [_PALETTE, likeness.T, SurfaceModel.from_bins(bins).lit, colour_spread(bins)]
+    return np.column_stack(columns).astype(np.float32)
+
+
+def colour_evidence(
+    labels: np.ndarray, colours: np.ndarray, bins: np.ndarray, table: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The LAB and PALETTE columns, and those on texture and the rest of the `colour_table`.
+
+    Args:
+        labels, bins: At every second pixel.
+        colours: From `pixel_means`.
+    """
+    means = table_means(labels, len(colours), bins, table)
+    light, a, b, light2, chroma2, grain = colours.T
+    texture = np.column_stack([light2 - light**2, chroma2 - a * a - b * b, grain, chroma2])
+    named = np.hstack([colours[:, :3], means[:, :12]])
+    return named, np.hstack([np.log1p(np.maximum(texture, 0)), means[:, 12:]])
+
+
+def surface_evidence(
+    labels: np.ndarray, bins: np.ndarray, lab: np.ndarray, centres: np.ndarray, chance: np.ndarray
+) -> np.ndarray:
+    """How each superpixel differs from the rest of the surface, overall and nearby.
+
+    Args:
+        labels, bins: At every second pixel.
+        lab: (n, 3) the superpixels' colours.
+        centres: (n, 2) their (x, y) in the image.
+        chance: (n,) each one's chance of being bare surface.
+    """
+    some, weights = bins[::2, ::2], chance[labels[::2, ::2]]
+    model = SurfaceModel.from_bins(some, weights)
+    share = (histogram(some, weights) + 0.1) / (histogram(some) + 0.2)
+    table = np.column_stack([model.lit, model.shaded, share])
+    columns = [table_means(labels, len(lab), bins, table)]
+
+    light = lab[:, :1] + np.float32(2 * BLACK)
+    tint = np.hstack([np.log(light), lab[:, 1:] / light, np.ones_like(light)])
+    cells = (tint * chance[:, None])[labels[:: CELL // 2, :: CELL // 2]]
+    x, y = np.minimum(centres / CELL + 0.5, np.array(cells.shape[1::-1]) - 1).astype(int).T
+    around = cells.mean(axis=(0, 1)) + np.float32([0, 0, 0, 1e-6])
+    around = around / around[3]
+    for sigma in reversed(NEIGHBOURHOODS):
+        window = (2 * round(sigma) + 1,) * 2
+        nearby = cv2.blur(cv2.blur(cells, window), window)[y, x]
+        around = (nearby + 0.02 * around) / (nearby[:, 3:] + 0.02)
+        change = tint - around
+        hue = np.hypot(change[:, 1], change[:, 2])
+        columns.append(
+            np.column_stack([np.arcsinh(8 * change[:, 0]), np.log(hue + 0.004), nearby[:, 3]])
+        )
+    return np.hstack(columns).astype(np.float32)
+
+
+def shape_evidence(
+    labels: np.ndarray, centres: np.ndarray, relief: Relief, geometry: Geometry
+) -> np.ndarray:
+    """The columns from WEIGHT to HEIGHT, then further ones on height, slant and reach."""
+    count, weight = len(centres), relief.weight
+    height = _soft(relief.rise * np.float32(relief.pixels / 4))
+    lift, bump = (_soft(each / np.float32(relief.noise)) for each in (relief.rise, relief.bump))
+    mismatch = np.zeros_like(relief.normal) if geometry.mismatch is None else geometry.mismatch
+    weighted = [relief.nearness, *cv2.split(relief.normal), height, height * height, lift, bump]
+    plain = [
+        np.sign(weight),
+        height,
+        np.sqrt(mismatch),
+        np.tanh(mismatch[..., 1] - mismatch[..., 0]),
+    ]
+    means = map_means(labels, count, [weight, *(weight * each for each in weighted), *plain])
+
+    near, x, y, z, tall, tall2, lift, bump = (means[:, 1:9] / (means[:, :1] + 1e-3)).T
+    flatness = np.sqrt(x * x + y * y + z * z)
+    derived = [tall, np.sqrt(np.maximum(tall2 - tall**2, 0)), lift, bump, flatness]
+    standing = np.zeros((4, count))
+    if geometry.plane is not None:
+        plane = geometry.plane
+        rays = np.column_stack([geometry.camera.unproject(centres), np.ones(count)])
+        on_plane = plane.nearness(rays)
+        points = rays / np.where(near > 0, near, np.maximum(on_plane, 1e-3))[:, None]
+        standing[0] = np.column_stack([x, y, z]) @ plane.normal
+        standing[1] = np.tanh(6 * plane.reach(rays) / plane.distance)
+        standing[2] = np.tanh(10 * plane.reach_of(points) / plane.distance)
+        standing[3] = np.tanh(on_plane * plane.distance * 2)
+    return np.column_stack([means[:, :6], means[:, 7:], *derived, *standing]).astype(np.float32)
+
+
+def _soft(values: np.ndarray) -> np.ndarray:
+    """Linear near zero and logarithmic beyond."""
+    return np.copysign(np.log(1 + np.abs(values)), values)

@@ -1,0 +1,83 @@
+"""Observations with their truth, as the real geometry stage makes them, errors and all."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.random import Generator
+
+from fixseg_ros.evaluation.glide import glide
+from fixseg_ros.evaluation.rendering.scenes import render_scene
+from fixseg_ros.evaluation.training.augment import recolour, reframe, roughen
+from fixseg_ros.methods.method import Observation
+from fixseg_ros.observer import Observer
+from fixseg_ros.recordings.scene import Scene, Shot, as_source
+
+# Rendered scenes below this seed are never trained on, so tests and reports can use them.
+FIRST_SEED = 1_000_000
+KIND_ODDS = {'table': 0.38, 'pile': 0.26, 'flat': 0.12, 'paper': 0.12, 'drive': 0.12}
+UNSAMPLED = 0.3  # the share of examples with no surface sample
+STEREO = 0.3  # the share of rendered scenes that also give a stereo example
+PARKED = 0.25  # the share of scenes that also give an example with no geometry at all
+LONGEST_RUN = 20  # frames that a real video's example may span
+
+
+@dataclass(frozen=True, eq=False)
+class Example:
+    """What a method is given, the true labels, and the depth that tells who owns a boundary."""
+
+    seen: Observation
+    label: np.ndarray
+    depth: np.ndarray | None
+
+
+def rendered_examples(seed: int) -> Iterator[Example]:
+    """Examples of each source from one rendered scene."""
+    rng = np.random.default_rng(seed)
+    kind = str(rng.choice(list(KIND_ODDS), p=list(KIND_ODDS.values())))
+    stereo, last = rng.random() < STEREO, int(rng.choice([1, 2, 2, 2, 3, 4]))
+    scene = render_scene(FIRST_SEED + seed, kind, last + 1, right=stereo)
+    yield from _examples(replace(scene, shots=[scene.shots[0], scene.shots[last]]), rng)
+
+
+def real_examples(scene: Scene, labelled: Sequence[int], seed: int) -> Iterator[Example]:
+    """Examples from one of a scene's `labelled` shots, altered at random.
+
+    A still with depth gets simulated motion.
+    """
+    rng = np.random.default_rng(seed)
+    last = int(rng.choice(labelled))
+    # A video is as good played backwards, so the run may start on either side.
+    first = rng.integers(max(last - LONGEST_RUN, 0), min(last + LONGEST_RUN + 1, len(scene.shots)))
+    run = np.linspace(first, last, min(abs(last - first), 3) + 1).round().astype(int)
+    shots = reframe([scene.shots[int(index)] for index in run], rng)
+    depth = shots[-1].frame.depth
+    if len(shots) == 1 and depth is not None and (np.isfinite(depth) & (depth > 0)).any():
+        moving = glide(replace(scene, shots=shots), seed).shots
+        shots = [moving[int(rng.random() < 0.25)], shots[-1]]
+    shots[-1] = roughen(shots[-1], rng)
+    yield from _examples(recolour(replace(scene, shots=shots), rng), rng)
+
+
+def _examples(scene: Scene, rng: Generator) -> Iterator[Example]:
+    *earlier, last = scene.shots
+    runs: list[tuple[str, Sequence[Shot]]] = []
+    if earlier:
+        runs.append(('motion', scene.shots))
+    if last.frame.right is not None:
+        runs.append(('stereo', [last]))
+    if last.frame.depth is not None:
+        runs.append(('depth', [last]))
+    if rng.random() < PARKED or not runs:
+        runs.append(('motion', [last]))
+    assert last.label is not None
+    for source, shots in runs:
+        observer = Observer()
+        observer.set_surface(None if rng.random() < UNSAMPLED else scene.surface)
+        calibrated = source != 'motion' or rng.random() < 0.3
+        for shot in shots:
+            camera = shot.frame.camera if calibrated else None
+            seen = observer.observe(replace(as_source(shot.frame, source), stamp=0, camera=camera))
+        yield Example(seen, last.label, last.frame.depth)

@@ -1,0 +1,136 @@
+"""Fit a `GraphNetwork` by back-propagation."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csc_matrix
+from scipy.special import expit
+
+from fixseg_ros.evaluation.training.adam import Adam
+from fixseg_ros.models.graph_network import ROUNDS, GraphInput, GraphNetwork, parameter_shapes
+from fixseg_ros.models.products import crossed, times
+
+BATCH = 4  # graphs
+RATE = 0.004
+DECAY = 0.08
+LARGEST_GRADIENT = 1.0
+OUTPUTS = ('object', 'boundary', 'owner')
+
+
+@dataclass(frozen=True, eq=False)
+class Lesson:
+    """A graph, and for each of OUTPUTS the right probabilities and their weights in the loss."""
+
+    graph: GraphInput
+    targets: tuple[np.ndarray, ...]
+    weights: tuple[np.ndarray, ...]
+
+
+def fit_graph_network(
+    lessons: Sequence[Lesson],
+    epochs: int,
+    seed: int,
+    pool: Executor,
+    progress: Callable[[float], object],
+) -> GraphNetwork:
+    """Fit by least weighted cross-entropy. `progress` hears each step's loss."""
+    rng = np.random.default_rng(seed)
+    network = new_network([lesson.graph for lesson in lessons], rng)
+    names = [name for name in network.parameters if not name.endswith(('_mean', '_scale'))]
+    order = np.concatenate([rng.permutation(len(lessons)) for _ in range(epochs)])
+    batches = np.array_split(order, max(len(order) // BATCH, 1))
+    optimiser = Adam([network.parameters[name] for name in names], len(batches), RATE, DECAY)
+    for batch in batches:
+        results = list(pool.map(lambda index: loss_gradient(network, lessons[index]), batch))
+        gradients = [sum(each[name] for _, each in results) / len(batch) for name in names]
+        size = float(np.sqrt(sum(np.vdot(each, each) for each in gradients)))
+        optimiser.step(
+            [each * (LARGEST_GRADIENT / max(size, LARGEST_GRADIENT)) for each in gradients]
+        )
+        progress(sum(loss for loss, _ in results) / len(batch))
+    return network
+
+
+def new_network(graphs: Sequence[GraphInput], rng: np.random.Generator) -> GraphNetwork:
+    """Random weights, and the standardisation of these graphs' features."""
+    parameters = {}
+    for name, shape in parameter_shapes(graphs[0].sizes).items():
+        gain = 1.4 if name.endswith('_in') else 0.1 if name.endswith('_out') else 0.5
+        spread = gain / np.sqrt(shape[0]) if len(shape) == 2 else 0
+        parameters[name] = rng.normal(0, spread, shape).astype(np.float32)
+    for name in ('regions', 'even', 'odd'):
+        values = np.vstack([getattr(graph, name)[::7] for graph in graphs]).astype(np.float64)
+        mean = np.zeros(values.shape[1]) if name == 'odd' else values.mean(axis=0)
+        spread = np.sqrt(np.square(values - mean).mean(axis=0))
+        parameters[f'{name}_mean'] = mean.astype(np.float32)
+        scale = 1 / np.where(spread > 1e-6, spread, np.inf)  # a constant feature gets no weight
+        parameters[f'{name}_scale'] = scale.astype(np.float32)
+    return GraphNetwork(parameters)
+
+
+def loss_gradient(network: GraphNetwork, lesson: Lesson) -> tuple[float, dict[str, np.ndarray]]:
+    """The loss on one lesson, and its gradient for each parameter."""
+    trace: dict[str, np.ndarray] = {}
+    logits = network(lesson.graph, trace)
+    loss, errors = 0.0, []
+    for name, target, weight in zip(OUTPUTS, lesson.targets, lesson.weights, strict=True):
+        logit = getattr(logits, name)
+        loss += float(weight @ (np.logaddexp(0, logit) - target * logit))
+        errors.append(weight * (expit(logit) - target))
+    return loss, _backwards(network, lesson.graph, trace, *errors)
+
+
+def _backwards(
+    network: GraphNetwork,
+    graph: GraphInput,
+    trace: dict[str, np.ndarray],
+    objects: np.ndarray,
+    boundary: np.ndarray,
+    owner: np.ndarray,
+) -> dict[str, np.ndarray]:
+    """`GraphNetwork.__call__` in reverse. Each name holds the gradient of that value there."""
+    p, grad = network.parameters, {}
+    readings = len(graph.near)
+    to_near, to_far = (
+        csc_matrix(
+            (np.ones(readings, np.float32), ends, np.arange(readings + 1)), graph.inbox.shape
+        )
+        for ends in (graph.near, graph.far)
+    )
+    out = np.column_stack([np.tile(boundary, 2), np.concatenate([owner, -owner])])
+    grad['border_out'] = crossed(trace['borders'], out)
+    grad['region_out'] = crossed(trace[f'regions{ROUNDS}'], objects[:, None])
+    borders, regions = times(out, p['border_out'].T), objects[:, None] * p['region_out'].T
+    for index in reversed(range(ROUNDS + 1)):
+        before, news = trace[f'regions{index}'], borders
+        if index < ROUNDS:
+            grad[f'mix{index}'] = crossed(trace[f'thought{index}'], regions)
+            thought = times(regions, p[f'mix{index}'].T) * (trace[f'thought{index}'] > 0)
+            grad[f'region_bias{index}'] = context = thought.sum(axis=0)
+            grad[f'frame{index}'] = np.outer(graph.everyone @ before, context)
+            grad[f'own{index}'] = crossed(before, thought)
+            grad[f'inbox{index}'] = crossed(trace[f'heard{index}'], thought)
+            regions += times(thought, p[f'own{index}'].T)
+            regions += np.outer(graph.everyone, p[f'frame{index}'] @ context)
+            news = news + graph.inbox.T @ times(thought, p[f'inbox{index}'].T)
+        news = news * (trace[f'news{index}'] > 0)
+        near, far = to_near @ news, to_far @ news
+        grad[f'border{index}'] = crossed(trace[f'borders{index}'], news)
+        grad[f'border_bias{index}'] = near.sum(axis=0)
+        grad[f'near{index}'], grad[f'far{index}'] = crossed(before, near), crossed(before, far)
+        regions += times(near, p[f'near{index}'].T) + times(far, p[f'far{index}'].T)
+        borders += times(news, p[f'border{index}'].T)
+    regions *= trace['regions0'] > 0
+    first, second = np.split(borders * (trace['borders0'] > 0), 2)
+    even, odd = first + second, first - second
+    grad['regions_in'], grad['regions_bias'] = (
+        crossed(trace['regions'], regions),
+        regions.sum(axis=0),
+    )
+    grad['even_in'], grad['even_bias'] = crossed(trace['even'], even), even.sum(axis=0)
+    grad['odd_in'] = crossed(trace['odd'], odd)
+    return grad

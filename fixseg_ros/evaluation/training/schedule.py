@@ -1,0 +1,73 @@
+"""Refit every shipped model from a seed."""
+
+from __future__ import annotations
+
+import os
+import signal
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from multiprocessing import get_context
+from multiprocessing.pool import Pool
+from unittest.mock import patch
+
+import numpy as np
+from tqdm import tqdm
+
+from fixseg_ros.errors import InputError
+from fixseg_ros.evaluation.training.examples import Example, real_examples, rendered_examples
+from fixseg_ros.evaluation.training.fused import Case, fit_fused
+from fixseg_ros.evaluation.training.kootstra import fit_kootstra
+from fixseg_ros.models.weights import Weights
+from fixseg_ros.recordings.scene import Scene
+
+CORES = 2
+RENDERED = 600  # scenes
+REAL_SHARE = 0.8  # draws from the real scenes, for each rendered one
+MOST_DRAWS = 30  # from one real scene: more would only teach it by heart
+VIDEO_WEIGHT = 4  # the most labelled frames of one scene that count as a scene each
+KOOTSTRA_DRAWS = 110
+SEED_STRIDE = 100_000
+
+Draw = Callable[[], Iterator[Example]]
+
+
+def train(scenes: Sequence[Scene], seed: int = 0, rendered: int = RENDERED) -> Weights:
+    """Fit to labelled scenes and `rendered` rendered ones. The same input gives the same weights."""
+    first = seed * SEED_STRIDE
+    draws: list[Draw] = [partial(rendered_examples, first + index) for index in range(rendered)]
+    draws += _real_draws(scenes, round(REAL_SHARE * rendered), first)
+    draws = [draws[index] for index in np.random.default_rng(seed).permutation(len(draws))]
+    with _workers() as workers:
+        second = workers.apply_async(_fit_kootstra, (draws[:KOOTSTRA_DRAWS], seed))
+        made = tqdm(workers.imap(_cases, draws), 'examples', len(draws), unit='scene', disable=None)
+        cases = [case for some in made for case in some]
+        arrays = second.get()
+    with ThreadPoolExecutor(CORES) as threads:
+        return Weights(arrays | fit_fused(cases, seed, threads))
+
+
+def _workers() -> Pool:
+    """Processes that keep to a core each, and leave Ctrl-C to this one."""
+    with patch.dict(os.environ, OPENBLAS_NUM_THREADS='1', OPENCV_FOR_THREADS_NUM='1'):
+        return get_context('spawn').Pool(CORES, signal.signal, (signal.SIGINT, signal.SIG_IGN))
+
+
+def _cases(draw: Draw) -> list[Case]:
+    return [Case.of(example) for example in draw()]
+
+
+def _fit_kootstra(draws: Sequence[Draw], seed: int) -> dict[str, np.ndarray]:
+    return fit_kootstra(((each.seen, each.label) for draw in draws for each in draw()), seed)
+
+
+def _real_draws(scenes: Sequence[Scene], wanted: int, first: int) -> list[Draw]:
+    """Take turns among the scenes, so that each is drawn at least once."""
+    turns = []
+    for scene in scenes:
+        labelled = [index for index, shot in enumerate(scene.shots) if shot.label is not None]
+        if not labelled:
+            raise InputError(f'scene {scene.name} has no labels; add label/ or leave it out')
+        turns += [(scene, labelled)] * min(len(labelled), VIDEO_WEIGHT)
+    count = min(max(wanted, len(turns)), MOST_DRAWS * len(turns))
+    return [partial(real_examples, *turns[n % len(turns)], first + n) for n in range(count)]

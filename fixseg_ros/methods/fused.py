@@ -1,0 +1,66 @@
+"""The default method: both papers' chain, with small learned models in place of constants."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from fixseg_ros.boundary.learned.cascade import judge, load_cascade
+from fixseg_ros.boundary.learned.painting import boundary_map
+from fixseg_ros.boundary.learned.survey import survey
+from fixseg_ros.fixation.owned_regions import owner_fixations
+from fixseg_ros.fixation.symmetry import symmetry_fixations, symmetry_saliency
+from fixseg_ros.methods.method import Findings, Observation
+from fixseg_ros.models.network import Network
+from fixseg_ros.models.weights import Weights
+from fixseg_ros.second_core import beside
+from fixseg_ros.segmentation.growth import grow
+from fixseg_ros.segmentation.outline import outline
+from fixseg_ros.segmentation.segment import Segment
+from fixseg_ros.selection.figures import GOODNESS_SIZES, Figure, select_figures
+from fixseg_ros.selection.requests import grant
+from fixseg_ros.stopwatch import Stopwatch
+from fixseg_ros.tracking.memory import Memory
+
+SYMMETRY_FIXATIONS = 10
+REJECTS_SHOWN = 6
+
+
+class Fused:
+    """Works alike on every source. It remembers the frames before, for as long as steps link them."""
+
+    def __init__(self, weights: Weights) -> None:
+        self._cascade = load_cascade(weights)
+        self._goodness = Network.load(weights, 'goodness', GOODNESS_SIZES)
+        self._memory = Memory()
+
+    def __call__(self, seen: Observation, clock: Stopwatch) -> Findings:
+        """Find the objects in one observation."""
+        parts, evidence = survey(seen.image, seen.geometry, seen.surface if seen.sampled else None)
+        saliency = beside(symmetry_saliency, seen.image)
+        verdict = judge(evidence, self._cascade)
+        verdict = self._memory.blend(verdict, parts.labels, seen.image, seen.geometry, seen.step)
+        clock.lap('boundary')
+
+        symmetric = symmetry_fixations(saliency.result(), SYMMETRY_FIXATIONS)
+        fixations = np.vstack([seen.fixations, owner_fixations(parts, verdict), symmetric])
+        fixated = parts.at(fixations)
+        clock.lap('fixation')
+
+        hypotheses = grow(verdict, verdict.groups[fixated])
+        clock.lap('segmentation')
+
+        selected, rejected = select_figures(hypotheses, verdict, self._goodness)
+        figures = grant(selected, rejected, fixated[: len(seen.fixations)], evidence.graph)
+        clock.lap('selection')
+
+        bounds = parts.bounds()
+
+        def drawn(figure: Figure) -> Segment:
+            mask = outline(parts, bounds, figure.members, fixations[figure.origin], figure.goodness)
+            return replace(mask, requested=figure.requested)
+
+        segments, losers = tuple(map(drawn, figures)), tuple(map(drawn, rejected[:REJECTS_SHOWN]))
+        clock.lap('segmentation')
+        return Findings(segments, losers, fixations, lambda: boundary_map(parts, verdict))

@@ -1,0 +1,25 @@
+"""Work that runs beside the calling thread. OpenCV and the kernels release the GIL."""
+
+from __future__ import annotations
+
+import os
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import ParamSpec, TypeVar
+
+Arguments = ParamSpec('Arguments')
+Value = TypeVar('Value')
+
+_local = threading.local()
+if hasattr(os, 'register_at_fork'):  # a thread does not survive a fork
+    os.register_at_fork(after_in_child=lambda: vars(_local).clear())
+
+
+def beside(
+    function: Callable[Arguments, Value], *args: Arguments.args, **kwargs: Arguments.kwargs
+) -> Future[Value]:
+    """Start a call on this thread's own partner, which takes its calls in order."""
+    if not hasattr(_local, 'partner'):
+        _local.partner = ThreadPoolExecutor(1, 'fixseg')
+    return _local.partner.submit(function, *args, **kwargs)

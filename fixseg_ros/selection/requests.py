@@ -1,0 +1,49 @@
+"""An object at each of the caller's fixations, whatever selection thought of it."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.sparse import coo_matrix
+from scipy.sparse.csgraph import connected_components
+
+from fixseg_ros.boundary.learned.graph import RegionGraph
+from fixseg_ros.boundary.learned.region_evidence import LAB
+from fixseg_ros.selection.figures import Figure
+
+SAME_COLOUR = 16.0  # Lab distance, on OpenCV's scale
+LARGEST_PATCH = 0.1  # of the image: a larger stretch of one colour is the surface itself
+
+
+def grant(
+    selected: list[Figure], rejected: list[Figure], fixated: np.ndarray, graph: RegionGraph
+) -> list[Figure]:
+    """Mark or add the figure that holds each fixated superpixel.
+
+    That is a selected one if there is any, else the best rejected one. Where the networks saw only
+    background, it is the patch of one colour under the fixation, such as a sticker.
+    """
+    figures = list(selected)
+    taken = np.any([np.zeros(len(graph.area), bool)] + [f.members for f in figures], axis=0)
+    for origin, part in enumerate(fixated):
+        if taken[part]:
+            figures = [replace(f, requested=True) if f.members[part] else f for f in figures]
+            continue
+        figure = next((f for f in rejected if f.members[part]), None)
+        if figure is None:
+            figure = Figure(_patch(graph, part), origin, 0.0)
+            if graph.area[figure.members].sum() > LARGEST_PATCH * graph.area.sum():
+                continue
+        figures.append(Figure(figure.members & ~taken, origin, figure.goodness, requested=True))
+        taken |= figure.members
+    return figures
+
+
+def _patch(graph: RegionGraph, part: int) -> np.ndarray:
+    colours = graph.regions[:, LAB]
+    alike = np.linalg.norm(colours - colours[part], axis=1) < SAME_COLOUR
+    links = graph.pairs[alike[graph.pairs].all(axis=1)]
+    adjacency = coo_matrix((np.ones(len(links)), tuple(links.T)), (len(alike),) * 2)
+    pieces = connected_components(adjacency, directed=False)[1]
+    return pieces == pieces[part]
