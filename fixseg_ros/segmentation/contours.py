@@ -10,7 +10,7 @@ import numpy as np
 
 from fixseg_ros.boundary.map import BoundaryMap
 from fixseg_ros.segmentation.colour_odds import colour_cells
-from fixseg_ros.segmentation.polar import crossing_costs, polar_cut
+from fixseg_ros.segmentation.polar import SLENDER_ETA, crossing_costs, polar_cut
 from fixseg_ros.segmentation.segment import Segment
 from fixseg_ros.segmentation.settle import settle
 
@@ -19,6 +19,7 @@ REPEATS = 2  # contours along a fragment, after which its own fixation is passed
 NEAR = 3  # pixels from a contour to a fragment that it runs along
 BATCH = 4  # cuts made side by side; fixed, so that the result does not depend on the threads
 THREADS = 2
+SLENDER = 10  # pixels: a fixation nearer than this to its fragment is on something slender
 
 
 def close_contours(
@@ -36,9 +37,11 @@ def close_contours(
         requested: (m, 2) float (x, y): the caller's.
     """
     costs, colours = crossing_costs(boundary.probability), colour_cells(image)
+    slender_costs = crossing_costs(boundary.probability, SLENDER_ETA)
+    slender = np.linalg.norm(fixations - origins, axis=1) < SLENDER
 
-    def close(point: np.ndarray) -> Segment:
-        return settle(polar_cut(costs, colours, point), image, colours)
+    def close(point: np.ndarray, thin: bool = False) -> Segment:
+        return settle(polar_cut(slender_costs if thin else costs, colours, point), image, colours)
 
     found: list[Segment] = []
     repeats = np.zeros(len(fixations), int)
@@ -47,7 +50,7 @@ def close_contours(
         while len(found) < MAX_CUTS and len(waiting := np.flatnonzero(repeats < REPEATS)):
             batch = waiting[np.argsort(repeats[waiting], kind='stable')[:BATCH]]
             repeats[batch] = REPEATS
-            for segment in pool.map(close, fixations[batch]):
+            for segment in pool.map(close, fixations[batch], slender[batch]):
                 found.append(segment)
                 repeats += _accounts_for(segment.full(costs.shape), fixations, origins)
     return asked + found

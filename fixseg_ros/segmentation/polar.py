@@ -17,19 +17,21 @@ from fixseg_ros.segmentation.segment import Segment
 
 # Tuned on rendered scenes. The authors' η = 20 and k = 50 suit edges with fewer gaps than ours.
 ETA = 2.0  # η: how much cheaper a likely boundary is than any other edge
+SLENDER_ETA = 10.0  # a pen's outline is long in polar space: at ETA, a cut across it is cheaper
 NO_EDGE = 2.0  # k: the cost of a link with no edge on it
 BORDER = 1.0  # the image's border is an edge of probability 0, so that cropped objects close
+MARGIN = 3  # pixels. A pole nearer to the border has rings so short that they are the cheapest cut
 COLOUR_WEIGHT = 0.02  # of a node's log odds, against the links
 COLOUR_REACH = 1.5  # the second pass looks this many times as far as the first contour goes
 
 
-def crossing_costs(probability: np.ndarray) -> np.ndarray:
+def crossing_costs(probability: np.ndarray, eta: float = ETA) -> np.ndarray:
     """What a contour pays to pass each pixel of P_B: exp(-η P_B) on an edge, and k elsewhere.
 
     Each edge spreads to its neighbours, which closes the one-pixel gaps at junctions and leaves
     no way to slip between diagonal pixels.
     """
-    costs = np.where(probability > 0, np.exp(-ETA * probability), NO_EDGE).astype(np.float32)
+    costs = np.where(probability > 0, np.exp(-eta * probability), NO_EDGE).astype(np.float32)
     return cv2.erode(costs, np.ones((3, 3), np.uint8))
 
 
@@ -42,11 +44,12 @@ def polar_cut(costs: np.ndarray, colours: np.ndarray, fixation: np.ndarray) -> S
         fixation: (x, y) in the image.
 
     Returns:
-        A connected region that holds the fixation.
+        A connected region that holds the fixation, once that is moved `MARGIN` from the border.
     """
     height, width = costs.shape
     grid = polar_grid(height, width)
-    pole = (int(np.clip(fixation[0], 0, width - 1)), int(np.clip(fixation[1], 0, height - 1)))
+    column, row = np.clip(fixation, MARGIN, (width - 1 - MARGIN, height - 1 - MARGIN))
+    pole = (int(column), int(row))
     x, y = grid.offsets[0] + np.int32(pole[0]), grid.offsets[1] + np.int32(pole[1])
     seen = (x >= 0) & (x < width) & (y >= 0) & (y < height)
     capacity = _link_costs(costs, x, y, seen, grid.links)
