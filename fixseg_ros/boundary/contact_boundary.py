@@ -11,6 +11,7 @@ from fixseg_ros.kernel import kernel
 BINS = 10  # along each of c1, c2 and c3
 CONTACT_LOGISTIC = Logistic(slope=8.0, midpoint=0.3)
 BIN_SHIFT = 0.25  # bins. Unshifted, every grey lies on an edge between bins, and noise scatters it
+TILE = 14  # pixels: a square with the area of a half disc
 PATTERN = 3.0  # a half disc may hold this many times the surface's share of a colour
 
 
@@ -26,15 +27,30 @@ def colour_bins(image: np.ndarray) -> np.ndarray:
     return cells
 
 
+def surface_shares(surface: np.ndarray) -> np.ndarray:
+    """(1000,) how much of a half disc each colour may fill on the bare surface, given in BGR.
+
+    That is `PATTERN` times its share of the whole, or its share of any one tile, so that a small
+    motif on a cloth belongs to the surface too.
+    """
+    cells = colour_bins(surface)
+    shares = PATTERN * np.bincount(cells.ravel(), minlength=BINS**3) / max(cells.size, 1)
+    rows, columns = (side // TILE for side in cells.shape)
+    tiles = cells[: rows * TILE, : columns * TILE].reshape(rows, TILE, columns, TILE)
+    numbered = tiles + BINS**3 * np.arange(rows * columns).reshape(rows, 1, columns, 1)
+    found, counts = np.unique(numbered, return_counts=True)
+    np.maximum.at(shares, found % BINS**3, counts / TILE**2)
+    return shares
+
+
 def surface_distances(image: np.ndarray, surface: np.ndarray, edges: Edges) -> np.ndarray:
     """(n, 2) d+ and d-: the χ² distance, 0 to 1, from each half disc's colours to the surface's.
 
     A half disc sees only part of a patterned surface, such as one stripe. So it is compared with
-    the mix of the surface's colours that suits it best, none at over `PATTERN` times its share.
+    the mix of the surface's colours that suits it best, within `surface_shares`.
     """
-    counts = np.bincount(colour_bins(surface).ravel(), minlength=BINS**3)
     discs = place_discs(colour_bins(image)[..., None], edges, *disc_size(edges.shape))
-    return _chi_squared(*discs, edges.orientation, counts / max(counts.sum(), 1))
+    return _chi_squared(*discs, edges.orientation, surface_shares(surface))
 
 
 def contact_boundaries(image: np.ndarray, surface: np.ndarray, edges: Edges) -> Cue:
@@ -70,7 +86,7 @@ def _chi_squared(
             shared = 0.0
             for k in range(used):
                 own = histogram[filled[k]] / counts[turn]
-                wanted = min(own, PATTERN * surface[filled[k]])
+                wanted = min(own, surface[filled[k]])
                 shared += own * wanted / (own + wanted)
                 histogram[filled[k]] = 0
             distances[edge, half] = 1 - 2 * shared

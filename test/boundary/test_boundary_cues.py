@@ -54,6 +54,17 @@ def test_a_stripe_of_the_surface_is_not_a_contact():
     assert contact_boundaries(halves(WOOD, BLUE), striped, EDGE).probability < 0.2
 
 
+def test_a_rare_motif_of_the_surface_is_not_a_contact():
+    cloth = halves(WOOD, WOOD)
+    cloth[100:130, 100:130] = BLUE
+    assert contact_boundaries(halves(WOOD, BLUE), cloth, EDGE).probability < 0.01
+
+
+def test_a_sample_in_one_column_serves():
+    column = np.full((5, 1, 3), WOOD, np.uint8)
+    assert contact_boundaries(halves(WOOD, BLUE), column, EDGE).probability > 0.9
+
+
 def test_chi_squared_of_a_half_that_is_half_surface():
     image = halves(WOOD, WOOD)
     image[::2, 320:] = BLUE
