@@ -20,7 +20,7 @@ def rehearsal(source: str) -> Iterator[Frame]:
     if source not in SOURCES:
         raise InputError(f'unknown source {source!r}: choose one of {", ".join(SOURCES)}')
     mottle = np.random.default_rng(0).integers(110, 190, (120, 160, 1), np.uint8)
-    image = cv2.resize(mottle.repeat(3, axis=2), (640, 480))
+    image: np.ndarray = cv2.resize(mottle.repeat(3, axis=2), (640, 480))
     image[_BLOCK][..., :2] //= 4
     nearness = np.linspace(0.9, 1.7, 480, dtype=np.float32)[:, None].repeat(640, axis=1)
     nearness[_BLOCK] = nearness[_BLOCK].max()

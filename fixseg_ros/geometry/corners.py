@@ -16,8 +16,8 @@ def find_corners(grey: np.ndarray, count: int) -> np.ndarray:
     strength = cv2.cornerMinEigenVal(grey, 3)
     strength[:3] = strength[-3:] = strength[:, :3] = strength[:, -3:] = 0
     rows, columns = grey.shape[0] // CELL, grey.shape[1] // CELL
-    cells = strength[: rows * CELL, : columns * CELL].reshape(rows, CELL, columns, CELL)
-    cells = cells.transpose(0, 2, 1, 3).reshape(rows * columns, CELL * CELL)
+    squares = strength[: rows * CELL, : columns * CELL].reshape(rows, CELL, columns, CELL)
+    cells = squares.transpose(0, 2, 1, 3).reshape(rows * columns, CELL * CELL)
     best = cells.argmax(axis=1)
     peaks = cells[np.arange(len(cells)), best]
     chosen = np.argsort(-peaks, kind='stable')[:count]
@@ -40,7 +40,7 @@ def follow(
     back, returned, _ = cv2.calcOpticalFlowPyrLK(
         there, here, ahead, ahead.copy(), winSize=size, maxLevel=levels, criteria=_STOP
     )
-    good = (found & returned).ravel().astype(bool)
+    good = np.logical_and(found, returned).ravel()
     good &= np.linalg.norm(back - corners, axis=1) < ROUND_TRIP
     return corners[good], ahead[good]
 

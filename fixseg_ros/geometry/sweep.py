@@ -123,12 +123,9 @@ def _costs(
             blue, green = np.int32(target[y, x, 0]), np.int32(target[y, x, 1])
             red, total, lowest = np.int32(target[y, x, 2]), 0, WORST
             for level in range(LEVELS):
-                cost = min(
-                    abs(np.int32(candidates[y, x, level, 0]) - blue)
-                    + abs(np.int32(candidates[y, x, level, 1]) - green)
-                    + abs(np.int32(candidates[y, x, level, 2]) - red),
-                    WORST,
-                )
+                cost = int(abs(np.int32(candidates[y, x, level, 0]) - blue))
+                cost += int(abs(np.int32(candidates[y, x, level, 1]) - green))
+                cost = min(cost + int(abs(np.int32(candidates[y, x, level, 2]) - red)), WORST)
                 costs[y, x, level] = cost
                 total += cost
                 lowest = min(lowest, cost)
@@ -157,7 +154,7 @@ def _semi_global(costs: np.ndarray, image: np.ndarray, slope: int, jump: float) 
                     y0, x0 = y - way * axis * (i > 0), x - way * (1 - axis) * (j > 0)
                     edge = 0
                     for c in range(3):
-                        edge += abs(np.int32(image[y, x, c]) - np.int32(image[y0, x0, c]))
+                        edge += int(abs(np.int32(image[y, x, c]) - np.int32(image[y0, x0, c])))
                     leap = np.int16(slope + jump * EDGE / (EDGE + edge))
                     lowest = np.int16(8000)
                     for k in range(LEVELS):
@@ -174,7 +171,7 @@ def _semi_global(costs: np.ndarray, image: np.ndarray, slope: int, jump: float) 
             packed = np.int32(1 << 30)
             for k in range(LEVELS):
                 packed = min(packed, np.int32(np.int32(total[y, x, k]) * 32 + k))
-            k = packed & 31
+            k = int(packed & 31)
             level[y, x] = k
             if 0 < k < LEVELS - 1:
                 before, after = (

@@ -28,7 +28,7 @@ REJECTS_SHOWN = 6
 
 
 class Fused:
-    """Works alike on every source. It remembers the frames before, for as long as steps link them."""
+    """Works alike on every source. It remembers earlier frames for as long as steps link them."""
 
     def __init__(self, weights: Weights) -> None:
         self._cascade = load_cascade(weights)

@@ -74,11 +74,13 @@ class Logits:
 
     Attributes:
         object: (n,) that the region is part of an object.
+        surface: (n,) that it is bare support surface.
         boundary: (m,) that the border is an object's boundary.
         owner: (m,) that the first region of the pair owns it.
     """
 
     object: np.ndarray
+    surface: np.ndarray
     boundary: np.ndarray
     owner: np.ndarray
 
@@ -97,7 +99,7 @@ def parameter_shapes(sizes: tuple[int, int, int]) -> dict[str, tuple[int, ...]]:
     for index in range(ROUNDS):
         shapes[f'own{index}'] = shapes[f'frame{index}'] = shapes[f'mix{index}'] = (region, region)
         shapes |= {f'inbox{index}': (border, region), f'region_bias{index}': (region,)}
-    return shapes | {'region_out': (region, 1), 'border_out': (border, 2)}
+    return shapes | {'region_out': (region, 2), 'border_out': (border, 2)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -137,8 +139,8 @@ class GraphNetwork:
                 regions = regions + times(thought, p[f'mix{index}'])
         keep['borders'] = borders
         first, second = np.split(times(borders, p['border_out']), 2)
-        objects = times(regions, p['region_out'])[:, 0]
-        return Logits(objects, first[:, 0] + second[:, 0], first[:, 1] - second[:, 1])
+        objects, surface = times(regions, p['region_out']).T
+        return Logits(objects, surface, first[:, 0] + second[:, 0], first[:, 1] - second[:, 1])
 
 
 @kernel

@@ -12,7 +12,7 @@ from fixseg_ros.boundary.learned.graph import shape_of
 from fixseg_ros.models.network import Network
 from fixseg_ros.segmentation.growth import Hypotheses
 
-GOODNESS_SIZES = (84, 32, 16, 1)
+GOODNESS_SIZES = (98, 32, 16, 1)
 LEAST_GOODNESS = 0.45  # the predicted F below which a hypothesis is no object
 LEAST_AREA = 60  # px at the working size
 PASSES = 2

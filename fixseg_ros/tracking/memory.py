@@ -83,7 +83,7 @@ def _worth(geometry: Geometry) -> float:
 def _inheritance(
     past: _Past, regions: np.ndarray, image: np.ndarray, step: Step, count: int
 ) -> np.ndarray:
-    """(count, past regions): the share of each region that was each past one, and looks as it did."""
+    """(count, past regions): the share of each region that was each past one, unchanged."""
     scale = np.diag([CELL, CELL, 1.0])
     motion, size = np.linalg.inv(scale) @ step.homography @ scale, regions.shape[::-1]
     numbered = (past.regions + 1).astype(np.uint16)  # 0 is what has just come into view

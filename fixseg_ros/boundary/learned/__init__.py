@@ -1,1 +1,1 @@
-"""The learned boundary map of `fused`: evidence on a graph of regions, and networks that judge it."""
+"""The learned boundary map of `fused`: evidence on regions, and networks that judge it."""

@@ -19,10 +19,10 @@ from fixseg_ros.models.graph_network import GraphNetwork, Logits
 from fixseg_ros.models.weights import Weights
 
 # Each level's numbers of region, even and odd features.
-SIZES = ((56, 49, 18), (67, 52, 19), (69, 56, 20))
+SIZES = ((61, 49, 18), (80, 52, 19), (83, 56, 20))
 # After each level but the last: the boundary probability under which regions are pooled, and the
 # area in pixels at which they stop growing, so that the background keeps some detail.
-POOLING = ((0.15, 3000.0), (0.3, 20_000.0))
+POOLING = ((0.13, 3500.0), (0.25, 20_000.0))
 SUREST = 8.0  # log odds
 BRIDGES = 40
 LEAST_BRIDGED = 80  # px
@@ -77,12 +77,15 @@ def first_level(survey: Survey) -> Level:
     return Level(survey.graph, np.arange(len(survey.graph.area)))
 
 
-def next_level(survey: Survey, level: Level, logits: Logits, index: int) -> Level:
-    """Add the answers of level `index` to the evidence, and pool."""
+def next_level(
+    survey: Survey, level: Level, logits: Logits, index: int, eagerness: float = 1.0
+) -> Level:
+    """Add the answers of level `index` to the evidence, and pool. Training varies `eagerness`."""
     graph, answer = level.graph, verdict(level, logits)
-    regions = [graph.regions, answer.object, logits.object.clip(-SUREST, SUREST)]
-    if index == 0:  # now that the objects are roughly known, so is the surface around them
-        regions.append(survey.against_surface(np.square(1 - answer.object)))
+    surface = expit(logits.surface)
+    regions = [graph.regions, answer.object, logits.object.clip(-SUREST, SUREST), surface]
+    if index == 0:  # now that the surface is roughly known, compare with it again
+        regions.append(survey.against_surface(surface))
     boundary = answer.boundary, logits.boundary.clip(-SUREST, SUREST), answer.boundary > 0.5
     informed = replace(
         graph,
@@ -90,7 +93,10 @@ def next_level(survey: Survey, level: Level, logits: Logits, index: int) -> Leve
         even=np.column_stack([graph.even, *boundary]),
         odd=np.column_stack([graph.odd, answer.boundary * (2 * answer.owner - 1)]),
     )
-    groups = agglomerate(graph.pairs, graph.length, answer.boundary, graph.area, *POOLING[index])
+    # The table's own edge is no object's boundary, but the two sides are worth keeping apart.
+    cost = np.maximum(answer.boundary, np.ptp(surface[graph.pairs], axis=1) / 2)
+    limit, size = POOLING[index]
+    groups = agglomerate(graph.pairs, graph.length, cost, graph.area, eagerness * limit, size)
     pooled = informed.pooled(groups)
     if index == len(POOLING) - 1:
         pooled = _bridged(pooled, pooled.regions[:, graph.regions.shape[1]] > 0.5)

@@ -1,4 +1,4 @@
-"""What each superpixel shows: its colour, its likeness to the surface, and its shape in space."""
+"""What each superpixel shows: its colour, and its shape in space."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from fixseg_ros.boundary.learned.relief import Relief
-from fixseg_ros.boundary.surface import ALIKE, BLACK, SHAPE, SurfaceModel, colour_spread, histogram
+from fixseg_ros.boundary.surface import ALIKE, SHAPE, SurfaceModel, colour_spread
 from fixseg_ros.geometry.measurement import Geometry
 from fixseg_ros.kernel import kernel
 
@@ -17,9 +17,6 @@ WEIGHT = 15  # the trust in its geometry; the next five are multiplied by it
 NEARNESS = 16
 NORMAL = slice(17, 20)
 HEIGHT = 20
-
-NEIGHBOURHOODS = (3.0, 10.0)  # in cells of CELL px: where to look for the surface's local colour
-CELL = 8
 
 
 def _palette() -> np.ndarray:
@@ -106,48 +103,13 @@ def colour_evidence(
     return named, np.hstack([np.log1p(np.maximum(texture, 0)), means[:, 12:]])
 
 
-def surface_evidence(
-    labels: np.ndarray, bins: np.ndarray, lab: np.ndarray, centres: np.ndarray, chance: np.ndarray
-) -> np.ndarray:
-    """How each superpixel differs from the rest of the surface, overall and nearby.
-
-    Args:
-        labels, bins: At every second pixel.
-        lab: (n, 3) the superpixels' colours.
-        centres: (n, 2) their (x, y) in the image.
-        chance: (n,) each one's chance of being bare surface.
-    """
-    some, weights = bins[::2, ::2], chance[labels[::2, ::2]]
-    model = SurfaceModel.from_bins(some, weights)
-    share = (histogram(some, weights) + 0.1) / (histogram(some) + 0.2)
-    table = np.column_stack([model.lit, model.shaded, share])
-    columns = [table_means(labels, len(lab), bins, table)]
-
-    light = lab[:, :1] + np.float32(2 * BLACK)
-    tint = np.hstack([np.log(light), lab[:, 1:] / light, np.ones_like(light)])
-    cells = (tint * chance[:, None])[labels[:: CELL // 2, :: CELL // 2]]
-    x, y = np.minimum(centres / CELL + 0.5, np.array(cells.shape[1::-1]) - 1).astype(int).T
-    around = cells.mean(axis=(0, 1)) + np.float32([0, 0, 0, 1e-6])
-    around = around / around[3]
-    for sigma in reversed(NEIGHBOURHOODS):
-        window = (2 * round(sigma) + 1,) * 2
-        nearby = cv2.blur(cv2.blur(cells, window), window)[y, x]
-        around = (nearby + 0.02 * around) / (nearby[:, 3:] + 0.02)
-        change = tint - around
-        hue = np.hypot(change[:, 1], change[:, 2])
-        columns.append(
-            np.column_stack([np.arcsinh(8 * change[:, 0]), np.log(hue + 0.004), nearby[:, 3]])
-        )
-    return np.hstack(columns).astype(np.float32)
-
-
 def shape_evidence(
     labels: np.ndarray, centres: np.ndarray, relief: Relief, geometry: Geometry
 ) -> np.ndarray:
     """The columns from WEIGHT to HEIGHT, then further ones on height, slant and reach."""
     count, weight = len(centres), relief.weight
-    height = _soft(relief.rise * np.float32(relief.pixels / 4))
-    lift, bump = (_soft(each / np.float32(relief.noise)) for each in (relief.rise, relief.bump))
+    height = soft(relief.rise * np.float32(relief.pixels / 4))
+    lift, bump = (soft(each / np.float32(relief.noise)) for each in (relief.rise, relief.bump))
     mismatch = np.zeros_like(relief.normal) if geometry.mismatch is None else geometry.mismatch
     weighted = [relief.nearness, *cv2.split(relief.normal), height, height * height, lift, bump]
     plain = [
@@ -174,6 +136,6 @@ def shape_evidence(
     return np.column_stack([means[:, :6], means[:, 7:], *derived, *standing]).astype(np.float32)
 
 
-def _soft(values: np.ndarray) -> np.ndarray:
+def soft(values: np.ndarray) -> np.ndarray:
     """Linear near zero and logarithmic beyond."""
     return np.copysign(np.log(1 + np.abs(values)), values)

@@ -16,9 +16,9 @@ from fixseg_ros.boundary.learned.region_evidence import (
     map_means,
     pixel_means,
     shape_evidence,
-    surface_evidence,
 )
 from fixseg_ros.boundary.learned.relief import Relief, measure_relief
+from fixseg_ros.boundary.learned.surface_evidence import height_over_surface, surface_evidence
 from fixseg_ros.boundary.superpixels import Superpixels, merge_basins, smooth_lab, watershed
 from fixseg_ros.boundary.surface import ALIKE, SurfaceModel, colour_bins, surface_chance
 from fixseg_ros.geometry.measurement import Geometry
@@ -41,7 +41,8 @@ class Survey:
         """How each superpixel differs from the surface, given each one's chance of being it."""
         centres = self.graph.moments[:, :2] + self.labels.shape[::-1]
         labels, bins = (each.astype(np.int32, copy=False) for each in (self.labels, self.bins))
-        return surface_evidence(labels, bins, self.graph.regions[:, LAB], centres, chance)
+        colour = surface_evidence(labels, bins, self.graph.regions[:, LAB], centres, chance)
+        return np.hstack([colour, height_over_surface(self.graph, chance)])
 
 
 def survey(
@@ -93,13 +94,14 @@ def survey(
 def _colours(
     image: np.ndarray, geometry: Geometry, sample: np.ndarray | None
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each second pixel's colour bin, the `colour_table`, and each fourth's chance to be surface."""
+    """Each second pixel's colour bin, the `colour_table`, and a coarse `surface_chance`."""
     bins = colour_bins(cv2.blur(image, (3, 3))[::2, ::2])
     some = np.ascontiguousarray(bins[::2, ::2])
     model = None if sample is None else SurfaceModel.from_sample(sample)
     chance = surface_chance(some, geometry)
     if model is not None:
-        chance *= 0.1 + 0.9 * (model.shaded[some] > ALIKE)
+        chance = (0.6 + 0.4 * chance) * (model.shaded[some] > ALIKE) + 0.1 * chance
+        chance /= 1.1
     return bins, colour_table(some, model), chance
 
 

@@ -40,8 +40,10 @@ class Look:
         saturation = rng.uniform(0.45, 1.45)
         gain = np.exp(rng.normal(-0.08, 0.16) + rng.normal(0, 0.05, (3, 1)))
         mixing = gain * (saturation * hue + (1 - saturation) / 3)
-        curve = 255 * np.linspace(0, 1, 256) ** np.exp(rng.normal(0, 0.25))
-        return cls(mixing, curve.round().astype(np.uint8), rng.normal(0, 0.6), rng.exponential(2))
+        light = np.linspace(0, 1, 256) ** np.exp(rng.normal(0, 0.25))
+        punch = rng.uniform(-0.2, 1) ** 3  # towards an S-curve, as consumer cameras have
+        curve = 255 * (light + punch * light * (1 - light) * (2 * light - 1))
+        return cls(mixing, curve.round().astype(np.uint8), rng.normal(0, 0.6), rng.exponential(3))
 
     def apply(self, image: np.ndarray, rng: Generator) -> np.ndarray:
         """A BGR image with this look, and fresh noise."""

@@ -10,6 +10,7 @@ from numpy.random import Generator
 
 from fixseg_ros.evaluation.glide import glide
 from fixseg_ros.evaluation.rendering.scenes import render_scene
+from fixseg_ros.evaluation.training.answer_key import Key, answer_key
 from fixseg_ros.evaluation.training.augment import recolour, reframe, roughen
 from fixseg_ros.methods.method import Observation
 from fixseg_ros.observer import Observer
@@ -20,17 +21,17 @@ FIRST_SEED = 1_000_000
 KIND_ODDS = {'table': 0.38, 'pile': 0.26, 'flat': 0.12, 'paper': 0.12, 'drive': 0.12}
 UNSAMPLED = 0.3  # the share of examples with no surface sample
 STEREO = 0.3  # the share of rendered scenes that also give a stereo example
-PARKED = 0.25  # the share of scenes that also give an example with no geometry at all
+PARKED = 0.35  # the share of scenes that also give an example with no geometry at all
+RECOLOURED = 0.4  # the share of rendered scenes that are altered as real ones are
 LONGEST_RUN = 20  # frames that a real video's example may span
 
 
 @dataclass(frozen=True, eq=False)
 class Example:
-    """What a method is given, the true labels, and the depth that tells who owns a boundary."""
+    """What a method is given, and what it should find."""
 
     seen: Observation
-    label: np.ndarray
-    depth: np.ndarray | None
+    key: Key
 
 
 def rendered_examples(seed: int) -> Iterator[Example]:
@@ -39,7 +40,8 @@ def rendered_examples(seed: int) -> Iterator[Example]:
     kind = str(rng.choice(list(KIND_ODDS), p=list(KIND_ODDS.values())))
     stereo, last = rng.random() < STEREO, int(rng.choice([1, 2, 2, 2, 3, 4]))
     scene = render_scene(FIRST_SEED + seed, kind, last + 1, right=stereo)
-    yield from _examples(replace(scene, shots=[scene.shots[0], scene.shots[last]]), rng)
+    scene = replace(scene, shots=[scene.shots[0], scene.shots[last]])
+    yield from _examples(recolour(scene, rng) if rng.random() < RECOLOURED else scene, rng)
 
 
 def real_examples(scene: Scene, labelled: Sequence[int], seed: int) -> Iterator[Example]:
@@ -51,7 +53,7 @@ def real_examples(scene: Scene, labelled: Sequence[int], seed: int) -> Iterator[
     last = int(rng.choice(labelled))
     # A video is as good played backwards, so the run may start on either side.
     first = rng.integers(max(last - LONGEST_RUN, 0), min(last + LONGEST_RUN + 1, len(scene.shots)))
-    run = np.linspace(first, last, min(abs(last - first), 3) + 1).round().astype(int)
+    run = np.linspace(first, last, min(abs(last - int(first)), 3) + 1).round().astype(int)
     shots = reframe([scene.shots[int(index)] for index in run], rng)
     depth = shots[-1].frame.depth
     if len(shots) == 1 and depth is not None and (np.isfinite(depth) & (depth > 0)).any():
@@ -72,7 +74,7 @@ def _examples(scene: Scene, rng: Generator) -> Iterator[Example]:
         runs.append(('depth', [last]))
     if rng.random() < PARKED or not runs:
         runs.append(('motion', [last]))
-    assert last.label is not None
+    key = answer_key(last, scene.surface)
     for source, shots in runs:
         observer = Observer()
         observer.set_surface(None if rng.random() < UNSAMPLED else scene.surface)
@@ -80,4 +82,4 @@ def _examples(scene: Scene, rng: Generator) -> Iterator[Example]:
         for shot in shots:
             camera = shot.frame.camera if calibrated else None
             seen = observer.observe(replace(as_source(shot.frame, source), stamp=0, camera=camera))
-        yield Example(seen, last.label, last.frame.depth)
+        yield Example(seen, key)

@@ -21,7 +21,9 @@ from fixseg_ros.models.graph_network import GraphNetwork
 from fixseg_ros.segmentation.growth import grow
 from fixseg_ros.selection.figures import GOODNESS_SIZES, measures
 
-EPOCHS = (8, 12, 10)  # for each level
+EPOCHS = (7, 6, 5)  # for each level
+VARIANTS = 2  # later levels see each example pooled in this many ways
+POOLING_SPREAD = 0.45  # of the logarithm of the pooling limit
 GOODNESS_STEPS = 8000
 
 
@@ -40,7 +42,7 @@ class Case:
         small = replace(
             found, labels=found.labels.astype(np.int16), bins=found.bins.astype(np.int16)
         )
-        return cls(small, Truth.of(parts, example.label, example.depth))
+        return cls(small, Truth.of(parts, example.key))
 
 
 def fit_fused(
@@ -48,12 +50,16 @@ def fit_fused(
 ) -> dict[str, np.ndarray]:
     """The arrays of each level's network and of the goodness network."""
     arrays: dict[str, np.ndarray] = {}
+    rng = np.random.default_rng(seed)
     levels = [first_level(case.survey) for case in cases]
     for index, passes in enumerate(epochs):
         network = fit_level(cases, levels, passes, seed + index, pool)
         arrays |= {f'level{index}/{name}': array for name, array in network.parameters.items()}
         if index < len(epochs) - 1:
-            levels = list(pool.map(partial(advance, network, index), cases, levels))
+            if index == 0:
+                cases, levels = [*cases] * VARIANTS, levels * VARIANTS
+            eagerness = np.exp(rng.normal(0, POOLING_SPREAD, len(cases))).tolist()
+            levels = list(pool.map(partial(advance, network, index), cases, levels, eagerness))
     return arrays | fit_goodness(cases, levels, network, seed)
 
 
@@ -70,9 +76,9 @@ def fit_level(
         return fit_graph_network(lessons, epochs, seed, pool, lambda _: bar.update())
 
 
-def advance(network: GraphNetwork, index: int, case: Case, level: Level) -> Level:
+def advance(network: GraphNetwork, index: int, case: Case, level: Level, eagerness: float) -> Level:
     """The level after level `index`."""
-    return next_level(case.survey, level, network(graph_input(level.graph)), index)
+    return next_level(case.survey, level, network(graph_input(level.graph)), index, eagerness)
 
 
 def fit_goodness(

@@ -18,7 +18,7 @@ BATCH = 4  # graphs
 RATE = 0.004
 DECAY = 0.08
 LARGEST_GRADIENT = 1.0
-OUTPUTS = ('object', 'boundary', 'owner')
+OUTPUTS = ('object', 'surface', 'boundary', 'owner')
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +46,7 @@ def fit_graph_network(
     optimiser = Adam([network.parameters[name] for name in names], len(batches), RATE, DECAY)
     for batch in batches:
         results = list(pool.map(lambda index: loss_gradient(network, lessons[index]), batch))
-        gradients = [sum(each[name] for _, each in results) / len(batch) for name in names]
+        gradients = [np.mean([each[name] for _, each in results], axis=0) for name in names]
         size = float(np.sqrt(sum(np.vdot(each, each) for each in gradients)))
         optimiser.step(
             [each * (LARGEST_GRADIENT / max(size, LARGEST_GRADIENT)) for each in gradients]
@@ -89,6 +89,7 @@ def _backwards(
     graph: GraphInput,
     trace: dict[str, np.ndarray],
     objects: np.ndarray,
+    surface: np.ndarray,
     boundary: np.ndarray,
     owner: np.ndarray,
 ) -> dict[str, np.ndarray]:
@@ -102,9 +103,10 @@ def _backwards(
         for ends in (graph.near, graph.far)
     )
     out = np.column_stack([np.tile(boundary, 2), np.concatenate([owner, -owner])])
+    kinds = np.column_stack([objects, surface])
     grad['border_out'] = crossed(trace['borders'], out)
-    grad['region_out'] = crossed(trace[f'regions{ROUNDS}'], objects[:, None])
-    borders, regions = times(out, p['border_out'].T), objects[:, None] * p['region_out'].T
+    grad['region_out'] = crossed(trace[f'regions{ROUNDS}'], kinds)
+    borders, regions = times(out, p['border_out'].T), times(kinds, p['region_out'].T)
     for index in reversed(range(ROUNDS + 1)):
         before, news = trace[f'regions{index}'], borders
         if index < ROUNDS:

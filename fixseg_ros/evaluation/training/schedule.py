@@ -33,7 +33,7 @@ Draw = Callable[[], Iterator[Example]]
 
 
 def train(scenes: Sequence[Scene], seed: int = 0, rendered: int = RENDERED) -> Weights:
-    """Fit to labelled scenes and `rendered` rendered ones. The same input gives the same weights."""
+    """Fit to labelled scenes and `rendered` rendered ones. A seed gives the same weights."""
     first = seed * SEED_STRIDE
     draws: list[Draw] = [partial(rendered_examples, first + index) for index in range(rendered)]
     draws += _real_draws(scenes, round(REAL_SHARE * rendered), first)
@@ -58,7 +58,7 @@ def _cases(draw: Draw) -> list[Case]:
 
 
 def _fit_kootstra(draws: Sequence[Draw], seed: int) -> dict[str, np.ndarray]:
-    return fit_kootstra(((each.seen, each.label) for draw in draws for each in draw()), seed)
+    return fit_kootstra(((each.seen, each.key.label) for draw in draws for each in draw()), seed)
 
 
 def _real_draws(scenes: Sequence[Scene], wanted: int, first: int) -> list[Draw]:

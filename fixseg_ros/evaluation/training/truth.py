@@ -9,6 +9,7 @@ import numpy as np
 from fixseg_ros.boundary.learned.cascade import Level
 from fixseg_ros.boundary.learned.features import graph_input
 from fixseg_ros.boundary.superpixels import Superpixels
+from fixseg_ros.evaluation.training.answer_key import Key
 from fixseg_ros.evaluation.training.graph_fit import Lesson
 from fixseg_ros.recordings.scene import UNJUDGED
 
@@ -16,6 +17,7 @@ USUAL_OBJECT = 4000.0  # px: smaller objects weigh more for their size, and larg
 IN_FRONT = 0.01  # the share of its nearness by which an object must lead to own a shared border
 BETWEEN_OBJECTS = 2.0  # the weight of borders with an object on both sides
 OWNERSHIP = 0.3  # ... and of ownership, against the boundary itself
+SURFACE = 0.15  # the weight of telling the surface from all else
 LOSS_SCALE = 1 / 600
 
 
@@ -26,14 +28,17 @@ class Truth:
     Attributes:
         counts: (n, 1 + objects) each one's pixels of the background, and of each object.
         nearness: (n,) its true mean inverse depth; 0 if unknown.
+        surface: (n, 2) its pixels that are known not to be bare surface, and known to be.
     """
 
     counts: np.ndarray
     nearness: np.ndarray
+    surface: np.ndarray
 
     @classmethod
-    def of(cls, parts: Superpixels, label: np.ndarray, depth: np.ndarray | None) -> Truth:
-        """Count a working-size label image."""
+    def of(cls, parts: Superpixels, key: Key) -> Truth:
+        """Count the answer key's pixels."""
+        label, depth = key.label, key.depth
         counts = np.bincount((parts.labels * 256 + label).ravel(), minlength=parts.count * 256)
         counts = counts.reshape(-1, 256)[:, :UNJUDGED].astype(np.float32)
         present = counts.any(axis=0) | (np.arange(UNJUDGED) == 0)
@@ -41,15 +46,17 @@ class Truth:
         if depth is not None:
             known = depth[::2, ::2] > 0
             owners = parts.labels[::2, ::2][known]
-            nearness = np.bincount(owners, 1 / depth[::2, ::2][known], parts.count)
-            nearness = nearness / np.maximum(np.bincount(owners, minlength=parts.count), 1)
-        return cls(counts[:, present], nearness)
+            total = np.bincount(owners, 1 / depth[::2, ::2][known], parts.count)
+            nearness = total / np.maximum(np.bincount(owners, minlength=parts.count), 1)
+        owners = parts.labels[::2, ::2]
+        surface = [
+            np.bincount(owners[key.surface == kind], minlength=parts.count) for kind in (-1, 1)
+        ]
+        return cls(counts[:, present], nearness, 4 * np.column_stack(surface))
 
     def pooled(self, groups: np.ndarray) -> np.ndarray:
         """`counts` for groups of superpixels."""
-        counts = np.zeros((groups.max() + 1, self.counts.shape[1]), np.float32)
-        np.add.at(counts, groups, self.counts)
-        return counts
+        return _pooled(self.counts, groups)
 
 
 def lesson(level: Level, truth: Truth, fine_pairs: np.ndarray) -> Lesson:
@@ -72,9 +79,11 @@ def lesson(level: Level, truth: Truth, fine_pairs: np.ndarray) -> Lesson:
     both = solid.all(axis=1)
     lead = _lead(level, truth.nearness, fine_pairs)
     owner = np.where(both, lead > 0, solid[:, 0])
-    targets = identity > 0, differ, owner
+    other, surface = _pooled(truth.surface, level.groups).T
+    targets = identity > 0, surface / np.maximum(surface + other, 1), differ, owner
     weights = (
         weight * np.sqrt(graph.area) * 0.5,
+        SURFACE * (surface + other) / np.sqrt(graph.area),
         trust * np.where(both, BETWEEN_OBJECTS, 1),
         trust * OWNERSHIP * (differ & (~both | (np.abs(lead) > IN_FRONT))),
     )
@@ -92,6 +101,10 @@ def true_f(members: np.ndarray, level: Level, truth: Truth) -> tuple[np.ndarray,
     judged = shared.sum(axis=1)
     f = 2 * shared[:, 1:] / (judged[:, None] + counts[:, 1:].sum(axis=0))
     return f.max(axis=1, initial=0), 2 * judged >= members @ level.graph.area
+
+
+def _pooled(counts: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    return np.column_stack([np.bincount(groups, column) for column in counts.T])
 
 
 def _lead(level: Level, nearness: np.ndarray, fine_pairs: np.ndarray) -> np.ndarray:

@@ -1,0 +1,58 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from fixseg_ros import Camera, Frame
+from fixseg_ros.evaluation.rendering.view import render_view
+from fixseg_ros.evaluation.rendering.world import World, box, look_at, plane
+from fixseg_ros.evaluation.training.answer_key import answer_key
+from fixseg_ros.evaluation.training.augment import reframe
+from fixseg_ros.evaluation.training.examples import real_examples
+from fixseg_ros.recordings.scene import UNJUDGED, Scene, Shot
+
+CAMERA = Camera(580, 580, 300, 250)
+RED = (40, 40, 200)
+
+
+@pytest.fixture(scope='module')
+def view():
+    things = [box((0.1, 0.1, 0.1), (x, 0), RED) for x in (-0.12, 0.12)]
+    floor = plane((60, 90, 60)).pushed(0, 0, -0.7)
+    world = World(plane((170, 190, 205), (0.7, 0.6), (0, -0.1)), things, scenery=[floor])
+    return render_view(world, look_at(pitch=55), CAMERA)
+
+
+def shot_of(view, label):
+    return Shot(Frame(view.image, depth=view.depth, camera=CAMERA), label)
+
+
+def test_an_unjudged_floor_becomes_background_and_an_unjudged_object_does_not(view):
+    floor = (view.label == 0) & (view.surface == 0)
+    label = np.where(floor | (view.label == 2), UNJUDGED, view.label).astype(np.uint8)
+    key = answer_key(shot_of(view, label), None)
+    assert np.mean(key.label[floor] == 0) > 0.98
+    assert np.mean(key.label[view.label == 2] == UNJUDGED) > 0.98
+    assert np.mean((key.surface == 1) == (view.surface[::2, ::2] > 0)) > 0.99
+    assert (label[floor] == UNJUDGED).all()
+
+
+@pytest.mark.parametrize('seed', range(4))
+def test_reframing_keeps_colour_depth_labels_and_camera_in_line(view, seed):
+    (shot,) = reframe([shot_of(view, view.label)], np.random.default_rng(seed))
+    frame = shot.frame
+    red = frame.image[..., 2] > 2 * frame.image[..., 0].astype(int)
+    assert np.mean(red == (shot.label > 0)) > 0.99
+    points = (frame.camera.rays(red.shape) * frame.depth[..., None])[shot.label > 0]
+    assert np.abs(points[:, 0]).min() == pytest.approx(0.07, abs=0.003)
+
+
+def test_a_still_with_depth_gives_motion_and_depth_examples_at_any_size(view):
+    small = np.s_[::2, ::2]
+    frame = Frame(view.image[small].copy(), depth=view.depth[small], camera=CAMERA.scaled(0.5, 0.5))
+    scene = Scene('still', [Shot(frame, view.label[small])])
+    examples = list(real_examples(scene, [0], seed=1))
+    assert {example.seen.geometry.source for example in examples} == {'motion', 'depth'}
+    assert all(example.key.label.shape == (480, 640) for example in examples)
+    plain = replace(scene, shots=[Shot(replace(frame, depth=None, camera=None), view.label[small])])
+    assert [example.seen.geometry.parallax for example in real_examples(plain, [0], 1)] == [0]

@@ -1,0 +1,124 @@
+from dataclasses import replace
+
+import cv2
+import numpy as np
+import pytest
+from scipy.spatial.transform import Rotation
+
+from fixseg_ros.evaluation.rendering.surfaces import surface_texture
+from fixseg_ros.evaluation.rendering.view import render_view
+from fixseg_ros.evaluation.rendering.world import Material, World, box, look_at, plane
+from fixseg_ros.geometry.camera import Camera
+from fixseg_ros.geometry.corners import transform
+from fixseg_ros.geometry.egomotion import find_egomotion
+from fixseg_ros.geometry.motion import MotionSensor
+from fixseg_ros.geometry.step import Odometer
+from fixseg_ros.geometry.sweep import soften, sweep
+
+CAMERA = Camera(580, 580, 319.5, 239.5)
+POSE = look_at(distance=0.8, pitch=50)
+
+
+def mottle(seed, shape=(480, 640)):
+    coarse = np.random.default_rng(seed).integers(40, 220, (shape[0] // 8, shape[1] // 8, 3))
+    return cv2.resize(coarse.astype(np.uint8), shape[::-1], interpolation=cv2.INTER_CUBIC)
+
+
+@pytest.fixture(scope='module')
+def world():
+    cloth = Material(surface_texture(np.random.default_rng(0), 'speckled'))
+    carton = box((0.14, 0.14, 0.12), (0, 0), Material(mottle(1, (128, 128))))
+    return World(plane(cloth, tile=0.6), [carton])
+
+
+def run(world, poses, camera=CAMERA, consecutive=False):
+    odometer, sensor, measured = Odometer(), MotionSensor(consecutive), []
+    for pose in poses:
+        view = render_view(world, pose, camera)
+        measured.append(sensor.measure(view.image, odometer.advance(view.image), camera, None))
+    return measured, view
+
+
+def matches(heading, relief=0.3, focal_error=1.0):
+    rng = np.random.default_rng(0)
+    rays = np.column_stack([rng.uniform(-0.5, 0.5, (300, 2)), np.ones(300)])
+    nearness = rays @ (0, 1.0, 1.25) + relief * rng.random(300) * (rng.random(300) < 0.3)
+    turn = Rotation.from_rotvec((0.01, -0.02, 0.01)).as_matrix()
+    seen = rays @ turn.T + nearness[:, None] * heading
+    earlier = seen[:, :2] / seen[:, 2:] + rng.normal(0, 0.05 / 580, (300, 2))
+    earlier[::10] += rng.normal(0, 0.01, (30, 2))
+    return rays[:, :2] * focal_error, earlier * focal_error
+
+
+@pytest.mark.parametrize('way', [(1, 0, 0), (-1, 0.3, 0), (0, -0.5, 1), (0.2, 0, -1), (0, 1, 0)])
+@pytest.mark.parametrize('focal_error', [1, 1.3])
+def test_egomotion_finds_the_heading_and_its_sense(way, focal_error):
+    motion = find_egomotion(*matches(0.03 * np.array(way), focal_error=focal_error), 580)
+    expected = np.multiply(way, (focal_error, focal_error, 1))
+    assert motion.heading @ expected / np.linalg.norm(expected) > 0.98
+    assert np.mean(motion.relief > 0.5) > 3 * np.mean(motion.relief < -0.5)
+
+
+@pytest.mark.parametrize('focal_error', [1, 0.7, 1.4])
+def test_turning_alone_has_no_parallax_at_any_focal_length(focal_error):
+    newest, earlier = matches(np.zeros(3), focal_error=focal_error)
+    clean = np.arange(300) % 10 > 0
+    assert find_egomotion(newest[clean], earlier[clean], 580).parallax < 0.4
+
+
+def test_too_few_matches_give_no_motion():
+    assert find_egomotion(np.zeros((5, 2)), np.zeros((5, 2)), 580) is None
+
+
+def test_the_sweep_finds_a_block_that_moved_further_despite_an_exposure_change():
+    newest = mottle(0)
+    earlier = np.roll(newest, 4, axis=1)
+    earlier[150:330, 209:409] = newest[150:330, 200:400]
+    earlier = cv2.convertScaleAbs(earlier, alpha=0.85)
+    start = np.mgrid[:480:2, :640:2][::-1].transpose(1, 2, 0).astype(np.float32, order='C')
+    swept = sweep(
+        soften(newest), soften(earlier), start, np.zeros_like(start) + np.float32([0.5, 0]), 8
+    )
+    assert np.abs(swept.level[85:155, 110:190] - 18).mean() < 0.2
+    assert np.abs(swept.level[:60, :300] - 8).mean() < 0.2
+    assert swept.confidence()[:60, :300].mean() > 0.9
+
+
+def test_the_odometer_measures_a_warp_and_knows_a_stop_and_a_cut():
+    odometer, image = Odometer(), mottle(0)
+    warp = np.array([[0.99, 0.02, 12], [-0.02, 1, -7], [1e-5, 0, 1]])
+    moved = cv2.warpPerspective(image, warp, (640, 480), borderMode=cv2.BORDER_REFLECT)
+    assert odometer.advance(image) is None
+    step = odometer.advance(moved)
+    points = np.array([[100.0, 100], [500, 380]])
+    assert np.abs(transform(points, step.homography) - transform(points, warp)).max() < 0.5
+    assert not step.still and odometer.advance(moved).still
+    assert odometer.advance(mottle(1)) is None
+
+
+def test_a_blank_view_is_a_parked_camera_and_no_cut():
+    odometer, blank = Odometer(), np.full((480, 640, 3), 128, np.uint8)
+    odometer.advance(blank)
+    assert odometer.advance(blank).still
+
+
+@pytest.mark.parametrize('distortion', [(), (-0.3, 0, 0, 0)])
+def test_parallax_gives_nearness_up_to_scale_and_the_plane(world, distortion):
+    camera = replace(CAMERA, distortion=distortion)
+    measured, view = run(world, [POSE.shifted(-0.03).turned(1, 0.5), POSE], camera)
+    geometry, inner = measured[-1], np.s_[40:-40, 40:-40]
+    assert np.corrcoef(geometry.nearness[inner].ravel(), 1 / view.depth[inner].ravel())[0, 1] > 0.98
+    assert geometry.plane.normal @ POSE.rotation[2] > 0.98
+    assert not geometry.metric and not measured[0].parallax
+
+
+def test_slow_motion_builds_up_a_baseline_and_a_stop_keeps_it(world):
+    poses = [POSE.shifted(0.002 * min(n, 5)) for n in range(8)]
+    parallax = [geometry.parallax for geometry in run(world, poses)[0]]
+    assert parallax[5] > 1.4 * parallax[3] > 0
+    assert parallax[7] == pytest.approx(parallax[5], rel=0.15)
+
+
+def test_consecutive_frames_give_the_flow_to_the_previous_one(world):
+    measured, view = run(world, [POSE.shifted(0.01 * n) for n in range(3)], consecutive=True)
+    assert np.median(measured[-1].shift[..., 0] * view.depth) == pytest.approx(5.8, rel=0.03)

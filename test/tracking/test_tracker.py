@@ -1,0 +1,103 @@
+import numpy as np
+import pytest
+
+from fixseg_ros.geometry.step import Step
+from fixseg_ros.segmentation.segment import Segment
+from fixseg_ros.tracking import tracker as tracking
+from fixseg_ros.tracking.track import shared_area
+from fixseg_ros.tracking.tracker import AT_ONCE, STEADY, TWO_PAIRS, Tracker
+
+RED, BLUE, GREEN = (30, 30, 220), (220, 60, 30), (40, 200, 40)
+NOWHERE = np.zeros((0, 2))
+
+
+def square(x, goodness=0.6, requested=False):
+    return Segment(np.ones((40, 40), bool), (x, 50), (x + 20, 70), goodness, requested)
+
+
+class Film:
+    """Shows coloured squares at given x to a tracker, and gives back each id's x."""
+
+    def __init__(self, persistence):
+        self.tracker, self.fixations = Tracker(persistence), NOWHERE
+
+    def __call__(self, *things, pan=0, cut=False, missed=(), asked=NOWHERE, **judged):
+        image = np.full((140, 400, 3), 128, np.uint8)
+        for x, colour in things:
+            image[square(x).window] = colour
+        shift = np.array([[1.0, 0, pan], [0, 1, 0], [0, 0, 1]])
+        step = None if cut else Step(shift, NOWHERE, NOWHERE, not pan)
+        self.fixations = self.tracker.advance(step, image.shape)
+        segments = [square(x, **judged) for x, _ in things if x not in missed]
+        return {n: s.corner[0] for n, s in self.tracker.update(image, segments, asked).items()}
+
+
+def test_the_papers_persistence_needs_the_region_in_both_pairs():
+    film = Film(TWO_PAIRS)
+    assert film((10, RED), (200, BLUE), goodness=1) == {}
+    assert film((25, RED), (300, GREEN), pan=15, goodness=1) == {1: 25}
+    assert film((25, RED), missed=[25]) == {}
+    assert film((25, RED)) == {}
+    assert film((25, RED)) == {1: 25}
+
+
+def test_a_doubtful_segment_waits_a_frame_and_a_sure_one_does_not():
+    doubtful, sure = Film(STEADY), Film(STEADY)
+    assert [doubtful((10, RED)), doubtful((10, RED))] == [{}, {1: 10}]
+    assert sure((10, RED), goodness=0.95) == {1: 10}
+
+
+def test_twins_keep_their_ids_through_a_pan_wider_than_their_gap():
+    film = Film(AT_ONCE)
+    assert film((10, RED), (70, RED)) == {1: 10, 2: 70}
+    assert film((70, RED), (130, RED), pan=60) == {1: 70, 2: 130}
+
+
+def test_a_missed_object_is_bridged_briefly_and_a_removed_one_not_at_all():
+    film = Film(STEADY)
+    for _ in range(6):
+        film((10, RED), (200, BLUE))
+    reports = [film((10, RED), missed=[10]) for _ in range(STEADY.bridge + 1)]
+    assert reports == [{1: 10}] * STEADY.bridge + [{}]
+
+
+@pytest.mark.parametrize(('frames', 'expected'), [(30, 1), (tracking.MEMORY + 2, 3)])
+def test_a_hidden_object_keeps_its_id_for_a_while(frames, expected):
+    film = Film(AT_ONCE)
+    film((10, RED))
+    for _ in range(frames):
+        assert film((10, BLUE)) == {2: 10}
+    assert film((10, RED)) == {expected: 10}
+
+
+def test_a_pushed_object_keeps_its_id():
+    film = Film(AT_ONCE)
+    assert [film((x, RED)) for x in (10, 55, 100)] == [{1: 10}, {1: 55}, {1: 100}]
+
+
+def test_ids_count_on_across_a_cut_and_wrap_past_those_in_use(monkeypatch):
+    monkeypatch.setattr(tracking, 'LAST_ID', 3)
+    film = Film(AT_ONCE)
+    assert [film((10, RED)), film((10, RED), cut=True)] == [{1: 10}, {2: 10}]
+    assert film((10, RED), (100, BLUE), (200, GREEN)) == {2: 10, 3: 100, 1: 200}
+
+
+def test_a_requested_object_is_reported_at_once_and_fixated_until_it_leaves():
+    film = Film(STEADY)
+    assert film((300, RED), goodness=0, requested=True, asked=np.array([[320, 70]])) == {1: 300}
+    assert film((330, RED), pan=30, goodness=0, requested=True) == {1: 330}
+    assert square(330).holds(film.fixations).tolist() == [True]
+    film(pan=100)
+    film(pan=-100)
+    assert not len(film.fixations)
+
+
+def test_a_stale_request_does_not_report_what_lies_there_now():
+    film = Film(STEADY)
+    film((300, RED), goodness=0, requested=True, asked=np.array([[320, 70]]))
+    assert [film((300, BLUE), goodness=0, requested=True) for _ in range(3)] == [{}] * 3
+
+
+@pytest.mark.parametrize(('x', 'area'), [(100, 1600), (130, 400), (70, 400), (140, 0), (0, 0)])
+def test_shared_area(x, area):
+    assert shared_area(square(100), square(x)) == area
