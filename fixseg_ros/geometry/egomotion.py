@@ -10,17 +10,22 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from fixseg_ros.geometry.corners import transform
 from fixseg_ros.kernel import kernel
 
 FEWEST_MATCHES = 12
 TOLERANCE = 0.25  # px: a match this far off its epipolar line counts half
-DIRECTIONS = 80  # tried over the half sphere
+DIRECTIONS = 48  # tried over the half sphere
 REFINED = 4  # the best of them, each polished
 # The spread of H's departures from a rotation, as shares of the rotation: the two that a wrong
 # focal length causes, then the three of a rolling shutter.
 SLACK = np.array([0.3, 0.3, 0.03, 0.03, 0.03])
+NEIGHBOURS = 5
+UNMODELLED = (
+    0.012  # of the flow: what a turn may leave unexplained when the focal length is a guess
+)
 BEHIND_COST = 0.6  # for each match that a motion puts behind the camera, against 1 for a mismatch
 
 _GENERATORS = np.zeros((8, 3, 3))
@@ -39,7 +44,7 @@ class Egomotion:
         heading: t, a unit vector.
         rays: (n, 3) the newest view's rays that agree with the motion.
         nearness: (n,) theirs.
-        parallax: How far, in pixels, they stray from where turning alone would put them.
+        parallax: How far, in pixels, they stray from any pure turn, beyond doubt.
         pixels: The shift in pixels for a unit of nearness.
         plane: The nearness coefficients of the plane that holds most of them.
     """
@@ -83,12 +88,19 @@ def find_egomotion(newest: np.ndarray, earlier: np.ndarray, focal: float) -> Ego
         return None
     rays = np.column_stack([newest, np.ones(len(newest))])[agree]
     sign = _sense(rays, nearness[agree], angle)
-    # The few largest strays may be bad matches.
-    parallax = np.sort(stray[agree])[-max(4, int(agree.sum()) // 40)]
+    parallax = _coherent(newest[agree], stray[agree]) - UNMODELLED * angle * focal
     heading, nearness = sign * heading, sign * nearness[agree]
     pixels = focal * float(np.linalg.norm(heading[:2] - rays[:, :2] * heading[2], axis=1).mean())
     plane = _dominant_plane(rays, nearness, TOLERANCE / pixels)
     return Egomotion(turn, heading, rays, nearness, float(parallax), pixels, plane)
+
+
+def _coherent(rays: np.ndarray, stray: np.ndarray) -> float:
+    """The largest (n, 2) stray that neighbouring corners share, less what noise would give."""
+    neighbours = KDTree(rays).query(rays, NEIGHBOURS)[1]
+    shared = np.median(stray[neighbours], axis=1)
+    noise = np.median(np.linalg.norm(stray - shared, axis=1))
+    return float(np.sort(np.linalg.norm(shared, axis=1))[-NEIGHBOURS] - 1.5 * noise)
 
 
 def _dominant_plane(rays: np.ndarray, nearness: np.ndarray, tolerance: float) -> np.ndarray:
@@ -123,7 +135,7 @@ def _nearest_rotation(matrix: np.ndarray) -> np.ndarray:
 def _turn_only(
     newest: np.ndarray, earlier: np.ndarray, focal: float
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The best rotation at any focal length, and each match's distance from it in pixels."""
+    """The best rotation at any focal length, and each match's (n, 2) stray from it in pixels."""
     turn = np.eye(3)
     weights = np.ones(len(newest))
     for _ in range(6):
@@ -134,8 +146,9 @@ def _turn_only(
         wanted = ((earlier - moved) * weights[:, None]).ravel()
         change = np.linalg.solve(rows @ rows.T + 1e-6 * np.eye(5), rows @ wanted)
         turn = (np.eye(3) + np.tensordot(change, _GENERATORS[:5], 1)) @ turn
-        stray = focal * np.linalg.norm(earlier - transform(newest, turn), axis=1)
-        weights = 1 / np.sqrt(1 + (stray / (np.median(stray) + TOLERANCE)) ** 2)
+        stray = focal * (earlier - transform(newest, turn))
+        size = np.hypot(*stray.T)
+        weights = 1 / np.sqrt(1 + (size / (size.mean() / 2 + TOLERANCE)) ** 2)
     return turn, stray
 
 

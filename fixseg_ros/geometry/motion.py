@@ -13,15 +13,15 @@ from fixseg_ros.geometry.egomotion import Egomotion, find_egomotion
 from fixseg_ros.geometry.flow import dense_flow
 from fixseg_ros.geometry.measurement import Geometry
 from fixseg_ros.geometry.parallax import measure_parallax
-from fixseg_ros.geometry.step import Step, dominant_motion
+from fixseg_ros.geometry.step import Step, displacement, dominant_motion
 from fixseg_ros.geometry.sweep import soften
 
-LEAST_PARALLAX = 0.7  # px: less cannot be told from the error of following a corner
+LEAST_PARALLAX = 0.35  # px: less says nothing about shape
 ENOUGH_PARALLAX = (
     14.0  # px against the plane: with more, too much is hidden in one view or the other
 )
 MOST_DRIFT = 0.16  # of the image diagonal: how far the view may leave a buffered frame
-PARKED = 0.25  # px: a median corner this close to its old place means the camera is too
+PARKED = 0.2  # px: a view this close to its old place means that the camera is too
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +63,9 @@ class MotionSensor:
         successor = self._successor and self._successor.moved(step.homography)
 
         here, there, reference = _match(step.after, newest, reference)
-        motion = _egomotion(here, there, camera)
+        # Things that move in front of a parked camera are no parallax.
+        parked = displacement(here, reference.alignment) < PARKED
+        motion = None if parked else _egomotion(here, there, camera)
         if motion is not None:
             geometry = measure_parallax(newest.soft, reference.soft, motion, camera, likeness)
         if self._consecutive:
@@ -96,9 +98,7 @@ def _match(
 
 
 def _egomotion(here: np.ndarray, there: np.ndarray, camera: Camera) -> Egomotion | None:
-    """The camera's motion, if it has parallax. Things that move before a parked camera are none."""
-    if not len(here) or np.median(np.linalg.norm(here - there, axis=1)) < PARKED:
-        return None
+    """The camera's motion, if it has parallax."""
     motion = find_egomotion(camera.unproject(here), camera.unproject(there), camera.fx)
     return motion if motion is not None and motion.parallax >= LEAST_PARALLAX else None
 

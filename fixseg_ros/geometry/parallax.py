@@ -16,7 +16,8 @@ USUAL_NEARNESS = 1.25  # 1/m: one camera has no scale, so the scene is put 80 cm
 # so the measured one can be far off, and is held within what real scenes have.
 DEPTH_OF_FIELD = (0.2, 1.8)
 WIDEST_SWEEP = 36.0  # px
-MARGIN = 1.5  # px swept beyond the corners, since things may have none
+MARGIN = 1.5  # px swept beyond the corners
+TALL = 0.25  # of the nearness: how far a plain object, with no corners, may stand out
 GRID = 8  # the motion is computed at every so many swept pixels, and interpolated
 
 
@@ -30,7 +31,8 @@ def measure_parallax(
     """Sweep around the dominant plane, between two softened BGR images."""
     height, width = newest.shape[:2]
     base, pixels = motion.plane, motion.pixels
-    spacing, usual = _levels(motion.relief)
+    offset, scale = _gauge(motion.nearness)
+    spacing, usual = _levels(motion.relief, TALL * USUAL_NEARNESS / scale * pixels)
     spacing /= pixels
     start, end = (
         _positions(motion, base + np.array([0, 0, spacing * level]), camera, (height, width))
@@ -40,7 +42,6 @@ def measure_parallax(
     swept = sweep(newest, earlier, start, stride, usual)
 
     rays = camera.rays((height, width))[::2, ::2]
-    offset, scale = _gauge(motion.nearness)
     lowest = scale * (rays @ base.astype(np.float32) + offset - usual * spacing)
     half = np.maximum(lowest + scale * spacing * swept.level, 0.02)
     nearness, confidence = _double(half, width, height), _double(swept.confidence(), width, height)
@@ -57,11 +58,11 @@ def measure_parallax(
     )
 
 
-def _levels(parallax: np.ndarray) -> tuple[float, int]:
-    """The pixels between levels, and the plane's level, for corners with this parallax."""
+def _levels(parallax: np.ndarray, tall: float) -> tuple[float, int]:
+    """The pixels between levels, and the plane's level, to span the corners and a tall object."""
     low, high = np.percentile(parallax, [2, 99.5])
     margin = 0.2 * (high - low) + MARGIN
-    high = min(max(high, 0) + 1.5 * margin, 0.7 * WIDEST_SWEEP)
+    high = min(max(high + 1.5 * margin, tall, MARGIN), 0.7 * WIDEST_SWEEP)
     low = max(min(low, 0) - margin, high - WIDEST_SWEEP)
     spacing = (high - low) / (LEVELS - 1)
     return float(spacing), max(round(-low / spacing), 2)

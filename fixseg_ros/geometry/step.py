@@ -11,7 +11,7 @@ from fixseg_ros.geometry.corners import find_corners, follow, match_exposure, tr
 
 CORNERS = 400
 FEWEST_CORNERS = 4
-STILL = 0.08  # px: a median corner that moves less than this means a parked camera
+STILL = 0.12  # px: a view that moves less than this means a parked camera
 CUT_DIFFERENCE = 16.0  # grey levels by which a pixel must change to count as new content
 CUT_SHARE = 0.25  # of the picture that must be new
 CUT_SURVIVORS = 0.1  # a cut also loses all but this share of the corners
@@ -56,9 +56,15 @@ class Odometer:
             return None
         if lost:
             homography = np.eye(3)
-        still = lost or 2 * np.median(np.linalg.norm(after - before, axis=1)) < STILL
+        still = 2 * displacement(before, homography) < STILL
         full = _DOUBLE @ homography @ np.linalg.inv(_DOUBLE)
-        return Step(full, 2 * before, 2 * after, bool(still))
+        return Step(full, 2 * before, 2 * after, still)
+
+
+def displacement(points: np.ndarray, homography: np.ndarray) -> float:
+    """How far a homography moves the median of (n, 2) points. It is free of their own noise."""
+    moves = np.linalg.norm(transform(points, homography) - points, axis=1)
+    return float(np.median(moves)) if len(points) else 0.0
 
 
 def dominant_motion(before: np.ndarray, after: np.ndarray) -> tuple[np.ndarray, int]:

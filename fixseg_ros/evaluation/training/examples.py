@@ -9,9 +9,11 @@ import numpy as np
 from numpy.random import Generator
 
 from fixseg_ros.evaluation.glide import glide
-from fixseg_ros.evaluation.rendering.scenes import render_scene
+from fixseg_ros.evaluation.rendering.filming import shoot, surface_sample
+from fixseg_ros.evaluation.rendering.staging import stage
 from fixseg_ros.evaluation.training.answer_key import Key, answer_key
 from fixseg_ros.evaluation.training.augment import recolour, reframe, roughen
+from fixseg_ros.evaluation.training.decoys import glaring, printed_still, printed_world
 from fixseg_ros.methods.method import Observation
 from fixseg_ros.observer import Observer
 from fixseg_ros.recordings.scene import Scene, Shot, as_source
@@ -21,8 +23,10 @@ FIRST_SEED = 1_000_000
 KIND_ODDS = {'table': 0.38, 'pile': 0.26, 'flat': 0.12, 'paper': 0.12, 'drive': 0.12}
 UNSAMPLED = 0.3  # the share of examples with no surface sample
 STEREO = 0.3  # the share of rendered scenes that also give a stereo example
-PARKED = 0.35  # the share of scenes that also give an example with no geometry at all
+PARKED = 0.4  # the share of scenes that also give an example with no geometry at all
 RECOLOURED = 0.4  # the share of rendered scenes that are altered as real ones are
+PRINTED = 0.3  # ... of scenes that get prints which the sample does not show
+GLARING = 0.15  # ... and of rendered ones that get more glare
 LONGEST_RUN = 20  # frames that a real video's example may span
 
 
@@ -39,8 +43,14 @@ def rendered_examples(seed: int) -> Iterator[Example]:
     rng = np.random.default_rng(seed)
     kind = str(rng.choice(list(KIND_ODDS), p=list(KIND_ODDS.values())))
     stereo, last = rng.random() < STEREO, int(rng.choice([1, 2, 2, 2, 3, 4]))
-    scene = render_scene(FIRST_SEED + seed, kind, last + 1, right=stereo)
-    scene = replace(scene, shots=[scene.shots[0], scene.shots[last]])
+    staging = stage(FIRST_SEED + seed, kind)
+    sample = surface_sample(staging)
+    if rng.random() < PRINTED:
+        staging = replace(staging, world=printed_world(staging.world, rng))
+    shots = [shoot(staging, 0), shoot(staging, last, right=stereo)]
+    scene = Scene(
+        kind, glaring(shots, rng) if not stereo and rng.random() < GLARING else shots, sample
+    )
     yield from _examples(recolour(scene, rng) if rng.random() < RECOLOURED else scene, rng)
 
 
@@ -57,6 +67,8 @@ def real_examples(scene: Scene, labelled: Sequence[int], seed: int) -> Iterator[
     shots = reframe([scene.shots[int(index)] for index in run], rng)
     depth = shots[-1].frame.depth
     if len(shots) == 1 and depth is not None and (np.isfinite(depth) & (depth > 0)).any():
+        if rng.random() < PRINTED:
+            shots = [printed_still(shots[0], rng)]
         moving = glide(replace(scene, shots=shots), seed).shots
         shots = [moving[int(rng.random() < 0.25)], shots[-1]]
     shots[-1] = roughen(shots[-1], rng)
