@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from numbers import Real
 from typing import Any
@@ -50,12 +49,3 @@ class Config:
             if 'range' in limits and not limits['range'][0] <= value <= limits['range'][1]:
                 low, high = limits['range']
                 raise InputError(f'{setting.name} must be from {low} to {high}, not {value}')
-
-    @classmethod
-    def from_mapping(cls, settings: Mapping[str, Any]) -> Config:
-        """Build from names and values, refusing a name that is not a setting."""
-        known = [setting.name for setting in fields(cls)]
-        for name in settings:
-            if name not in known:
-                raise InputError(f'unknown setting {name!r}: the settings are {", ".join(known)}')
-        return cls(**settings)

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+from concurrent.futures import Future
+
 import numpy as np
 
 from fixseg_ros.boundary.surface import SurfaceModel, infer_surface
+from fixseg_ros.errors import InputError
 from fixseg_ros.frame import Frame, check_colour
 from fixseg_ros.geometry.depth import measure_depth
+from fixseg_ros.geometry.measurement import Geometry
 from fixseg_ros.geometry.motion import MotionSensor
-from fixseg_ros.geometry.step import Odometer
+from fixseg_ros.geometry.step import Odometer, Step
 from fixseg_ros.geometry.stereo import measure_stereo
 from fixseg_ros.methods.method import Observation
 from fixseg_ros.scaling import WORKING_PIXELS, to_working
@@ -45,24 +49,30 @@ class Observer:
     def observe(self, frame: Frame) -> Observation:
         """Bring a frame to the working size, and measure it."""
         view = to_working(frame)
-        image, camera, fixations = view.image, view.camera, np.asarray(view.fixations)
-        assert camera is not None
+        image, fixations = view.image, np.asarray(view.fixations)
         stream = (frame.source, frame.image.shape)
         continues = (
             self._last is not None and frame.stamp >= self._last[0] and stream == self._last[1]
         )
-        self._last = frame.stamp, stream
         step = beside(self._odometer.advance, image, continues)
-
-        likeness = None if self._sample is None else self._sample[1].likeness(image)
-        calibrated = frame.camera is not None
-        if view.depth is not None:
-            geometry = measure_depth(view.depth, camera, likeness, calibrated)
-        elif view.right is not None:
-            metric = calibrated and camera.baseline > 0
-            geometry = measure_stereo(image, view.right, camera, likeness, metric)
-        else:
-            geometry = self._motion.measure(image, step.result(), camera, likeness)
+        try:
+            geometry = self._measure(view, frame.camera is not None, step)
+        except InputError:
+            if step.result() is None:  # the next frame must start the scene that this one could not
+                self.forget()
+            raise
+        self._last = frame.stamp, stream
         surface = infer_surface(image, geometry) if self._sample is None else self._sample[0]
         sampled = self._sample is not None
         return Observation(image, geometry, surface, sampled, fixations, step.result())
+
+    def _measure(self, view: Frame, calibrated: bool, step: Future[Step | None]) -> Geometry:
+        image, camera = view.image, view.camera
+        assert camera is not None
+        likeness = None if self._sample is None else self._sample[1].likeness(image)
+        if view.depth is not None:
+            return measure_depth(view.depth, camera, likeness, calibrated)
+        if view.right is not None:
+            metric = calibrated and camera.baseline > 0
+            return measure_stereo(image, view.right, camera, likeness, metric)
+        return self._motion.measure(image, step.result(), camera, likeness)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import replace
 
 import cv2
@@ -10,7 +9,6 @@ import numpy as np
 
 from fixseg_ros.frame import Frame
 from fixseg_ros.geometry.camera import Camera
-from fixseg_ros.segmentation.segment import Segment
 
 WORKING_PIXELS = 640 * 480
 
@@ -59,32 +57,3 @@ def to_working(frame: Frame) -> Frame:
         camera=(frame.camera or Camera.nominal(width, height)).scaled(*scale),
         fixations=np.rint((points + 0.5) * scale - 0.5).clip(0, np.array(size) - 1),
     )
-
-
-def label_image(
-    segments: Mapping[int, Segment], working: tuple[int, ...], shape: tuple[int, ...]
-) -> np.ndarray:
-    """Paint working-size segments with their ids in a uint16 image. The earlier one is in front.
-
-    At another size the masks are interpolated, so that outlines show no blocks.
-    """
-    labels = np.zeros(shape[:2], np.uint16)
-    for number, segment in reversed(list(segments.items())):
-        if working[:2] == shape[:2]:
-            labels[segment.window][segment.mask] = number
-            continue
-        scale = np.array(shape[1::-1]) / working[1::-1]
-        corner, size = np.array(segment.corner), np.array(segment.mask.shape[::-1])
-        low = np.floor(corner * scale).astype(int)
-        high = np.minimum(np.ceil((corner + size) * scale).astype(int), shape[1::-1])
-        # Beyond the image's border a mask goes on; elsewhere it ends.
-        soft = np.pad(segment.mask, 1, mode='edge').astype(np.uint8) * np.uint8(255)
-        soft[:, 0] *= corner[0] == 0
-        soft[0] *= corner[1] == 0
-        soft[:, -1] *= corner[0] + size[0] == working[1]
-        soft[-1] *= corner[1] + size[1] == working[0]
-        back = np.column_stack([np.diag(1 / scale), (low + 0.5) / scale + 0.5 - corner])
-        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        covered = cv2.warpAffine(soft, back, (high - low).tolist(), flags=flags) > 127
-        labels[low[1] : high[1], low[0] : high[0]][covered] = number
-    return labels

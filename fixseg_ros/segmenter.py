@@ -20,8 +20,10 @@ from fixseg_ros.models.weights import load_weights
 from fixseg_ros.observer import Observer
 from fixseg_ros.rehearsal import rehearsal
 from fixseg_ros.result import Object, Result, Stages, Status
-from fixseg_ros.scaling import known_depth, label_image, resize_nearest
-from fixseg_ros.segmentation.segment import Segment
+from fixseg_ros.scaling import known_depth, resize_nearest
+from fixseg_ros.segmentation.enlarge import to_frame
+from fixseg_ros.segmentation.segment import Segment, paint
+from fixseg_ros.selection.requests import DOUBTED, is_reportable
 from fixseg_ros.stopwatch import Stopwatch
 from fixseg_ros.tracking.tracker import AT_ONCE, STEADY, TWO_PAIRS, Tracker
 
@@ -65,14 +67,14 @@ class Segmenter:
         clock.lap('tracking')
         fixations = np.vstack([seen.fixations, pinned])
         found = self._method(replace(seen, fixations=fixations, step=step), clock)
-        least = self.config.min_goodness
-        good = [s for s in found.selected if s.area and (s.requested or s.goodness >= least)]
-        tracked = self._tracker.update(seen.image, good, seen.fixations)
+        least, pixels = self.config.min_goodness, seen.geometry.nearness.size
+        good = [segment for segment in found.selected if is_reportable(segment, least, pixels)]
+        tracked = self._tracker.update(seen.image, good, seen.fixations, max(least, DOUBTED))
         clock.lap('tracking')
         result = _result(frame, seen, tracked, self._status(seen, bool(tracked)))
         clock.lap('output')
         if stages:
-            behind = found.boundary(), found.fixations, found.selected, found.rejected
+            behind = found.boundary(), found.fixations, found.selected, found.rejected()
             result = replace(result, stages=Stages(seen.image, seen.geometry, *behind))
         return replace(result, seconds=clock.seconds)
 
@@ -98,28 +100,20 @@ def _method(config: Config) -> Method:
 
 def _result(frame: Frame, seen: Observation, tracked: dict[int, Segment], status: Status) -> Result:
     """Bring the tracked segments back to the frame's own pixels."""
-    geometry, working, shape = seen.geometry, seen.image.shape, frame.image.shape
-    labels = label_image(tracked, working, shape)
-    boxes = {}
-    if geometry.metric and tracked:
-        same = working == shape
-        boxes = fit_boxes(labels if same else label_image(tracked, working, working), geometry)
-    scale = np.array(shape[:2]) / working[:2]
+    geometry = seen.geometry
+    boxes = fit_boxes(paint(tracked, seen.image.shape), geometry) if geometry.metric else {}
+    segments = {n: to_frame(segment, seen.image, frame.image) for n, segment in tracked.items()}
+    labels = paint(segments, frame.image.shape)
     objects = []
-    for number, segment in sorted(tracked.items()):
-        rows, columns = (
-            slice(int(side.start * factor), int(side.stop * factor) + 1)
-            for side, factor in zip(segment.window, scale, strict=True)
-        )
-        mask = (labels[rows, columns] == number).view(np.uint8)
-        if area := cv2.countNonZero(mask):
-            corner = (columns.start, rows.start)
+    for number, segment in sorted(segments.items()):
+        shown = (labels[segment.window] == number).view(np.uint8)
+        if area := int(np.count_nonzero(shown)):
             outlines, _ = cv2.findContours(
-                mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE, offset=corner
+                shown, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE, offset=segment.corner
             )
-            x, y, width, height = cv2.boundingRect(mask)
             contour = max(outlines, key=cv2.contourArea).reshape(-1, 2)
-            bbox = (corner[0] + x, corner[1] + y, width, height)
+            x, y, width, height = cv2.boundingRect(shown)
+            bbox = (segment.corner[0] + x, segment.corner[1] + y, width, height)
             goodness = float(segment.goodness)
             objects.append(Object(number, contour, bbox, area, goodness, boxes.get(number)))
     if not geometry.metric:

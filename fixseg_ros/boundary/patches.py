@@ -27,7 +27,7 @@ class Patches:
     Attributes:
         area: (n,) pixels.
         centre: (n, 2) (x, y).
-        bounds: (n, 4) int: its least x and y, and its greatest.
+        bounds: (n, 4) int: its least x and y, then one more than its greatest.
         colour: (n, 3) mean Lab, on OpenCV's uint8 scale.
         histograms: (n, 512) sparse: the share of its pixels in each Lab bin.
         image_histogram: (512,) how many of the image's pixels are in each bin.
@@ -52,7 +52,7 @@ class Patches:
         """The pixels of (n,) bool members, of which there must be at least one."""
         left, top = self.bounds[members, :2].min(axis=0).tolist()
         right, bottom = self.bounds[members, 2:].max(axis=0).tolist()
-        mask = members.take(self.superpixels.labels[top : bottom + 1, left : right + 1])
+        mask = members.take(self.superpixels.labels[top:bottom, left:right])
         return Segment(mask, (left, top), (float(fixation[0]), float(fixation[1])))
 
 
@@ -64,14 +64,14 @@ def find_patches(image: np.ndarray, geometry: Geometry) -> Patches:
 
 def describe_patches(partition: Superpixels, lab: np.ndarray, geometry: Geometry) -> Patches:
     """Gather the statistics of a partition of a uint8 Lab image."""
-    sums, counts, bounds = _survey(partition.labels, partition.count, lab)
+    sums, counts = _survey(partition.labels, partition.count, lab)
     area = counts.sum(axis=1)
     means = sums / area[:, None]
     return Patches(
         partition,
         area,
         means[:, :2],
-        bounds,
+        partition.bounds(),
         means[:, 2:],
         sparse.csr_matrix(counts / area[:, None]),
         counts.sum(axis=0),
@@ -95,18 +95,12 @@ _ALONG_L, _ALONG_AB = _spreading().T, np.kron(_spreading(), _spreading())
 
 
 @kernel
-def _survey(
-    labels: np.ndarray, count: int, lab: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each superpixel's sums of x, y, L, a and b, its histogram and its bounds."""
+def _survey(labels: np.ndarray, count: int, lab: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each superpixel's sums of x, y, L, a and b, and its histogram."""
     sums, counts = np.zeros((count, 5)), np.zeros((count, BINS**3))
-    bounds = np.zeros((count, 4), np.int64)
-    bounds[:, :2] = labels.size
     for y in range(labels.shape[0]):
         for x in range(labels.shape[1]):
             here = labels[y, x]
-            bounds[here, 0], bounds[here, 1] = min(bounds[here, 0], x), min(bounds[here, 1], y)
-            bounds[here, 2], bounds[here, 3] = max(bounds[here, 2], x), y
             sums[here, 0] += x
             sums[here, 1] += y
             for channel in range(3):
@@ -117,4 +111,4 @@ def _survey(
                 chroma = lab[y, x, channel] - 128.0 + CHROMA_BIN // 2
                 cell = cell * BINS + int(min(max(chroma / CHROMA_BIN + BINS // 2 - 1, 0), BINS - 1))
             counts[here, cell] += 1
-    return sums, counts, bounds
+    return sums, counts

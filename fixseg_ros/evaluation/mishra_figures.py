@@ -93,7 +93,7 @@ def judge(result: Result, label: np.ndarray) -> Trial:
     gradient, _ = flow_gradient(stages.geometry.shift, edges)
     on_outline, inside = _edge_classes(edges, truth)
     return Trial(
-        before=compare(paint(stages.selected, truth.shape), truth),
+        before=compare(paint(dict(enumerate(stages.selected, 1)), truth.shape), truth),
         after=compare(result.labels, label),
         fixations=fixated[fixated != UNJUDGED],
         objects=len(np.setdiff1d(truth, [0, UNJUDGED])),

@@ -6,6 +6,7 @@ import math
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from numbers import Real
+from typing import Any
 
 import cv2
 import numpy as np
@@ -14,6 +15,13 @@ from fixseg_ros.errors import InputError
 
 NOMINAL_FOCAL_LENGTH = 0.7  # image diagonals: a 71 degree diagonal view, typical of webcams
 _DISTORTION_LENGTHS = (0, 4, 5, 8, 12, 14)  # the models that OpenCV accepts
+# OpenCV's default five rounds leave a wide lens's corners off. OpenCV 4 has another name for this.
+_ROUNDS = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 20, 1e-3)
+_ROUND_TRIP = 3.0  # px
+# A strong barrel model folds back before the image's corners, which then have no ray. At the fold,
+# a ray lies this much farther out than a pinhole's.
+_FOLD = 1.5
+_undistort: Any = getattr(cv2, 'undistortPointsIter', cv2.undistortPoints)
 
 
 @dataclass(frozen=True)
@@ -61,10 +69,17 @@ class Camera:
     def unproject(self, pixels: np.ndarray) -> np.ndarray:
         """Turn (n, 2) pixels (x, y) into (n, 2) rays (X/Z, Y/Z)."""
         pixels = np.asarray(pixels, np.float64)
+        pinhole = (pixels - (self.cx, self.cy)) / (self.fx, self.fy)
         if not any(self.distortion) or not len(pixels):
-            return (pixels - (self.cx, self.cy)) / (self.fx, self.fy)
+            return pinhole
         distortion = np.array(self.distortion)
-        return cv2.undistortPoints(pixels[:, None], self.matrix, distortion).reshape(-1, 2)
+        rays = _undistort(
+            pixels[:, None], self.matrix, distortion, R=None, P=None, criteria=_ROUNDS
+        )
+        rays = rays.reshape(-1, 2)
+        back = self.project(np.column_stack([rays, np.ones(len(rays))]))
+        found = (np.abs(back - pixels) < _ROUND_TRIP).all(axis=1, keepdims=True)
+        return np.where(found, rays, _FOLD * pinhole)
 
     def project(self, points: np.ndarray) -> np.ndarray:
         """Turn (n, 3) points in front of the camera into (n, 2) pixels."""

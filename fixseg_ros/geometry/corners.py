@@ -6,7 +6,10 @@ import cv2
 import numpy as np
 
 CELL = 10  # px: each square of this side gives at most one corner
-FAINTEST = 6e-5  # OpenCV's least eigenvalue: a corner of about five grey levels
+# In OpenCV's least eigenvalue: a corner of about one grey level, and one of about five. Between
+# them, a corner counts if it stands out from the typical cell, which holds only noise.
+FAINTEST, CLEAR = 4e-6, 6e-5
+STANDING_OUT = 2.5
 ROUND_TRIP = 0.6  # px by which a corner followed there and back may miss its start
 _STOP = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 12, 0.02)
 
@@ -21,7 +24,7 @@ def find_corners(grey: np.ndarray, count: int) -> np.ndarray:
     best = cells.argmax(axis=1)
     peaks = cells[np.arange(len(cells)), best]
     chosen = np.argsort(-peaks, kind='stable')[:count]
-    chosen = chosen[peaks[chosen] > FAINTEST]
+    chosen = chosen[peaks[chosen] > np.clip(STANDING_OUT * np.median(peaks), FAINTEST, CLEAR)]
     x = chosen % columns * CELL + best[chosen] % CELL
     y = chosen // columns * CELL + best[chosen] // CELL
     return np.column_stack([x, y]).astype(np.float32)

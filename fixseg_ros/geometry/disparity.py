@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import cv2
 import numpy as np
 
 from fixseg_ros.geometry.camera import Camera
@@ -26,7 +27,7 @@ def dense_shift(
     if farthest > 0:
         coefficients = np.zeros(3) if plane is None else plane.coefficients
         rays = camera.rays(nearness.shape)
-        backdrop = (rays.reshape(-1, 3) @ coefficients.astype(np.float32)).reshape(nearness.shape)
+        backdrop = cv2.transform(rays, coefficients[None])
         np.maximum(backdrop, farthest, out=backdrop)
         filled = np.array(nearness, np.float32, order='C')
         widest = int(WIDEST_SHADOW * nearness.shape[1])

@@ -10,6 +10,7 @@ from fixseg_ros.geometry.egomotion import Egomotion
 from fixseg_ros.geometry.measurement import Geometry
 from fixseg_ros.geometry.support import find_support
 from fixseg_ros.geometry.sweep import LEVELS, sweep
+from fixseg_ros.second_core import beside
 
 USUAL_NEARNESS = 1.25  # 1/m: one camera has no scale, so the scene is put 80 cm away
 # The depth of field, as the range of nearness over its median. Turning and sliding look alike,
@@ -45,16 +46,23 @@ def measure_parallax(
     lowest = scale * (rays @ base.astype(np.float32) + offset - usual * spacing)
     half = np.maximum(lowest + scale * spacing * swept.level, 0.02)
     nearness, confidence = _double(half, width, height), _double(swept.confidence(), width, height)
+    shift = beside(_shift, start, stride, swept.level, width, height)
     plane = find_support(nearness, confidence, camera, likeness)
 
     flat = np.full_like(half, usual)
     if plane is not None:
         flat = (plane.nearness(rays) - lowest) / (scale * spacing)
     mismatch = cv2.merge([swept.best, swept.cost_at(flat), swept.chance]) / np.float32(swept.noise)
-    own = np.mgrid[:height:2, :width:2][::-1].transpose(1, 2, 0).astype(np.float32)
-    shift = _double(start + stride * swept.level[..., None] - own, width, height)
     return Geometry(
-        'motion', camera, nearness, confidence, shift, pixels / scale, plane, False, mismatch
+        'motion',
+        camera,
+        nearness,
+        confidence,
+        shift.result(),
+        pixels / scale,
+        plane,
+        False,
+        mismatch,
     )
 
 
@@ -90,6 +98,15 @@ def _gauge(nearness: np.ndarray) -> tuple[float, float]:
     plausible = np.clip(middle, span / DEPTH_OF_FIELD[1], span / DEPTH_OF_FIELD[0])
     plausible = max(plausible, 1.1 * (middle - low))
     return float(plausible - middle), float(USUAL_NEARNESS / plausible)
+
+
+def _shift(
+    start: np.ndarray, stride: np.ndarray, level: np.ndarray, width: int, height: int
+) -> np.ndarray:
+    moved = start + stride * cv2.merge([level, level])
+    moved[..., 0] -= np.arange(0, width, 2, dtype=np.float32)
+    moved[..., 1] -= np.arange(0, height, 2, dtype=np.float32)[:, None]
+    return _double(moved, width, height)
 
 
 def _double(half: np.ndarray, width: int, height: int) -> np.ndarray:

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fixseg_ros.geometry.camera import Camera
+from fixseg_ros.models.products import times
 
 CELLS = 8500  # one every 6 pixels at 640x480
 MIN_TRUST = 0.3  # of the image's best confidence
@@ -108,14 +109,14 @@ def find_planes(grid: Grid) -> list[Fit]:
     weight = grid.weight.ravel()[chosen]
     hypotheses = _hypotheses(grid, known, random)
     tolerances = SIGMAS * noise + BEND / 4 * np.linalg.norm(hypotheses, axis=1, keepdims=True)
-    misses = (hypotheses @ rays[:VOTERS].T - nearness[:VOTERS]) / tolerances
+    misses = (times(hypotheses, rays[:VOTERS].T) - nearness[:VOTERS]) / tolerances
     votes = np.maximum(1 - misses * misses, 0)
 
     fits: list[Fit] = []
     free = np.ones(len(chosen), bool)
     fewest = MIN_CELLS * len(chosen) / len(known)
     while len(fits) < MAX_PLANES and len(hypotheses) and free.sum() >= fewest:
-        best = np.argmax(votes @ (weight * free)[:VOTERS])
+        best = np.argmax(times(votes, (weight * free)[:VOTERS, None]))
         fit = refine(hypotheses[best], rays[free], nearness[free], weight[free], noise)
         claimed = free & (np.abs(rays @ fit.coefficients - nearness) < fit.slack)
         if claimed.sum() < fewest:

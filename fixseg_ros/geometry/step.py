@@ -15,6 +15,8 @@ STILL = 0.12  # px: a view that moves less than this means a parked camera
 CUT_DIFFERENCE = 16.0  # grey levels by which a pixel must change to count as new content
 CUT_SHARE = 0.25  # of the picture that must be new
 CUT_SURVIVORS = 0.1  # a cut also loses all but this share of the corners
+BLANK = 10.0  # grey levels: a picture with less spread than this shows nothing
+LONGEST_BLIND = 60  # frames for which such pictures are no cut
 _DOUBLE = np.diag([2.0, 2.0, 1.0])
 
 
@@ -27,12 +29,14 @@ class Step:
         before: (n, 2) corners in the previous frame.
         after: (n, 2) the same corners in the newest.
         still: Whether the camera is parked.
+        brightening: The factor by which the exposure rose.
     """
 
     homography: np.ndarray
     before: np.ndarray
     after: np.ndarray
     still: bool
+    brightening: float = 1.0
 
 
 class Odometer:
@@ -40,12 +44,14 @@ class Odometer:
 
     def __init__(self) -> None:
         self._previous: tuple[np.ndarray, np.ndarray] | None = None
+        self._blind = 0
 
     def advance(self, image: np.ndarray, continues: bool = True) -> Step | None:
         """The step to this BGR image. None if it starts a run, or shows another scene."""
         small = cv2.pyrDown(image)
         grey = cv2.cvtColor(small, cv2.COLOR_BGR2GRAY)
         previous, self._previous = self._previous, (small, grey)
+        blind, self._blind = self._blind, 0
         if previous is None or not continues:
             return None
         corners = find_corners(grey, CORNERS)
@@ -53,12 +59,17 @@ class Odometer:
         homography, agreeing = dominant_motion(before, after)
         lost = agreeing < max(CUT_SURVIVORS * len(corners), FEWEST_CORNERS)
         if lost and _replaced(previous[0], small):
-            return None
+            if blind >= LONGEST_BLIND or cv2.meanStdDev(grey)[1].item() > BLANK:
+                return None
+            # A dropout or a covered lens: compare the next frame with the last one that saw.
+            self._previous, self._blind = previous, blind + 1
+            return Step(np.eye(3), after[:0], after[:0], True)
         if lost:
             homography = np.eye(3)
         still = 2 * displacement(before, homography) < STILL
+        brightening = 1.0 if lost else _brightening(previous[1], grey, before, after)
         full = _DOUBLE @ homography @ np.linalg.inv(_DOUBLE)
-        return Step(full, 2 * before, 2 * after, still)
+        return Step(full, 2 * before, 2 * after, still, brightening)
 
 
 def displacement(points: np.ndarray, homography: np.ndarray) -> float:
@@ -96,6 +107,19 @@ def dominant_motion(before: np.ndarray, after: np.ndarray) -> tuple[np.ndarray, 
         motion = motion @ np.linalg.inv(centre) @ change @ centre
     near = np.linalg.norm(transform(before, motion) - after, axis=1) < 4
     return motion / motion[2, 2], int(near.sum())
+
+
+def _brightening(
+    older: np.ndarray, newer: np.ndarray, before: np.ndarray, after: np.ndarray
+) -> float:
+    """The median ratio of brightness around matched corners."""
+    then, now = (
+        cv2.blur(grey, (5, 5))[
+            tuple(points.clip(0, np.array(grey.shape[::-1]) - 1).astype(int).T[::-1])
+        ]
+        for grey, points in ((older, before + 0.5), (newer, after))
+    )
+    return float(np.median((now + 1.0) / (then + 1.0)))
 
 
 def _replaced(previous: np.ndarray, newest: np.ndarray) -> bool:

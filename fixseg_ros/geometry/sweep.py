@@ -7,7 +7,9 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from fixseg_ros.geometry.semi_global import semi_global
 from fixseg_ros.kernel import kernel
+from fixseg_ros.second_core import beside
 
 LEVELS = 24
 BLUR = 1.0  # px. It keeps interpolation from favouring half-pixel shifts of noise
@@ -17,7 +19,7 @@ JUMP_COST = 20.0  # for any larger change, in units of the noise; less across a 
 # The share of its chance mismatch that a neighbourhood sheds at its best level: by luck in plain
 # noise, and when the match is beyond doubt.
 LUCK, CERTAIN = 0.12, 0.6
-EDGE = 25.0  # the colour difference that halves JUMP_COST
+_HALF = 512 * (1 + (1 << 20) + (1 << 40))  # rounds three packed channels that were weighed by 1024
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +28,7 @@ class Sweep:
 
     Attributes:
         level: The best, from 0 to LEVELS - 1, between whole levels too.
-        costs: (rows, columns, LEVELS) uint8: each pixel's own mismatch at each level.
+        costs: (LEVELS, rows, columns) uint8: each pixel's own mismatch at each level.
         best: Its mismatch at `level`.
         chance: Its mean mismatch over the levels: high where there is texture to match.
         noise: The mismatch of a typical right match.
@@ -71,13 +73,16 @@ def sweep(
     aligned = _sample(earlier, centre)
     seen = cv2.inRange(centre, (0, 0), (earlier.shape[1] - 1, earlier.shape[0] - 1)) > 0
     target = _relight(np.ascontiguousarray(newest[::2, ::2]), aligned, seen)
-    candidates = _sample(earlier, _positions(start, stride).reshape(rows, -1, 2))
-    costs, chance, least = _costs(target, candidates.reshape(rows, columns, LEVELS, 3), seen)
+    costs, packed = np.empty((LEVELS, rows, columns), np.uint8), _pack(earlier)
+    top = beside(_match, target, packed, start, stride, seen, (0, rows // 2), costs)
+    _match(target, packed, start, stride, seen, (rows // 2, rows), costs)
+    top.result()
+    chance = costs.sum(axis=0, dtype=np.uint16) / np.float32(LEVELS)
     # The least cost is luckier than the right one, and chance is worse wherever there is texture.
-    noise = 1.5 + float(np.mean(np.minimum(least[::4, ::4], 12)))
+    noise = 1.5 + float(np.mean(np.minimum(costs[:, ::4, ::4].min(axis=0), 12)))
     pixels = float(np.linalg.norm(stride[::8, ::8], axis=2).mean())
     slope = SLOPE_COST * pixels**0.5
-    level = _semi_global(costs, target, int(4 * slope * noise) + 1, 4 * JUMP_COST * noise)
+    level = semi_global(costs, target, slope * noise, JUMP_COST * noise)
     level = cv2.medianBlur(level, 3)
     return Sweep(level, costs, _interpolate(costs, level), chance, noise, seen)
 
@@ -97,89 +102,51 @@ def _relight(image: np.ndarray, model: np.ndarray, seen: np.ndarray) -> np.ndarr
 
 
 @kernel
-def _positions(start: np.ndarray, stride: np.ndarray) -> np.ndarray:
-    positions = np.empty((start.shape[0], start.shape[1], LEVELS, 2), np.float32)
-    for y in range(start.shape[0]):
-        for x in range(start.shape[1]):
-            left, top, dx, dy = start[y, x, 0], start[y, x, 1], stride[y, x, 0], stride[y, x, 1]
-            for level in range(LEVELS):
-                positions[y, x, level, 0] = left + np.float32(level) * dx
-                positions[y, x, level, 1] = top + np.float32(level) * dy
-    return positions
+def _pack(image: np.ndarray) -> np.ndarray:
+    """Each pixel's channels, 20 bits apart in one integer, so that one product weighs all three."""
+    height, width, _ = image.shape
+    packed = np.zeros((height + 1, width + 1), np.int64)
+    for y in range(height):
+        for x in range(width):
+            blue, green, red = image[y, x, 0], image[y, x, 1], image[y, x, 2]
+            packed[y, x] = np.int64(blue) | np.int64(green) << 20 | np.int64(red) << 40
+    return packed
 
 
 @kernel
-def _costs(
-    target: np.ndarray, candidates: np.ndarray, seen: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each pixel's mismatch at each level, and their mean and least."""
-    rows, columns = seen.shape
-    costs = np.zeros((rows, columns, LEVELS), np.uint8)
-    mean, least = np.zeros((rows, columns), np.float32), np.zeros((rows, columns), np.float32)
-    for y in range(rows):
-        for x in range(columns):
-            if not seen[y, x]:
-                continue
-            blue, green = np.int32(target[y, x, 0]), np.int32(target[y, x, 1])
-            red, total, lowest = np.int32(target[y, x, 2]), 0, WORST
-            for level in range(LEVELS):
-                cost = int(abs(np.int32(candidates[y, x, level, 0]) - blue))
-                cost += int(abs(np.int32(candidates[y, x, level, 1]) - green))
-                cost = min(cost + int(abs(np.int32(candidates[y, x, level, 2]) - red)), WORST)
-                costs[y, x, level] = cost
-                total += cost
-                lowest = min(lowest, cost)
-            mean[y, x], least[y, x] = total / LEVELS, lowest
-    return costs, mean, least
-
-
-@kernel
-def _semi_global(costs: np.ndarray, image: np.ndarray, slope: int, jump: float) -> np.ndarray:
-    """Hirschmüller's semi-global matching on four paths. Penalties are in quarter grey levels."""
-    rows, columns, _ = costs.shape
-    total = np.zeros((rows, columns, LEVELS), np.int16)
-    # Each path's last pixel, between two walls: one along the row, and one for each column.
-    paths = np.zeros((columns + 1, LEVELS + 2), np.int16)
-    fresh = np.empty(LEVELS, np.int16)
-    for way in (1, -1):
-        paths[:] = 0
-        paths[:, 0] = paths[:, -1] = 8000
-        for i in range(rows):
-            y = i if way > 0 else rows - 1 - i
-            paths[columns, 1:-1] = 0
-            for j in range(columns):
-                x = j if way > 0 else columns - 1 - j
-                for axis in range(2):
-                    path = columns if axis == 0 else x
-                    y0, x0 = y - way * axis * (i > 0), x - way * (1 - axis) * (j > 0)
-                    edge = 0
-                    for c in range(3):
-                        edge += int(abs(np.int32(image[y, x, c]) - np.int32(image[y0, x0, c])))
-                    leap = np.int16(slope + jump * EDGE / (EDGE + edge))
-                    lowest = np.int16(8000)
-                    for k in range(LEVELS):
-                        beside = np.int16(min(paths[path, k], paths[path, k + 2]) + slope)
-                        value = np.int16(min(paths[path, k + 1], beside, leap) + 4 * costs[y, x, k])
-                        fresh[k] = value
-                        lowest = min(lowest, value)
-                    for k in range(LEVELS):
-                        paths[path, k + 1] = fresh[k] - lowest
-                        total[y, x, k] += fresh[k]
-    level = np.empty((rows, columns), np.float32)
-    for y in range(rows):
-        for x in range(columns):
-            packed = np.int32(1 << 30)
-            for k in range(LEVELS):
-                packed = min(packed, np.int32(np.int32(total[y, x, k]) * 32 + k))
-            k = int(packed & 31)
-            level[y, x] = k
-            if 0 < k < LEVELS - 1:
-                before, after = (
-                    total[y, x, k - 1] - total[y, x, k],
-                    total[y, x, k + 1] - total[y, x, k],
-                )
-                level[y, x] += (before - after) / (2 * (before + after) + 1e-3)
-    return level
+def _match(
+    target: np.ndarray,
+    packed: np.ndarray,
+    start: np.ndarray,
+    stride: np.ndarray,
+    seen: np.ndarray,
+    rows: tuple[int, int],
+    costs: np.ndarray,
+) -> None:
+    """Fill these rows of `costs`, interpolating the earlier view to a 32nd of a pixel."""
+    pixels, pitch = packed.ravel(), np.uint64(packed.shape[1])
+    right, bottom = np.float32(32 * (packed.shape[1] - 2)), np.float32(32 * (packed.shape[0] - 2))
+    zero, one = np.float32(0), np.uint64(1)
+    columns = seen.shape[1]
+    place, across, down = np.empty((3, columns), np.int32)
+    for y in range(rows[0], rows[1]):
+        for level in range(LEVELS):
+            steps = np.float32(level)
+            for x in range(columns):
+                u = np.float32(32) * (start[y, x, 0] + steps * stride[y, x, 0]) + np.float32(0.5)
+                v = np.float32(32) * (start[y, x, 1] + steps * stride[y, x, 1]) + np.float32(0.5)
+                u, v = u if u > zero else zero, v if v > zero else zero  # NaN becomes 0 too
+                i, j = np.int32(u if u < right else right), np.int32(v if v < bottom else bottom)
+                place[x], across[x], down[x] = (j >> 5) * packed.shape[1] + (i >> 5), i & 31, j & 31
+            for x in range(columns):
+                at, a, d = np.uint64(place[x]), across[x], down[x]
+                upper = pixels[at] * (32 - a) + pixels[at + one] * a
+                lower = pixels[at + pitch] * (32 - a) + pixels[at + pitch + one] * a
+                colour = upper * (32 - d) + lower * d + _HALF
+                cost = abs((colour >> 10 & 255) - target[y, x, 0])
+                cost += abs((colour >> 30 & 255) - target[y, x, 1])
+                cost += abs((colour >> 50) - target[y, x, 2])
+                costs[level, y, x] = min(cost, WORST) * seen[y, x]
 
 
 @kernel
@@ -189,5 +156,5 @@ def _interpolate(costs: np.ndarray, level: np.ndarray) -> np.ndarray:
         for x in range(level.shape[1]):
             place = min(max(level[y, x], 0.0), LEVELS - 1.001)
             k = int(place)
-            result[y, x] = (k + 1 - place) * costs[y, x, k] + (place - k) * costs[y, x, k + 1]
+            result[y, x] = (k + 1 - place) * costs[k, y, x] + (place - k) * costs[k + 1, y, x]
     return result

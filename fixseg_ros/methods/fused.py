@@ -24,7 +24,7 @@ from fixseg_ros.stopwatch import Stopwatch
 from fixseg_ros.tracking.memory import Memory
 
 SYMMETRY_FIXATIONS = 10
-REJECTS_SHOWN = 6
+REJECTS_SHOWN = 20
 
 
 class Fused:
@@ -61,6 +61,11 @@ class Fused:
             mask = outline(parts, bounds, figure.members, fixations[figure.origin], figure.goodness)
             return replace(mask, requested=figure.requested)
 
-        segments, losers = tuple(map(drawn, figures)), tuple(map(drawn, rejected[:REJECTS_SHOWN]))
+        segments = tuple(map(drawn, figures))
         clock.lap('segmentation')
-        return Findings(segments, losers, fixations, lambda: boundary_map(parts, verdict))
+        return Findings(
+            segments,
+            lambda: tuple(map(drawn, rejected[:REJECTS_SHOWN])),
+            fixations,
+            lambda: boundary_map(parts, verdict),
+        )

@@ -51,4 +51,6 @@ class Kootstra:
         clock.lap('selection')
 
         used = np.vstack([seen.fixations, fixations])
-        return Findings(selected, rejected, used, lambda: border_map(patches, field.boundary))
+        return Findings(
+            selected, lambda: rejected, used, lambda: border_map(patches, field.boundary)
+        )

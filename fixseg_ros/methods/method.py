@@ -43,13 +43,13 @@ class Findings:
     Attributes:
         selected: The objects. Where masks overlap, the earlier one has the pixel. A segment at
             a caller's fixation is here whatever its goodness, and is marked `requested`.
-        rejected: The other segments.
+        rejected: Makes the other segments, or the best of them.
         fixations: (n, 2) float (x, y): all that were used.
-        boundary: Makes the boundary map. It is called only when someone wants to look.
+        boundary: Makes the boundary map. Both are called only when someone wants to look.
     """
 
     selected: tuple[Segment, ...]
-    rejected: tuple[Segment, ...]
+    rejected: Callable[[], tuple[Segment, ...]]
     fixations: np.ndarray
     boundary: Callable[[], BoundaryMap]
 

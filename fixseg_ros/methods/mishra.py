@@ -37,6 +37,5 @@ class Mishra:
 
         selected, rejected = select_objects(segments, boundary)  # VII
         clock.lap('selection')
-        return Findings(
-            selected, rejected, np.concatenate([seen.fixations, fixations]), lambda: boundary
-        )
+        used = np.concatenate([seen.fixations, fixations])
+        return Findings(selected, lambda: rejected, used, lambda: boundary)

@@ -8,24 +8,30 @@ from __future__ import annotations
 
 import numpy as np
 
-ROWS = 64  # OpenBLAS starts threads above 2**18 multiplications
+LARGEST = 200_000  # multiplications in one product; OpenBLAS starts threads from 2**18
 
 
 def times(rows: np.ndarray, matrix: np.ndarray) -> np.ndarray:
     """`rows @ matrix`."""
-    whole, matrix = len(rows) - len(rows) % ROWS, np.ascontiguousarray(matrix)
+    block, matrix = _block(matrix.size), np.ascontiguousarray(matrix)
+    whole = len(rows) - len(rows) % block
     result = np.empty((len(rows), matrix.shape[1]), np.result_type(rows, matrix))
-    np.matmul(_blocks(rows[:whole]), matrix, out=_blocks(result[:whole]))
+    np.matmul(_stacked(rows[:whole], block), matrix, out=_stacked(result[:whole], block))
     np.matmul(rows[whole:], matrix, out=result[whole:])
     return result
 
 
 def crossed(left: np.ndarray, right: np.ndarray) -> np.ndarray:
     """`left.T @ right`."""
-    whole = len(left) - len(left) % ROWS
-    blocks = _blocks(left[:whole]).transpose(0, 2, 1) @ _blocks(right[:whole])
+    block = _block(left.shape[1] * right.shape[1])
+    whole = len(left) - len(left) % block
+    blocks = _stacked(left[:whole], block).transpose(0, 2, 1) @ _stacked(right[:whole], block)
     return blocks.sum(axis=0) + left[whole:].T @ right[whole:]
 
 
-def _blocks(rows: np.ndarray) -> np.ndarray:
-    return rows.reshape(-1, ROWS, rows.shape[1])
+def _block(multiplications_a_row: int) -> int:
+    return max(LARGEST // max(multiplications_a_row, 1), 1)
+
+
+def _stacked(rows: np.ndarray, block: int) -> np.ndarray:
+    return rows.reshape(len(rows) // block, block, rows.shape[1])

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import cv2
 import numpy as np
 
 from fixseg_ros.boundary.map import BoundaryMap
+from fixseg_ros.second_core import on_both
 from fixseg_ros.segmentation.colour_odds import colour_cells
 from fixseg_ros.segmentation.polar import SLENDER_ETA, crossing_costs, polar_cut
 from fixseg_ros.segmentation.segment import Segment
@@ -18,7 +18,6 @@ MAX_CUTS = 40  # a frame, besides the caller's
 REPEATS = 2  # contours along a fragment, after which its own fixation is passed over
 NEAR = 3  # pixels from a contour to a fragment that it runs along
 BATCH = 4  # cuts made side by side; fixed, so that the result does not depend on the threads
-THREADS = 2
 SLENDER = 10  # pixels: a fixation nearer than this to its fragment is on something slender
 
 
@@ -45,14 +44,13 @@ def close_contours(
 
     found: list[Segment] = []
     repeats = np.zeros(len(fixations), int)
-    with ThreadPoolExecutor(THREADS) as pool:
-        asked = [replace(segment, requested=True) for segment in pool.map(close, requested)]
-        while len(found) < MAX_CUTS and len(waiting := np.flatnonzero(repeats < REPEATS)):
-            batch = waiting[np.argsort(repeats[waiting], kind='stable')[:BATCH]]
-            repeats[batch] = REPEATS
-            for segment in pool.map(close, fixations[batch], slender[batch]):
-                found.append(segment)
-                repeats += _accounts_for(segment.full(costs.shape), fixations, origins)
+    asked = [replace(segment, requested=True) for segment in on_both(close, requested)]
+    while len(found) < MAX_CUTS and len(waiting := np.flatnonzero(repeats < REPEATS)):
+        batch = waiting[np.argsort(repeats[waiting], kind='stable')[:BATCH]]
+        repeats[batch] = REPEATS
+        for segment in on_both(lambda index: close(fixations[index], slender[index]), batch):
+            found.append(segment)
+            repeats += _accounts_for(segment.full(costs.shape), fixations, origins)
     return asked + found
 
 

@@ -27,15 +27,19 @@ class Hypotheses:
     Attributes:
         members: (h, n) bool: the regions in each.
         origin: (h,) the index of the fixation that each grew from.
+        seeds: The region under each fixation.
     """
 
     members: np.ndarray
     origin: np.ndarray
+    seeds: np.ndarray
 
     def without(self, taken: np.ndarray) -> Hypotheses:
-        """What is left of those that had some of the (n,) `taken` regions."""
-        changed = self.members[:, taken].any(axis=1)
-        return _distinct(self.members[changed] & ~taken, self.origin[changed])
+        """What is left of those that had some `taken` regions, if it still holds a fixation."""
+        left = self.members[self.members[:, taken].any(axis=1)] & ~taken
+        fixated = left[:, self.seeds]
+        left, fixated = left[fixated.any(axis=1)], fixated[fixated.any(axis=1)]
+        return _distinct(left, fixated.argmax(axis=1) if len(left) else self.origin[:0], self.seeds)
 
 
 def grow(verdict: Verdict, seeds: np.ndarray) -> Hypotheses:
@@ -53,13 +57,13 @@ def grow(verdict: Verdict, seeds: np.ndarray) -> Hypotheses:
     available = verdict.object >= MEMBER_CHANCE
     grown = [_grow(int(seeds[start]), contact, resistance, available) for start in starts]
     members = np.vstack([np.zeros((0, count), bool), *grown])
-    return _distinct(members, starts.repeat([len(each) for each in grown]))
+    return _distinct(members, starts.repeat([len(each) for each in grown]), seeds)
 
 
-def _distinct(members: np.ndarray, origin: np.ndarray) -> Hypotheses:
+def _distinct(members: np.ndarray, origin: np.ndarray, seeds: np.ndarray) -> Hypotheses:
     first = {row.tobytes(): index for index, row in reversed(list(enumerate(members))) if row.any()}
     kept = sorted(first.values())
-    return Hypotheses(members[kept], origin[kept])
+    return Hypotheses(members[kept], origin[kept], seeds)
 
 
 @kernel

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -79,9 +79,9 @@ class Segment:
         return mask
 
 
-def paint(segments: Sequence[Segment], shape: tuple[int, ...]) -> np.ndarray:
-    """Number segments from 1 in a uint16 image. Where they overlap, the earlier one wins."""
+def paint(segments: Mapping[int, Segment], shape: tuple[int, ...]) -> np.ndarray:
+    """A uint16 image of each segment's number. Where they overlap, the earlier one wins."""
     labels = np.zeros(shape[:2], np.uint16)
-    for number, segment in reversed(list(enumerate(segments, start=1))):
+    for number, segment in reversed(list(segments.items())):
         labels[segment.window][segment.mask] = number
     return labels

@@ -10,6 +10,7 @@ from fixseg_ros.boundary.learned.cascade import Verdict
 from fixseg_ros.boundary.learned.features import region_features
 from fixseg_ros.boundary.learned.graph import shape_of
 from fixseg_ros.models.network import Network
+from fixseg_ros.models.products import times
 from fixseg_ros.segmentation.growth import Hypotheses
 
 GOODNESS_SIZES = (98, 32, 16, 1)
@@ -81,7 +82,7 @@ def measures(members: np.ndarray, verdict: Verdict) -> np.ndarray:
         np.log(long / short),
         fill,
         np.log(members.sum(axis=1)),
-        shares @ region_features(graph)[:, 3:],
+        times(shares, region_features(graph)[:, 3:]),
     ]
     return np.column_stack(columns).astype(np.float32)
 

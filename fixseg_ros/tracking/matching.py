@@ -15,6 +15,7 @@ ALIKE = 0.8  # resemblance that an object keeps when it is seen in part, or afte
 VERY_ALIKE = 0.93  # ... and that it needs when it has moved off its place
 UNLIKE = 0.6  # below this, something else has taken its place
 ROAMING = 1.5  # object widths that a pushed object may move in a frame
+NUDGED = 0.8  # ... and while it is out of sight; farther off, a look-alike is another object
 
 
 def match(
@@ -54,12 +55,7 @@ def _score(track: Track, expected: Segment, segment: Segment, look: np.ndarray) 
     ):
         return seniority * (0.2 + iou) * alike**2
     distance = np.hypot(*np.subtract(expected.centre, segment.centre)) / np.sqrt(track.area)
-    reach = ROAMING * (1 + min(track.missed, 10) / 10)
-    if (
-        track.id
-        and alike > VERY_ALIKE
-        and distance < reach
-        and 0.15 < segment.area / track.area < 2
-    ):
+    reach = ROAMING if track.missed <= 1 else NUDGED
+    if track.id and alike > VERY_ALIKE and distance < reach and 0.3 < segment.area / track.area < 2:
         return seniority * 0.15 * (1 - distance / reach) * alike**2
     return 0.0

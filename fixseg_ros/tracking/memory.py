@@ -12,6 +12,7 @@ from fixseg_ros.boundary.learned.graph import agglomerate
 from fixseg_ros.geometry.corners import match_exposure
 from fixseg_ros.geometry.measurement import Geometry
 from fixseg_ros.geometry.step import Step
+from fixseg_ros.models.products import times
 
 FADING = 0.75  # the share of its weight that evidence keeps from one frame to the next
 COLOUR_ONLY = 0.1  # the weight of a frame with no geometry, against 1 for depth
@@ -63,7 +64,7 @@ class Memory:
             weight += held
             share = held / weight
             a, b = verdict.graph.pairs.T
-            apart = (heirs @ past.apart @ heirs.T)[a, b]
+            apart = (times(heirs, past.apart)[a] * heirs[b]).sum(axis=1)
             verdict = replace(
                 verdict,
                 object=verdict.object + share * (heirs @ past.object - verdict.object),

@@ -75,12 +75,12 @@ class Track:
         return replace(self.segment, mask=mask, corner=corner) if mask.any() else None
 
 
-def look_of(image: np.ndarray, segment: Segment) -> np.ndarray:
-    """The segment's colour histogram, with each pixel shared between the nearest bins."""
+def look_of(image: np.ndarray, segment: Segment, gain: float) -> np.ndarray:
+    """The segment's colour histogram at this gain, each pixel shared between the nearest bins."""
     fine = 4 * COLOUR_BINS
     mask = np.ascontiguousarray(segment.mask).view(np.uint8)
     counts = cv2.calcHist([image[segment.window]], [0, 1, 2], mask, [fine] * 3, [0, 256] * 3)
-    centres = (np.arange(fine) / (fine - 1)) ** 0.7 * (COLOUR_BINS - 1)
+    centres = np.minimum(gain * (np.arange(fine) + 0.5) / fine, 1) ** 0.7 * (COLOUR_BINS - 1)
     share = np.maximum(1 - np.abs(centres[:, None] - np.arange(COLOUR_BINS)), 0).astype(np.float32)
     counts = np.asarray(counts).reshape(fine, fine, fine)
     for _ in range(3):

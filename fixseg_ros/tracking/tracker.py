@@ -15,7 +15,7 @@ from fixseg_ros.tracking.track import Track, look_of, resemblance, shared_area
 LAST_ID = 65535
 MEMORY = 90  # frames for which a hidden object keeps its id: 3 s at 30 Hz
 MOST_TRACKS = 500
-UNASKED_GOODNESS = 0.5  # what a segment needs when only a stale request led to it
+SETTLING = 0.98  # the share of a change of exposure that is still undone a frame later
 
 
 @dataclass(frozen=True)
@@ -46,6 +46,7 @@ class Tracker:
         self._tracks: list[Track] = []
         self._predicted: list[Segment | None] = []
         self._last_id = 0
+        self._gain = 1.0  # brings the newest frame to the exposure of the tracks' looks
 
     def advance(self, step: Step | None, shape: tuple[int, ...]) -> np.ndarray:
         """Move on to a new frame, or with no `step` to a new scene.
@@ -54,8 +55,9 @@ class Tracker:
             (n, 2) fixations on the objects that the caller asked for in earlier frames.
         """
         if step is None:
-            self._tracks = []
+            self._tracks, self._gain = [], 1.0
         else:
+            self._gain = self._gain**SETTLING / step.brightening
             for track in self._tracks:
                 track.advance(step)
         self._predicted = [track.predict(shape) for track in self._tracks]
@@ -67,21 +69,22 @@ class Tracker:
         return np.reshape(pinned, (-1, 2))
 
     def update(
-        self, image: np.ndarray, segments: Sequence[Segment], asked: np.ndarray
+        self, image: np.ndarray, segments: Sequence[Segment], asked: np.ndarray, unasked: float
     ) -> dict[int, Segment]:
         """Take this frame's segments, and give the ones to report by id, front to back.
 
         Args:
             asked: (n, 2) the caller's fixations in this frame.
+            unasked: The goodness that a segment needs when only a stale request led to it.
         """
-        looks = [look_of(image, segment) for segment in segments]
+        looks = [look_of(image, segment, self._gain) for segment in segments]
         continued = match(self._tracks, self._predicted, segments, looks)
         report, started = [], []
         for index, (segment, look) in enumerate(zip(segments, looks, strict=True)):
             wanted = segment.requested and bool(segment.holds(asked).any())
             known = self._tracks[continued[index]] if index in continued else None
             pinned = wanted or (known is not None and known.pinned)
-            if segment.requested and not pinned and segment.goodness < UNASKED_GOODNESS:
+            if segment.requested and not pinned and segment.goodness < unasked:
                 continued.pop(index, None)
                 continue
             lasts = self._lasts(segment, continued.get(index))
@@ -124,7 +127,7 @@ class Tracker:
                 and track.id
                 and track.missed <= min(self._persistence.bridge, track.streak - 1)
                 and sum(shared_area(expected, other) for other in reported) < 0.2 * expected.area
-                and resemblance(track.look, look_of(image, expected)) > VERY_ALIKE
+                and resemblance(track.look, look_of(image, expected, self._gain)) > VERY_ALIKE
             ):
                 faded = replace(expected, goodness=expected.goodness * 0.9**track.missed)
                 bridged.append((track, faded))

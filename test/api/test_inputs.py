@@ -30,7 +30,6 @@ IMAGE = np.zeros((48, 64, 3), np.uint8)
         (lambda: Config(method='best'), "unknown method 'best': choose one of fused"),
         (lambda: Config(persistence='no'), 'true or false'),
         (lambda: Config(min_goodness=2), 'from 0.0 to 1.0'),
-        (lambda: Config.from_mapping({'methd': 'fused'}), "unknown setting 'methd'"),
         (lambda: Segmenter('mishra'), 'must be a Config'),
         (lambda: Segmenter().process(IMAGE), 'takes a Frame'),
         (lambda: Segmenter().set_surface(IMAGE[:0]), 'the surface sample must be'),
@@ -53,4 +52,4 @@ def test_projection_undoes_unprojection_through_a_wide_lens():
     camera = Camera(580, 580, 319.5, 239.5, distortion=np.array([-0.3, 0.05, 0, 0, 0]))
     pixels = np.array([[20.0, 20], [319.5, 239.5], [600, 400]])
     rays = np.column_stack([camera.unproject(pixels), np.ones(3)])
-    assert np.abs(camera.project(rays) - pixels).max() < 0.1
+    assert np.abs(camera.project(rays) - pixels).max() < 0.01

@@ -1,10 +1,12 @@
+import subprocess
+import sys
 from dataclasses import replace
 
 import cv2
 import numpy as np
 import pytest
 
-from fixseg_ros import Camera, Config, Frame, Segmenter, Status
+from fixseg_ros import Camera, Config, Frame, InputError, Segmenter, Status
 from fixseg_ros.config import METHODS
 from fixseg_ros.evaluation.metrics import compare, leading_ids
 from fixseg_ros.evaluation.rendering.filming import film
@@ -19,11 +21,16 @@ POSE = look_at(distance=0.8, pitch=50)
 STILL = Config(persistence=False)
 
 
+def grainy(colour):
+    grain = np.random.default_rng(0).uniform(0.85, 1.15, (32, 32, 1))
+    return Material((grain * colour).astype(np.uint8))
+
+
 def staged(size=(640, 480)):
     wood = Material(surface_texture(np.random.default_rng(3), 'wood'))
     things = [
-        box((0.1, 0.06, 0.12), (-0.13, 0), (200, 70, 30), 25),
-        cylinder(0.04, 0.1, (0.13, 0), (50, 170, 40)),
+        box((0.1, 0.06, 0.12), (-0.13, 0), grainy((200, 70, 30)), 25),
+        cylinder(0.04, 0.1, (0.13, 0), grainy((50, 170, 40))),
     ]
     zoom = size[0] / 640
     camera = Camera(580 * zoom, 580 * zoom, (size[0] - 1) / 2, (size[1] - 1) / 2, CAMERA.baseline)
@@ -135,3 +142,54 @@ def test_blank_and_noisy_frames_of_any_shape_give_a_result(method, shape):
     results = [segmenter.process(Frame(blank, depth=unknown)) for _ in range(2)]
     assert results[1].status == Status.NO_SURFACE and not results[1].objects
     assert segmenter.process(Frame(noise, right=noise)).labels.shape == shape
+
+
+@pytest.mark.parametrize('method', ['fused', 'mishra'])
+def test_a_fixation_on_a_plain_table_finds_nothing(method):
+    plain = np.random.default_rng(0).normal((150, 170, 190), 2, (480, 640, 3)).astype(np.uint8)
+    assert not Segmenter(Config(method)).process(Frame(plain, fixations=[(300, 200)])).objects
+
+
+@pytest.mark.parametrize('surface', ['wood', 'checked'])
+def test_a_fixation_on_a_patterned_table_finds_nothing(surface):
+    bare = World(plane(Material(surface_texture(np.random.default_rng(3), surface)), tile=0.6))
+    frame = film(replace(staged(), world=bare), 1).shots[0].frame
+    assert not Segmenter().process(replace(frame, fixations=[(300, 200), (100, 400)])).objects
+
+
+def test_blank_frames_and_a_step_in_exposure_rename_nothing(scene):
+    segmenter, results = play(scene, 'depth')
+    frame = scene.shots[2].frame
+    for image in [0 * frame.image] * 2 + [frame.image, frame.image // 5 * 3]:
+        result = segmenter.process(replace(frame, image=image, depth=frame.depth * image.any()))
+    assert [each.id for each in result.objects] == [each.id for each in results[-1].objects]
+
+
+def test_a_refused_frame_does_not_hide_a_jump_in_time(scene):
+    segmenter, before = play(scene, 'stereo')
+    first = as_source(scene.shots[0].frame, 'stereo')
+    with pytest.raises(InputError):
+        segmenter.process(replace(first, image=first.right, right=first.image))
+    after = segmenter.process(replace(first, stamp=9))
+    assert min(o.id for o in after.objects) > max(o.id for o in before[-1].objects)
+
+
+@pytest.mark.parametrize('distortion', [(0, 0, 2, 2), (0, 0, 0.5, 0.5), (-0.9, 0, 0, 0)])
+@pytest.mark.parametrize('source', ['motion', 'depth'])
+def test_a_lens_model_with_no_inverse_still_gives_a_result(scene, source, distortion):
+    segmenter, camera = Segmenter(), Camera(200, 200, 319.5, 239.5, distortion=distortion)
+    for shot in scene.shots[:2]:
+        result = segmenter.process(replace(as_source(shot.frame, source), camera=camera))
+    assert compare(result.labels, shot.label).found_75 > 0
+
+
+def test_a_thread_may_go_on_after_the_main_one_has_ended():
+    script = """
+import threading
+from fixseg_ros.second_core import beside
+def late():
+    threading.main_thread().join()
+    print(beside(abs, -3).result())
+threading.Thread(target=late).start()
+"""
+    assert subprocess.check_output([sys.executable, '-c', script], text=True) == '3\n'

@@ -122,3 +122,17 @@ def test_slow_motion_builds_up_a_baseline_and_a_stop_keeps_it(world):
 def test_consecutive_frames_give_the_flow_to_the_previous_one(world):
     measured, view = run(world, [POSE.shifted(0.01 * n) for n in range(3)], consecutive=True)
     assert np.median(measured[-1].shift[..., 0] * view.depth) == pytest.approx(5.8, rel=0.03)
+
+
+def test_plain_things_on_faint_grain_still_give_parallax():
+    wood = Material(surface_texture(np.random.default_rng(3), 'wood'))
+    things = [box((0.1, 0.06, 0.12), (x, 0), (200, 70, 30), 25) for x in (-0.13, 0.13)]
+    measured, _ = run(World(plane(wood, tile=0.6), things), [POSE.shifted(-0.024), POSE])
+    assert measured[-1].parallax > 0
+
+
+def test_noise_in_front_of_a_parked_camera_is_no_parallax():
+    rng, odometer, sensor = np.random.default_rng(0), Odometer(), MotionSensor()
+    for _ in range(4):
+        image = (100 + mottle(0) / 16 + rng.normal(0, 3, (480, 640, 3))).astype(np.uint8)
+        assert not sensor.measure(image, odometer.advance(image), CAMERA, None).parallax

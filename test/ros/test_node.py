@@ -248,3 +248,11 @@ def test_paired_topics_give_3d_objects(rig, source, ending):
     session.send()
     assert session.process.end(ending) == 0
     assert 'Traceback' not in session.process.log
+
+
+def test_a_fixation_gets_an_object_that_would_not_be_reported_otherwise(rig):
+    session = Session(rig, 'depth', min_goodness=1.0)
+    assert not pixels_of(session.ask()['labels']).any()
+    rig.publisher(PointStamped, 'fixation').publish(PointStamped(point=Point(x=170.0, y=120.0)))
+    rig.until(lambda: block_id(pixels_of(session.ask()['labels'])))
+    assert block_id(pixels_of(session.ask()['labels']))

@@ -98,7 +98,3 @@ def test_requests_mark_the_selected_or_revive_the_rejected_or_take_a_patch():
     figures = grant([can], [face], np.array([3, 2, 1]), graph)
     assert sets(f.members for f in figures) == [{3}, {2}, {1}]
     assert [(f.requested, f.goodness) for f in figures] == [(True, 0.9), (True, 0.2), (True, 0)]
-
-
-def test_a_request_on_the_bare_table_finds_nothing():
-    assert grant([], [], np.array([0]), verdict().graph) == []

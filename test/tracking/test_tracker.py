@@ -29,7 +29,7 @@ class Film:
         step = None if cut else Step(shift, NOWHERE, NOWHERE, not pan)
         self.fixations = self.tracker.advance(step, image.shape)
         segments = [square(x, **judged) for x, _ in things if x not in missed]
-        return {n: s.corner[0] for n, s in self.tracker.update(image, segments, asked).items()}
+        return {n: s.corner[0] for n, s in self.tracker.update(image, segments, asked, 0.5).items()}
 
 
 def test_the_papers_persistence_needs_the_region_in_both_pairs():
@@ -101,3 +101,18 @@ def test_a_stale_request_does_not_report_what_lies_there_now():
 @pytest.mark.parametrize(('x', 'area'), [(100, 1600), (130, 400), (70, 400), (140, 0), (0, 0)])
 def test_shared_area(x, area):
     assert shared_area(square(100), square(x)) == area
+
+
+def test_a_look_alike_that_turns_up_elsewhere_later_is_a_new_object():
+    film = Film(AT_ONCE)
+    film((10, RED))
+    for _ in range(4):
+        film()
+    assert film((60, RED)) == {2: 60}
+
+
+def test_state_stays_bounded_while_objects_come_and_go():
+    film = Film(AT_ONCE)
+    for frame in range(3 * tracking.MEMORY):
+        assert film((10, RED), pan=-500) == {frame + 1: 10}
+    assert len(film.tracker._tracks) <= tracking.MEMORY + 1

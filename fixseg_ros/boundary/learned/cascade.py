@@ -16,6 +16,7 @@ from fixseg_ros.boundary.learned.features import graph_input
 from fixseg_ros.boundary.learned.graph import RegionGraph, agglomerate
 from fixseg_ros.boundary.learned.survey import Survey
 from fixseg_ros.models.graph_network import GraphNetwork, Logits
+from fixseg_ros.models.products import times
 from fixseg_ros.models.weights import Weights
 
 # Each level's numbers of region, even and odd features.
@@ -115,7 +116,7 @@ def _bridged(graph: RegionGraph, solid: np.ndarray) -> RegionGraph:
     touch = np.zeros((len(solid),) * 2, np.float32)
     touch[tuple(graph.pairs[solid[graph.pairs].all(axis=1)].T)] = 1
     touch += touch.T
-    pairs = np.argwhere(np.triu((touch @ touch > 0) & (touch == 0), 1)).astype(np.int32)
+    pairs = np.argwhere(np.triu((times(touch, touch) > 0) & (touch == 0), 1)).astype(np.int32)
     pairs = pairs[np.argsort(-graph.area[pairs].min(axis=1), kind='stable')[:BRIDGES]]
     even = np.zeros((len(graph.pairs) + len(pairs), graph.even.shape[1] + 1), np.float32)
     even[: len(graph.pairs), :-1], even[len(graph.pairs) :, -1] = graph.even, 1

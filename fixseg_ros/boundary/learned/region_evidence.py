@@ -71,11 +71,11 @@ def table_means(labels: np.ndarray, count: int, bins: np.ndarray, table: np.ndar
     return sums / np.maximum(area, np.float32(1))
 
 
-def map_means(labels: np.ndarray, count: int, maps: list[np.ndarray]) -> np.ndarray:
-    """Each region's mean of float32 maps, of one or several channels, the size of `labels`."""
-    stack = cv2.merge(maps)
-    pixels = np.arange(labels.size, dtype=np.int32).reshape(labels.shape)
-    return table_means(labels, count, pixels, stack.reshape(labels.size, -1))
+def map_mean(labels: np.ndarray, count: int, values: np.ndarray) -> np.ndarray:
+    """Each region's mean of a map the size of `labels`."""
+    flat = labels.ravel()
+    total, area = np.bincount(flat, values.ravel(), count), np.bincount(flat, minlength=count)
+    return (total / np.maximum(area, 1)).astype(np.float32)
 
 
 def colour_table(bins: np.ndarray, sample: SurfaceModel | None) -> np.ndarray:
@@ -107,18 +107,18 @@ def shape_evidence(
     labels: np.ndarray, centres: np.ndarray, relief: Relief, geometry: Geometry
 ) -> np.ndarray:
     """The columns from WEIGHT to HEIGHT, then further ones on height, slant and reach."""
-    count, weight = len(centres), relief.weight
+    count = len(centres)
     height = soft(relief.rise * np.float32(relief.pixels / 4))
     lift, bump = (soft(each / np.float32(relief.noise)) for each in (relief.rise, relief.bump))
-    mismatch = np.zeros_like(relief.normal) if geometry.mismatch is None else geometry.mismatch
-    weighted = [relief.nearness, *cv2.split(relief.normal), height, height * height, lift, bump]
-    plain = [
-        np.sign(weight),
-        height,
-        np.sqrt(mismatch),
-        np.tanh(mismatch[..., 1] - mismatch[..., 0]),
-    ]
-    means = map_means(labels, count, [weight, *(weight * each for each in weighted), *plain])
+    means = _shape_means(
+        labels, count, relief.weight, relief.nearness, relief.normal, height, lift, bump
+    )
+    matches = np.zeros((count, 4), np.float32)
+    if geometry.mismatch is not None:
+        raised = np.tanh(geometry.mismatch[..., 1] - geometry.mismatch[..., 0])
+        pixels = np.arange(labels.size, dtype=np.int32).reshape(labels.shape)
+        table = cv2.merge([cv2.sqrt(geometry.mismatch), raised]).reshape(-1, 4)
+        matches = table_means(labels, count, pixels, table)
 
     near, x, y, z, tall, tall2, lift, bump = (means[:, 1:9] / (means[:, :1] + 1e-3)).T
     flatness = np.sqrt(x * x + y * y + z * z)
@@ -133,7 +133,39 @@ def shape_evidence(
         standing[1] = np.tanh(6 * plane.reach(rays) / plane.distance)
         standing[2] = np.tanh(10 * plane.reach_of(points) / plane.distance)
         standing[3] = np.tanh(on_plane * plane.distance * 2)
-    return np.column_stack([means[:, :6], means[:, 7:], *derived, *standing]).astype(np.float32)
+    return np.column_stack([means[:, :6], means[:, 7:], matches, *derived, *standing]).astype(
+        np.float32
+    )
+
+
+@kernel
+def _shape_means(
+    labels: np.ndarray,
+    count: int,
+    weight: np.ndarray,
+    nearness: np.ndarray,
+    normal: np.ndarray,
+    height: np.ndarray,
+    lift: np.ndarray,
+    bump: np.ndarray,
+) -> np.ndarray:
+    """Means of the weight, of eight values times it, of being known, and of the plain height."""
+    sums, area = np.zeros((count, 11), np.float32), np.zeros((count, 1), np.float32)
+    for y in range(labels.shape[0]):
+        for x in range(labels.shape[1]):
+            here, trust, tall = labels[y, x], weight[y, x], height[y, x]
+            area[here, 0] += 1
+            sums[here, 0] += trust
+            sums[here, 1] += trust * nearness[y, x]
+            for c in range(3):
+                sums[here, 2 + c] += trust * normal[y, x, c]
+            sums[here, 5] += trust * tall
+            sums[here, 6] += trust * tall * tall
+            sums[here, 7] += trust * lift[y, x]
+            sums[here, 8] += trust * bump[y, x]
+            sums[here, 9] += trust > 0
+            sums[here, 10] += tall
+    return sums / np.maximum(area, np.float32(1))
 
 
 def soft(values: np.ndarray) -> np.ndarray:

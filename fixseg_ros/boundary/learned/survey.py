@@ -13,14 +13,15 @@ from fixseg_ros.boundary.learned.region_evidence import (
     LAB,
     colour_evidence,
     colour_table,
-    map_means,
+    map_mean,
     pixel_means,
     shape_evidence,
 )
 from fixseg_ros.boundary.learned.relief import Relief, measure_relief
 from fixseg_ros.boundary.learned.surface_evidence import height_over_surface, surface_evidence
-from fixseg_ros.boundary.superpixels import Superpixels, merge_basins, smooth_lab, watershed
+from fixseg_ros.boundary.superpixels import Superpixels, merge_basins, smooth_lab
 from fixseg_ros.boundary.surface import ALIKE, SurfaceModel, colour_bins, surface_chance
+from fixseg_ros.boundary.watershed import watershed
 from fixseg_ros.geometry.measurement import Geometry
 from fixseg_ros.second_core import beside
 
@@ -60,18 +61,12 @@ def survey(
     labels = np.ascontiguousarray(parts.labels[::2, ::2])
     area, moments, colours = pixel_means(parts.labels, parts.count, lab)
     centres = moments[:, :2] + labels.shape[::-1]
+    shape_later = beside(shape_evidence, labels, centres, relief, geometry)
     bins, table, chance = colours_later.result()
     named, look = colour_evidence(labels, colours, bins, table)
-    chance = map_means(np.ascontiguousarray(labels[::2, ::2]), parts.count, [chance])
-    regions = np.hstack(
-        [
-            named,
-            shape_evidence(labels, centres, relief, geometry),
-            look,
-            chance,
-            surface_evidence(labels, bins, colours[:, :3], centres, chance[:, 0] ** 2),
-        ]
-    )
+    chance = map_mean(labels[::2, ::2], parts.count, chance)[:, None]
+    contrast = surface_evidence(labels, bins, colours[:, :3], centres, chance[:, 0] ** 2)
+    regions = np.hstack([named, shape_later.result(), look, chance, contrast])
     edge = parts.labels
     sides = edge[0], np.concatenate([edge[:, 0], edge[:, -1]]), edge[-1]
     frame = np.column_stack([np.bincount(side, minlength=parts.count) for side in sides])

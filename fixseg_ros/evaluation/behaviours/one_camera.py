@@ -18,9 +18,10 @@ from fixseg_ros.evaluation.behaviours.tabletop import (
     thing,
     viewpoint,
 )
+from fixseg_ros.evaluation.metrics import compare
 from fixseg_ros.evaluation.rendering import prints, rooms
 from fixseg_ros.evaluation.rendering.pigments import any_colour
-from fixseg_ros.evaluation.rendering.world import Light, Material, Pose, World, look_at, plane
+from fixseg_ros.evaluation.rendering.world import Light, Material, Pose, World, box, look_at, plane
 from fixseg_ros.result import Status
 
 WIDE_LENS = replace(CAMERA, distortion=(-0.3, 0.0, 0.0, 0.0))
@@ -149,6 +150,16 @@ def steady(seed: int) -> bool:
     return all(each.right and each.ids == run[0].ids for each in run)
 
 
+def improving(seed: int) -> bool:
+    """A box with the table's own pattern is found better, and well, once the camera has moved."""
+    world, pose = _setting(seed, 0, 'speckled')
+    pattern = world.surface.parts[0][1].texture[:128, :128]
+    world = replace(world, objects=[box((0.12, 0.12, 0.14), (0, 0), Material(pattern), 30)])
+    run = _rig(world, pose, seed).play(world, slide(pose, 6, 0.008))
+    first, last = (compare(each.result.labels, each.truth).overlap_f for each in (run[0], run[-1]))
+    return run[-1].right and last >= min(first, 0.95)
+
+
 def _orbit(pose: Pose) -> list[Pose]:
     return [pose.shifted(0.015 * ago).turned(-1.1 * ago, 0, 0.5 * ago) for ago in range(-3, 1)]
 
@@ -171,4 +182,5 @@ CHECKS: dict[str, Check] = {
     'no sample': no_sample,
     'touching and occluding': crowded,
     'no flicker': steady,
+    'motion reveals a camouflaged box': improving,
 }

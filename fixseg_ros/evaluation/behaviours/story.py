@@ -49,6 +49,7 @@ def tell(seed: int, source: str) -> dict[str, bool]:
 
     path = slide(pose, 9, 0.008)
     ids = rig.play(world, path[:4])[-1].ids
+    rig.blink()  # one frame is black, and three more never arrive
     ids = judge('missed frames', rig.play(world, path[-1:]), [1, 2, 3])
 
     run = rig.play(world, path[-1:] * 4)

@@ -115,6 +115,13 @@ class Rig:
         self._frames += 1
         return Sighting(self.segmenter.process(frame), views[0].label)
 
+    def blink(self) -> None:
+        """Deliver a black frame, with no depth in it."""
+        black = np.zeros((480, 640, 3), np.uint8)
+        depth = np.zeros((480, 640), np.float32) if self._source == 'depth' else None
+        right = black if self._source == 'stereo' else None
+        self.segmenter.process(Frame(black, self._frames / 30, depth, right))
+
     def play(self, world: World, poses: list[Pose]) -> list[Sighting]:
         """Show a world from each pose in turn."""
         return [self.show(world, pose) for pose in poses]

@@ -29,6 +29,7 @@ def printed_world(world: World, rng: Generator) -> World:
 def printed_still(shot: Shot, rng: Generator) -> Shot:
     """A real still with marks on its background, in the light that falls there."""
     image = shot.frame.image
+    assert shot.label is not None
     height, width = image.shape[:2]
     canvas = np.zeros((round(height * rng.uniform(1.1, 1.8)), width, 3), np.uint8)
     _scatter(canvas, rng, int(rng.integers(1, 6)), width * 0.06)
@@ -39,7 +40,9 @@ def printed_still(shot: Shot, rng: Generator) -> Shot:
         )
         for each in (canvas, inked)
     )
-    free = cv2.erode(np.uint8(1) * (shot.label == 0), np.ones((CLEARANCE, CLEARANCE)))[..., None]
+    free = cv2.erode(np.equal(shot.label, 0).view(np.uint8), np.ones((CLEARANCE, CLEARANCE)))[
+        ..., None
+    ]
     grey = cv2.blur(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), (5, 5))[..., None]
     light = np.minimum(grey / (np.percentile(grey, 75) + 1), 1.2)
     mixed = image + free * (marks * light - image * cover[..., None])

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import os
-import signal
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import contextmanager
 from functools import partial
 from multiprocessing import get_context
-from multiprocessing.pool import Pool
 from unittest.mock import patch
 
 import numpy as np
@@ -39,18 +39,28 @@ def train(scenes: Sequence[Scene], seed: int = 0, rendered: int = RENDERED) -> W
     draws += _real_draws(scenes, round(REAL_SHARE * rendered), first)
     draws = [draws[index] for index in np.random.default_rng(seed).permutation(len(draws))]
     with _workers() as workers:
-        second = workers.apply_async(_fit_kootstra, (draws[:KOOTSTRA_DRAWS], seed))
-        made = tqdm(workers.imap(_cases, draws), 'examples', len(draws), unit='scene', disable=None)
+        second = workers.submit(_fit_kootstra, draws[:KOOTSTRA_DRAWS], seed)
+        made = tqdm(workers.map(_cases, draws), 'examples', len(draws), unit='scene', disable=None)
         cases = [case for some in made for case in some]
-        arrays = second.get()
+        arrays = second.result()
     with ThreadPoolExecutor(CORES) as threads:
-        return Weights(arrays | fit_fused(cases, seed, threads))
+        arrays |= fit_fused(cases, seed, threads)
+    if not all(np.isfinite(array).all() for array in arrays.values()):
+        raise InputError('the fit diverged; check the depth and calibration of the scenes')
+    return Weights(arrays)
 
 
-def _workers() -> Pool:
-    """Processes that keep to a core each, and leave Ctrl-C to this one."""
+@contextmanager
+def _workers() -> Iterator[ProcessPoolExecutor]:
+    """Processes that keep to a core each."""
     with patch.dict(os.environ, OPENBLAS_NUM_THREADS='1', OPENCV_FOR_THREADS_NUM='1'):
-        return get_context('spawn').Pool(CORES, signal.signal, (signal.SIGINT, signal.SIG_IGN))
+        workers = ProcessPoolExecutor(CORES, get_context('spawn'))
+        try:
+            yield workers
+        except BrokenProcessPool:
+            raise InputError('a worker was killed, probably for memory; use fewer scenes') from None
+        finally:
+            workers.shutdown(cancel_futures=True)
 
 
 def _cases(draw: Draw) -> list[Case]:

@@ -30,7 +30,7 @@ def chain(seed, count=70):
     return Lesson(GraphInput(regions, even, odd, pairs, sizes, sizes[1:]), tuple(targets), weights)
 
 
-@pytest.mark.parametrize('rows', [0, 5, 64, 200])
+@pytest.mark.parametrize('rows', [0, 5, 20_000])
 def test_blocked_products_equal_whole_ones(rows):
     a, b, matrix = (
         np.random.default_rng(n).normal(size=s)
@@ -77,3 +77,12 @@ def test_the_perceptron_fits_a_curve_on_unscaled_and_constant_inputs():
     features = np.column_stack([500 * x + 3000, np.full_like(x, 7)])
     network = fit_network(features, x * x, [8], seed=0, steps=1500)
     assert np.abs(network(features) - x * x).mean() < 0.03
+
+
+def test_a_seed_gives_the_same_weights_on_any_number_of_threads():
+    fits = []
+    for threads in (1, 2):
+        with ThreadPoolExecutor(threads) as pool:
+            fits.append(fit_graph_network([chain(n) for n in range(8)], 2, 5, pool, lambda _: None))
+    one, two = (fit.parameters for fit in fits)
+    assert all(np.array_equal(one[name], two[name]) for name in one)

@@ -8,7 +8,7 @@ from fixseg_ros.evaluation.rendering.view import render_view
 from fixseg_ros.evaluation.rendering.world import World, box, look_at, plane
 from fixseg_ros.evaluation.training.answer_key import answer_key
 from fixseg_ros.evaluation.training.augment import reframe
-from fixseg_ros.evaluation.training.examples import real_examples
+from fixseg_ros.evaluation.training.examples import real_examples, rendered_examples
 from fixseg_ros.recordings.scene import UNJUDGED, Scene, Shot
 
 CAMERA = Camera(580, 580, 300, 250)
@@ -56,3 +56,11 @@ def test_a_still_with_depth_gives_motion_and_depth_examples_at_any_size(view):
     assert all(example.key.label.shape == (480, 640) for example in examples)
     plain = replace(scene, shots=[Shot(replace(frame, depth=None, camera=None), view.label[small])])
     assert [example.seen.geometry.parallax for example in real_examples(plain, [0], 1)] == [0]
+
+
+def test_a_seed_gives_the_same_example():
+    one, two = (next(rendered_examples(3)) for _ in range(2))
+    assert np.array_equal(one.seen.geometry.nearness, two.seen.geometry.nearness)
+    assert np.array_equal(one.seen.image, two.seen.image) and np.array_equal(
+        one.key.label, two.key.label
+    )
