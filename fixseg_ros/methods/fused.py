@@ -51,7 +51,10 @@ class Fused:
         hypotheses = grow(verdict, verdict.groups[fixated])
         clock.lap('segmentation')
 
-        selected, rejected = select_figures(hypotheses, verdict, self._goodness)
+        selected, rejected = select_figures(
+            hypotheses, verdict, self._goodness, self._memory.loyalty
+        )
+        self._memory.choose([figure.members for figure in selected], verdict.groups)
         figures = grant(selected, rejected, fixated[: len(seen.fixations)], evidence.graph)
         clock.lap('selection')
 

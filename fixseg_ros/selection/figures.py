@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -88,9 +89,15 @@ def measures(members: np.ndarray, verdict: Verdict) -> np.ndarray:
 
 
 def select_figures(
-    hypotheses: Hypotheses, verdict: Verdict, goodness: Network
+    hypotheses: Hypotheses,
+    verdict: Verdict,
+    goodness: Network,
+    favour: Callable[[np.ndarray, np.ndarray], np.ndarray | float] = lambda members, area: 0.0,
 ) -> tuple[list[Figure], list[Figure]]:
     """Take the best hypotheses that share no region, then the best of what they left of the rest.
+
+    Args:
+        favour: What to add to the goodness of sets of regions, for their ranking only.
 
     Returns:
         The selected and the rejected, each best first.
@@ -102,7 +109,9 @@ def select_figures(
         evidence = measures(hypotheses.members, verdict)
         scores = goodness(evidence)
         solid = (evidence[:, 0] > 0) & (hypotheses.members @ verdict.graph.area >= LEAST_AREA)
-        for index in np.argsort(-scores, kind='stable'):
+        for index in np.argsort(
+            -scores - favour(hypotheses.members, verdict.graph.area), kind='stable'
+        ):
             members = hypotheses.members[index]
             figure = Figure(
                 members[verdict.groups], int(hypotheses.origin[index]), float(scores[index])

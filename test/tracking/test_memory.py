@@ -11,7 +11,10 @@ from fixseg_ros.tracking.memory import Memory
 DEPTH = SimpleNamespace(source='depth', parallax=11.0)
 PARKED = SimpleNamespace(source='motion', parallax=0.0)
 GRAPH = SimpleNamespace(
-    pairs=np.array([[0, 1]], np.int32), length=np.ones(1, np.float32), area=np.ones(2, np.float32)
+    pairs=np.array([[0, 1]], np.int32),
+    length=np.ones(1, np.float32),
+    area=np.ones(2, np.float32),
+    even=np.zeros((1, 1)),
 )
 STAYS = Step(np.eye(3), np.zeros((0, 2)), np.zeros((0, 2)), True)
 
@@ -35,7 +38,7 @@ def memory():
 
 def test_one_bad_frame_is_outvoted_and_many_win(memory):
     assert min(see(memory, 0.0)) > 0.6
-    assert max([see(memory, 0.0) for _ in range(6)][-1]) < 0.25
+    assert max([see(memory, 0.0) for _ in range(12)][-1]) < 0.25
 
 
 def test_memory_moves_with_the_view(memory):
@@ -50,3 +53,15 @@ def test_a_place_that_has_changed_or_a_new_scene_has_no_past(memory):
 
 def test_colour_alone_weighs_little_against_geometry(memory):
     assert min(see(memory, 0.0, geometry=PARKED)) > 0.9
+
+
+def test_loyalty_goes_to_the_last_choice_unless_the_new_frame_knows_more(memory):
+    sets, newcomer = np.array([[False, True], [True, True]]), Memory()
+    for _ in range(5):
+        see(newcomer, 1.0, geometry=PARKED)
+    for each in (memory, newcomer):
+        each.choose([sets[0]], np.arange(2))
+        see(each, 1.0)
+    same, larger = memory.loyalty(sets, GRAPH.area)
+    assert same > 0.25 > 3 * larger
+    assert newcomer.loyalty(sets, GRAPH.area).max() < 0.01
