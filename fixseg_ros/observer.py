@@ -6,6 +6,7 @@ from concurrent.futures import Future
 
 import numpy as np
 
+from fixseg_ros.boundary.picture import Picture
 from fixseg_ros.boundary.surface import SurfaceModel, infer_surface
 from fixseg_ros.errors import InputError
 from fixseg_ros.frame import Frame, check_colour
@@ -55,6 +56,7 @@ class Observer:
             self._last is not None and frame.stamp >= self._last[0] and stream == self._last[1]
         )
         step = beside(self._odometer.advance, image, continues)
+        picture = beside(Picture.of, image)
         try:
             geometry = self._measure(view, frame.camera is not None, step)
         except InputError:
@@ -64,7 +66,7 @@ class Observer:
         self._last = frame.stamp, stream
         surface = infer_surface(image, geometry) if self._sample is None else self._sample[0]
         sampled = self._sample is not None
-        return Observation(image, geometry, surface, sampled, fixations, step.result())
+        return Observation(image, geometry, surface, sampled, fixations, step.result(), picture)
 
     def _measure(self, view: Frame, calibrated: bool, step: Future[Step | None]) -> Geometry:
         image, camera = view.image, view.camera

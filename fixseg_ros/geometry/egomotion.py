@@ -100,7 +100,7 @@ def _coherent(rays: np.ndarray, stray: np.ndarray) -> float:
     neighbours = KDTree(rays).query(rays, NEIGHBOURS)[1]
     shared = np.median(stray[neighbours], axis=1)
     noise = np.median(np.linalg.norm(stray - shared, axis=1))
-    return float(np.sort(np.linalg.norm(shared, axis=1))[-NEIGHBOURS] - 1.5 * noise)
+    return float(np.sort(np.linalg.norm(shared, axis=1))[-NEIGHBOURS] - 2 * noise)
 
 
 def _dominant_plane(rays: np.ndarray, nearness: np.ndarray, tolerance: float) -> np.ndarray:

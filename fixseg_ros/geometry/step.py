@@ -9,7 +9,7 @@ import numpy as np
 
 from fixseg_ros.geometry.corners import find_corners, follow, match_exposure, transform
 
-CORNERS = 400
+CORNERS = 300
 FEWEST_CORNERS = 4
 STILL = 0.12  # px: a view that moves less than this means a parked camera
 CUT_DIFFERENCE = 16.0  # grey levels by which a pixel must change to count as new content

@@ -126,27 +126,38 @@ def _match(
     """Fill these rows of `costs`, interpolating the earlier view to a 32nd of a pixel."""
     pixels, pitch = packed.ravel(), np.uint64(packed.shape[1])
     right, bottom = np.float32(32 * (packed.shape[1] - 2)), np.float32(32 * (packed.shape[0] - 2))
-    zero, one = np.float32(0), np.uint64(1)
-    columns = seen.shape[1]
-    place, across, down = np.empty((3, columns), np.int32)
+    zero, half, one = np.float32(0), np.float32(0.5), np.uint64(1)
+    # Short loops over plain rows, of which all but the look-up vectorise.
+    columns, wide = seen.shape[1], np.int32(packed.shape[1])
+    place, across, down = (
+        np.empty(columns, np.int32),
+        np.empty(columns, np.int32),
+        np.empty(columns, np.int32),
+    )
+    colours = np.empty(columns, np.int64)
     for y in range(rows[0], rows[1]):
+        left, top = start[y, :, 0] * np.float32(32), start[y, :, 1] * np.float32(32)
+        dx, dy = stride[y, :, 0] * np.float32(32), stride[y, :, 1] * np.float32(32)
+        blue, green, red = target[y, :, 0].copy(), target[y, :, 1].copy(), target[y, :, 2].copy()
+        worst = seen[y] * np.int32(WORST)
         for level in range(LEVELS):
-            steps = np.float32(level)
+            steps, row = np.float32(level), costs[level, y]
             for x in range(columns):
-                u = np.float32(32) * (start[y, x, 0] + steps * stride[y, x, 0]) + np.float32(0.5)
-                v = np.float32(32) * (start[y, x, 1] + steps * stride[y, x, 1]) + np.float32(0.5)
+                u, v = left[x] + steps * dx[x] + half, top[x] + steps * dy[x] + half
                 u, v = u if u > zero else zero, v if v > zero else zero  # NaN becomes 0 too
                 i, j = np.int32(u if u < right else right), np.int32(v if v < bottom else bottom)
-                place[x], across[x], down[x] = (j >> 5) * packed.shape[1] + (i >> 5), i & 31, j & 31
+                place[x], across[x], down[x] = (j >> 5) * wide + (i >> 5), i & 31, j & 31
             for x in range(columns):
                 at, a, d = np.uint64(place[x]), across[x], down[x]
-                upper = pixels[at] * (32 - a) + pixels[at + one] * a
-                lower = pixels[at + pitch] * (32 - a) + pixels[at + pitch + one] * a
-                colour = upper * (32 - d) + lower * d + _HALF
-                cost = abs((colour >> 10 & 255) - target[y, x, 0])
-                cost += abs((colour >> 30 & 255) - target[y, x, 1])
-                cost += abs((colour >> 50) - target[y, x, 2])
-                costs[level, y, x] = min(cost, WORST) * seen[y, x]
+                upper = (pixels[at] << 5) + (pixels[at + one] - pixels[at]) * a
+                at += pitch
+                lower = (pixels[at] << 5) + (pixels[at + one] - pixels[at]) * a
+                colours[x] = (upper << 5) + (lower - upper) * d + _HALF
+            for x in range(columns):
+                cost = abs((colours[x] >> 10 & 255) - blue[x])
+                cost += abs((colours[x] >> 30 & 255) - green[x])
+                cost += abs((colours[x] >> 50 & 255) - red[x])
+                row[x] = min(cost, worst[x])
 
 
 @kernel

@@ -37,14 +37,18 @@ class Fused:
 
     def __call__(self, seen: Observation, clock: Stopwatch) -> Findings:
         """Find the objects in one observation."""
-        parts, evidence = survey(seen.image, seen.geometry, seen.surface if seen.sampled else None)
-        saliency = beside(symmetry_saliency, seen.image)
+        parts, evidence = survey(
+            seen.picture, seen.geometry, seen.surface if seen.sampled else None
+        )
+        centres, bounds = beside(parts.centres), beside(parts.bounds)
         verdict = judge(evidence, self._cascade)
+        saliency = beside(symmetry_saliency, seen.image)
         verdict = self._memory.blend(verdict, parts.labels, seen.image, seen.geometry, seen.step)
         clock.lap('boundary')
 
+        owned = owner_fixations(parts, centres.result(), verdict)
         symmetric = symmetry_fixations(saliency.result(), SYMMETRY_FIXATIONS)
-        fixations = np.vstack([seen.fixations, owner_fixations(parts, verdict), symmetric])
+        fixations = np.vstack([seen.fixations, owned, symmetric])
         fixated = parts.at(fixations)
         clock.lap('fixation')
 
@@ -58,10 +62,10 @@ class Fused:
         figures = grant(selected, rejected, fixated[: len(seen.fixations)], evidence.graph)
         clock.lap('selection')
 
-        bounds = parts.bounds()
-
         def drawn(figure: Figure) -> Segment:
-            mask = outline(parts, bounds, figure.members, fixations[figure.origin], figure.goodness)
+            mask = outline(
+                parts, bounds.result(), figure.members, fixations[figure.origin], figure.goodness
+            )
             return replace(mask, requested=figure.requested)
 
         segments = tuple(map(drawn, figures))

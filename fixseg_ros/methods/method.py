@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
 
 from fixseg_ros.boundary.map import BoundaryMap
+from fixseg_ros.boundary.picture import Picture
 from fixseg_ros.geometry.measurement import Geometry
 from fixseg_ros.geometry.step import Step
 from fixseg_ros.segmentation.segment import Segment
@@ -26,6 +28,7 @@ class Observation:
         sampled: Whether `surface` is the caller's sample.
         fixations: (n, 2) float (x, y) at which the caller wants an object.
         step: The motion since the method's last observation. None if that one has no bearing.
+        head_start: The `picture`, if work on it has begun.
     """
 
     image: np.ndarray
@@ -34,6 +37,12 @@ class Observation:
     sampled: bool
     fixations: np.ndarray
     step: Step | None = None
+    head_start: Future[Picture] | None = None
+
+    @property
+    def picture(self) -> Picture:
+        """What the image alone says."""
+        return Picture.of(self.image) if self.head_start is None else self.head_start.result()
 
 
 @dataclass(frozen=True, eq=False)

@@ -22,7 +22,7 @@ def scene():
     world = World(plane((170, 190, 205)), [box((0.15, 0.15, HEIGHT), (0, 0), (40, 40, 200))])
     view = render_view(world, look_at(distance=0.8, pitch=60), CAMERA)
     seen = Observer().observe(Frame(view.image, depth=view.depth, camera=CAMERA))
-    parts, evidence = survey(seen.image, seen.geometry, None)
+    parts, evidence = survey(seen.picture, seen.geometry, None)
     solid = np.bincount(parts.labels.ravel(), view.label.ravel()) > evidence.graph.area / 2
     return view, seen, parts, evidence, solid
 

@@ -18,6 +18,7 @@ from fixseg_ros.boundary.learned.survey import Survey
 from fixseg_ros.models.graph_network import GraphNetwork, Logits
 from fixseg_ros.models.products import times
 from fixseg_ros.models.weights import Weights
+from fixseg_ros.second_core import beside
 
 # Each level's numbers of region, even and odd features.
 SIZES = ((61, 49, 18), (80, 52, 19), (83, 56, 20))
@@ -84,6 +85,12 @@ def next_level(
     """Add the answers of level `index` to the evidence, and pool. Training varies `eagerness`."""
     graph, answer = level.graph, verdict(level, logits)
     surface = expit(logits.surface)
+    # The table's own edge is no object's boundary, but the two sides are worth keeping apart.
+    cost = np.maximum(answer.boundary, np.ptp(surface[graph.pairs], axis=1) / 2)
+    limit, size = POOLING[index]
+    grouping = beside(
+        agglomerate, graph.pairs, graph.length, cost, graph.area, eagerness * limit, size
+    )
     regions = [graph.regions, answer.object, logits.object.clip(-SUREST, SUREST), surface]
     if index == 0:  # now that the surface is roughly known, compare with it again
         regions.append(survey.against_surface(surface))
@@ -94,10 +101,7 @@ def next_level(
         even=np.column_stack([graph.even, *boundary]),
         odd=np.column_stack([graph.odd, answer.boundary * (2 * answer.owner - 1)]),
     )
-    # The table's own edge is no object's boundary, but the two sides are worth keeping apart.
-    cost = np.maximum(answer.boundary, np.ptp(surface[graph.pairs], axis=1) / 2)
-    limit, size = POOLING[index]
-    groups = agglomerate(graph.pairs, graph.length, cost, graph.area, eagerness * limit, size)
+    groups = grouping.result()
     pooled = informed.pooled(groups)
     if index == len(POOLING) - 1:
         pooled = _bridged(pooled, pooled.regions[:, graph.regions.shape[1]] > 0.5)

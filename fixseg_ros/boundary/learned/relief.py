@@ -46,9 +46,9 @@ class Relief:
 
     def channels(self) -> np.ndarray:
         """What superpixels should respect besides colour, in units of lightness."""
-        trust = self.weight[..., None]
-        step = self.rise[..., None] * np.float32(min(1.5 / self.noise, 1.5 * self.pixels))
-        return np.concatenate([step, 22 * trust * self.normal, 10 * trust], axis=2)
+        step = self.rise * np.float32(min(1.5 / self.noise, 1.5 * self.pixels))
+        slant = (22 * self.weight * axis for axis in cv2.split(self.normal))
+        return cv2.merge([step, *slant, 10 * self.weight])
 
 
 def measure_relief(geometry: Geometry) -> Relief:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from fixseg_ros.boundary.learned.border_evidence import border_evidence
@@ -19,9 +18,9 @@ from fixseg_ros.boundary.learned.region_evidence import (
 )
 from fixseg_ros.boundary.learned.relief import Relief, measure_relief
 from fixseg_ros.boundary.learned.surface_evidence import height_over_surface, surface_evidence
-from fixseg_ros.boundary.superpixels import Superpixels, merge_basins, smooth_lab
-from fixseg_ros.boundary.surface import ALIKE, SurfaceModel, colour_bins, surface_chance
-from fixseg_ros.boundary.watershed import watershed
+from fixseg_ros.boundary.picture import Picture
+from fixseg_ros.boundary.superpixels import Superpixels, merge_basins
+from fixseg_ros.boundary.surface import ALIKE, SurfaceModel, surface_chance
 from fixseg_ros.geometry.measurement import Geometry
 from fixseg_ros.second_core import beside
 
@@ -47,22 +46,19 @@ class Survey:
 
 
 def survey(
-    image: np.ndarray, geometry: Geometry, sample: np.ndarray | None
+    picture: Picture, geometry: Geometry, sample: np.ndarray | None
 ) -> tuple[Superpixels, Survey]:
-    """Cut a working-size BGR image into superpixels, and describe them and their borders."""
-    relief_later = beside(measure_relief, geometry)
-    colours_later = beside(_colours, image, geometry, sample)
-    lab = smooth_lab(image)
-    basins = watershed(lab)
-    relief = relief_later.result()
-    parts = merge_basins(basins, lab, relief.channels() if geometry.parallax else None)
+    """Cut a working-size picture into superpixels, and describe them and their borders."""
+    lab, bins, relief = picture.lab, picture.bins, measure_relief(geometry)
+    colours_later = beside(_colours, bins, geometry, sample)
+    parts = merge_basins(picture.basins, lab, relief.channels() if geometry.parallax else None)
     borders_later = beside(border_evidence, parts, lab, relief, geometry)
 
     labels = np.ascontiguousarray(parts.labels[::2, ::2])
     area, moments, colours = pixel_means(parts.labels, parts.count, lab)
     centres = moments[:, :2] + labels.shape[::-1]
     shape_later = beside(shape_evidence, labels, centres, relief, geometry)
-    bins, table, chance = colours_later.result()
+    table, chance = colours_later.result()
     named, look = colour_evidence(labels, colours, bins, table)
     chance = map_mean(labels[::2, ::2], parts.count, chance)[:, None]
     contrast = surface_evidence(labels, bins, colours[:, :3], centres, chance[:, 0] ** 2)
@@ -87,17 +83,16 @@ def survey(
 
 
 def _colours(
-    image: np.ndarray, geometry: Geometry, sample: np.ndarray | None
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each second pixel's colour bin, the `colour_table`, and a coarse `surface_chance`."""
-    bins = colour_bins(cv2.blur(image, (3, 3))[::2, ::2])
+    bins: np.ndarray, geometry: Geometry, sample: np.ndarray | None
+) -> tuple[np.ndarray, np.ndarray]:
+    """The `colour_table`, and a coarse `surface_chance`."""
     some = np.ascontiguousarray(bins[::2, ::2])
     model = None if sample is None else SurfaceModel.from_sample(sample)
     chance = surface_chance(some, geometry)
     if model is not None:
         chance = (0.6 + 0.4 * chance) * (model.shaded[some] > ALIKE) + 0.1 * chance
         chance /= 1.1
-    return bins, colour_table(some, model), chance
+    return colour_table(some, model), chance
 
 
 def _scene(geometry: Geometry, relief: Relief, sampled: bool) -> np.ndarray:

@@ -38,7 +38,7 @@ class Case:
     def of(cls, example: Example) -> Case:
         """Survey an example."""
         seen = example.seen
-        parts, found = survey(seen.image, seen.geometry, seen.surface if seen.sampled else None)
+        parts, found = survey(seen.picture, seen.geometry, seen.surface if seen.sampled else None)
         small = replace(
             found, labels=found.labels.astype(np.int16), bins=found.bins.astype(np.int16)
         )
