@@ -75,6 +75,13 @@ def real_examples(scene: Scene, labelled: Sequence[int], seed: int) -> Iterator[
     yield from _examples(recolour(replace(scene, shots=shots), rng), rng)
 
 
+def plain_example(scene: Scene, index: int) -> Iterator[Example]:
+    """One labelled shot as it was recorded, with the best source that it has."""
+    observer, shot = Observer(), scene.shots[index]
+    observer.set_surface(scene.surface)
+    yield Example(observer.observe(shot.frame), answer_key(shot, scene.surface))
+
+
 def _examples(scene: Scene, rng: Generator) -> Iterator[Example]:
     *earlier, last = scene.shots
     runs: list[tuple[str, Sequence[Shot]]] = []

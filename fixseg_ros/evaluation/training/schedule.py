@@ -15,7 +15,12 @@ import numpy as np
 from tqdm import tqdm
 
 from fixseg_ros.errors import InputError
-from fixseg_ros.evaluation.training.examples import Example, real_examples, rendered_examples
+from fixseg_ros.evaluation.training.examples import (
+    Example,
+    plain_example,
+    real_examples,
+    rendered_examples,
+)
 from fixseg_ros.evaluation.training.fused import Case, fit_fused
 from fixseg_ros.evaluation.training.kootstra import fit_kootstra
 from fixseg_ros.models.weights import Weights
@@ -26,7 +31,7 @@ RENDERED = 620  # scenes
 REAL_SHARE = 0.62  # draws from the real scenes, for each rendered one
 MOST_DRAWS = 30  # from one real scene: more would only teach it by heart
 VIDEO_WEIGHT = 4  # the most labelled frames of one scene that count as a scene each
-KOOTSTRA_DRAWS = 110
+KOOTSTRA_REAL, KOOTSTRA_RENDERED = 110, 40  # scenes: its few weights need no more, nor altered ones
 SEED_STRIDE = 100_000
 
 Draw = Callable[[], Iterator[Example]]
@@ -34,12 +39,9 @@ Draw = Callable[[], Iterator[Example]]
 
 def train(scenes: Sequence[Scene], seed: int = 0, rendered: int = RENDERED) -> Weights:
     """Fit to labelled scenes and `rendered` rendered ones. A seed gives the same weights."""
-    first = seed * SEED_STRIDE
-    draws: list[Draw] = [partial(rendered_examples, first + index) for index in range(rendered)]
-    draws += _real_draws(scenes, round(REAL_SHARE * rendered), first)
-    draws = [draws[index] for index in np.random.default_rng(seed).permutation(len(draws))]
+    draws, plain = _draws(scenes, seed, rendered)
     with _workers() as workers:
-        second = workers.submit(_fit_kootstra, draws[:KOOTSTRA_DRAWS], seed)
+        second = workers.submit(_fit_kootstra, plain, seed)
         made = tqdm(workers.map(_cases, draws), 'examples', len(draws), unit='scene', disable=None)
         cases = [case for some in made for case in some]
         arrays = second.result()
@@ -71,13 +73,19 @@ def _fit_kootstra(draws: Sequence[Draw], seed: int) -> dict[str, np.ndarray]:
     return fit_kootstra(((each.seen, each.key.label) for draw in draws for each in draw()), seed)
 
 
-def _real_draws(scenes: Sequence[Scene], wanted: int, first: int) -> list[Draw]:
-    """Take turns among the scenes, so that each is drawn at least once."""
+def _draws(scenes: Sequence[Scene], seed: int, rendered: int) -> tuple[list[Draw], list[Draw]]:
+    """The examples of `fused`, which take turns among the real scenes, and those of `kootstra`."""
+    first, rng = seed * SEED_STRIDE, np.random.default_rng(seed)
+    made: list[Draw] = [partial(rendered_examples, first + index) for index in range(rendered)]
     turns = []
     for scene in scenes:
         labelled = [index for index, shot in enumerate(scene.shots) if shot.label is not None]
         if not labelled:
             raise InputError(f'scene {scene.name} has no labels; add label/ or leave it out')
         turns += [(scene, labelled)] * min(len(labelled), VIDEO_WEIGHT)
-    count = min(max(wanted, len(turns)), MOST_DRAWS * len(turns))
-    return [partial(real_examples, *turns[n % len(turns)], first + n) for n in range(count)]
+    count = min(max(round(REAL_SHARE * rendered), len(turns)), MOST_DRAWS * len(turns))
+    draws = made + [partial(real_examples, *turns[n % len(turns)], first + n) for n in range(count)]
+    some = [turns[index] for index in rng.permutation(len(turns))[:KOOTSTRA_REAL]]
+    plain = [partial(plain_example, scene, int(rng.choice(shots))) for scene, shots in some]
+    order = np.random.default_rng(seed).permutation(len(draws))
+    return [draws[index] for index in order], [*plain, *made[:KOOTSTRA_RENDERED]]
