@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import deque
 from dataclasses import dataclass, replace
 
 import cv2
@@ -21,6 +22,8 @@ ENOUGH_PARALLAX = (
     14.0  # px against the plane: with more, too much is hidden in one view or the other
 )
 MOST_DRIFT = 0.16  # of the image diagonal: how far the view may leave a buffered frame
+CHANGE = 20  # grey levels, over a patch 12 px across
+WATCHED = 15  # frames over which a slow change may add up to that
 PARKED = 0.2  # px: a view this close to its old place means that the camera is too
 
 
@@ -40,7 +43,8 @@ class MotionSensor:
     """Compares the newest frame with a reference, and keeps a successor ready to take over.
 
     Hand-held video has a fraction of a pixel of parallax a frame, so the buffered frames are
-    chosen by parallax, not by time. A camera that stops keeps its reference, and so its geometry.
+    chosen by parallax, not by time. A camera that stops keeps its reference, and so its geometry,
+    until the scene changes.
     With `consecutive`, the reference is always the previous frame and the shift is plain optical
     flow, as in the first paper.
     """
@@ -49,6 +53,7 @@ class MotionSensor:
         self._consecutive = consecutive
         self._reference: _Buffered | None = None
         self._successor: _Buffered | None = None
+        self._parked: deque[np.ndarray] = deque(maxlen=WATCHED)
 
     def measure(
         self, image: np.ndarray, step: Step | None, camera: Camera, likeness: np.ndarray | None
@@ -56,7 +61,7 @@ class MotionSensor:
         """The geometry of a BGR image that came by `step` from the last one."""
         newest = _Buffered(soften(image), cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), np.eye(3))
         geometry = Geometry.unknown(camera, image.shape)
-        if step is None or self._reference is None:
+        if self._disturbed(newest.soft, step) or step is None or self._reference is None:
             self._reference, self._successor = newest, None
             return geometry
         reference = self._reference.moved(step.homography)
@@ -81,6 +86,21 @@ class MotionSensor:
             reference, successor = successor, reference
         self._reference, self._successor = reference, successor
         return geometry
+
+    def _disturbed(self, image: np.ndarray, step: Step | None) -> bool:
+        """Whether something has come, gone or moved in front of a parked camera.
+
+        The buffered frames then show another scene, and matching them would make up a shape.
+        """
+        if self._consecutive or step is None or not step.still:
+            self._parked.clear()
+        self._parked.append(image[::4, ::4].copy())
+        before, now = self._parked[0], self._parked[-1]
+        changed = cv2.absdiff(match_exposure(before, now), now).max(axis=2) > CHANGE
+        if not cv2.erode(changed.view(np.uint8), np.ones((3, 3))).any():
+            return False
+        self._parked = deque([now], WATCHED)
+        return True
 
 
 def _match(

@@ -21,9 +21,11 @@ FADING = 0.9  # the share of its weight that evidence keeps from one frame to th
 # saw little, are soon outvoted. Depth weighs 1.
 FULL_PARALLAX = 20.0  # px for a unit of nearness
 COLOUR_ONLY = 0.01
+STUBBORNNESS = 9.0  # the most that the past may outweigh a frame, so that its errors heal
 DOUBT = 0.03  # no frame is surer than this, so that none can veto the rest
 LOYALTY = 0.8  # the goodness added for repeating a choice that long evidence stands behind
-CHANGE = 14.0  # grey levels: a place that changes by more shows something else now
+CHANGE = 18.0  # grey levels: a place that changes by more shows something else now
+UNCHANGED = 0.6  # the share of a region that must look as it did
 CELL = 4  # px
 LADDER = (0.1, 0.3, 0.5, 0.7, 0.9)  # boundary probabilities at which togetherness is sampled
 
@@ -69,7 +71,7 @@ class Memory:
             self._chosen, self._settled = np.zeros((len(weight), 0), np.float32), 0.0
         else:
             heirs = _inheritance(past, regions, small, step, len(weight))
-            held = FADING * heirs @ past.weight
+            held = np.minimum(FADING * heirs @ past.weight, STUBBORNNESS * weight)
             weight += held
             share = held / weight
             self._chosen, self._settled = _shares(heirs) @ self._chosen, float(np.median(share))
@@ -126,12 +128,13 @@ def _inheritance(
     numbered = (past.regions + 1).astype(np.uint16)  # 0 is what has just come into view
     before = cv2.warpPerspective(numbered, motion, size, flags=cv2.INTER_NEAREST)
     looked = cv2.warpPerspective(past.image, motion, size, borderMode=cv2.BORDER_REPLICATE)
-    change = cv2.absdiff(match_exposure(looked, image), image).max(axis=2) / np.float32(CHANGE)
-    same = 1 / (1 + np.square(np.square(change)))
+    same = cv2.absdiff(match_exposure(looked, image), image).max(axis=2) < CHANGE
     columns = len(past.object) + 1
     shared = np.bincount((regions * columns + before).ravel(), same.ravel(), count * columns)
     cells = np.maximum(np.bincount(regions.ravel(), minlength=count), 1)
-    return (shared.reshape(count, columns)[:, 1:] / cells[:, None]).astype(np.float32)
+    heirs = shared.reshape(count, columns)[:, 1:] / cells[:, None]
+    # What has mostly changed is something new, and has no past.
+    return (heirs * (heirs.sum(axis=1, keepdims=True) > UNCHANGED)).astype(np.float32)
 
 
 def _apart(verdict: Verdict) -> np.ndarray:

@@ -136,3 +136,11 @@ def test_noise_in_front_of_a_parked_camera_is_no_parallax():
     for _ in range(4):
         image = (100 + mottle(0) / 16 + rng.normal(0, 3, (480, 640, 3))).astype(np.uint8)
         assert not sensor.measure(image, odometer.advance(image), CAMERA, None).parallax
+
+
+def test_a_change_in_front_of_a_stopped_camera_ends_its_parallax(world):
+    odometer, sensor = Odometer(), MotionSensor()
+    views = [(world, POSE.shifted(-0.02)), *[(world, POSE)] * 3, (replace(world, objects=()), POSE)]
+    images = [render_view(*view, CAMERA).image for view in views]
+    moved = [sensor.measure(i, odometer.advance(i), CAMERA, None).parallax > 0 for i in images]
+    assert moved == [False, True, True, True, False]

@@ -65,3 +65,7 @@ def test_loyalty_goes_to_the_last_choice_unless_the_new_frame_knows_more(memory)
     same, larger = memory.loyalty(sets, GRAPH.area)
     assert same > 0.25 > 3 * larger
     assert newcomer.loyalty(sets, GRAPH.area).max() < 0.01
+
+
+def test_a_wrong_past_heals_even_under_weak_frames(memory):
+    assert max([see(memory, 0.0, geometry=PARKED) for _ in range(12)][-1]) < 0.25
