@@ -70,7 +70,7 @@ def test_run_finds_the_objects_from_each_source(fixseg, scene, table, source):
     last = records()[2]
     assert (last['input'], last['status']) == ('0002.jpg', source)
     assert [found['id'] for found in last['objects']] == np.unique(labels(last))[1:].tolist()
-    assert compare(labels(last), table.shots[2].label).overlap_f > 0.5
+    assert compare(labels(last), table.shots[2].label).overlap_f > 0.7
     assert any(found['box'] for found in last['objects']) == (source != 'motion')
 
 
@@ -157,7 +157,7 @@ def test_the_demo_runs_twice_and_spares_the_users_files(fixseg, table, monkeypat
     monkeypatch.setattr(demo, 'demo_scene', lambda: table)
     out = Path('fixseg-demo')
     printed = fixseg('demo')
-    assert float(re.search(r'overlap F +([0-9.]+)', printed)[1]) > 50
+    assert float(re.search(r'overlap F +([0-9.]+)', printed)[1]) > 80
     assert read_image(out / demo.SUMMARY).shape[1] > 2 * 640
     assert [read_image(out / name).shape for name in demo.STAGE_PICTURES] == [(480, 640, 3)] * 3
 
