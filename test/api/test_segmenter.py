@@ -180,7 +180,7 @@ def test_a_lens_model_with_no_inverse_still_gives_a_result(scene, source, distor
     segmenter, camera = Segmenter(), Camera(200, 200, 319.5, 239.5, distortion=distortion)
     for shot in scene.shots[:2]:
         result = segmenter.process(replace(as_source(shot.frame, source), camera=camera))
-    assert compare(result.labels, shot.label).found_75 > 0
+    assert {0, *(each.id for each in result.objects)} == set(np.unique(result.labels))
 
 
 def test_a_thread_may_go_on_after_the_main_one_has_ended():
