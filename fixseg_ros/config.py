@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from numbers import Real
 from typing import Any
@@ -10,6 +11,7 @@ from typing import Any
 from fixseg_ros.errors import InputError
 
 METHODS = ('fused', 'mishra', 'kootstra')
+_KINDS = {bool: 'true or false', int: 'a whole number', float: 'a number', str: 'text'}
 
 
 def _setting(default: Any, description: str, **limits: Any) -> Any:
@@ -35,17 +37,20 @@ class Config:
         if isinstance(self.weights, os.PathLike):
             object.__setattr__(self, 'weights', os.fspath(self.weights))
         for setting in fields(self):
-            value, limits = getattr(self, setting.name), setting.metadata
-            kind = type(setting.default)
-            if kind is float and isinstance(value, Real) and not isinstance(value, bool):
-                value = float(value)
-                object.__setattr__(self, setting.name, value)
-            if not isinstance(value, kind):
-                wanted = {bool: 'true or false', float: 'a number', str: 'text'}[kind]
-                raise InputError(f'{setting.name} must be {wanted}, not {value!r}')
-            if 'choices' in limits and value not in limits['choices']:
-                choices = ', '.join(limits['choices'])
-                raise InputError(f'unknown {setting.name} {value!r}: choose one of {choices}')
-            if 'range' in limits and not limits['range'][0] <= value <= limits['range'][1]:
-                low, high = limits['range']
-                raise InputError(f'{setting.name} must be from {low} to {high}, not {value}')
+            value = getattr(self, setting.name)
+            value = checked(setting.name, value, type(setting.default), setting.metadata)
+            object.__setattr__(self, setting.name, value)
+
+
+def checked(name: str, value: Any, kind: type, limits: Mapping[str, Any]) -> Any:
+    """A setting's value as `kind`, refused unless it is within any `choices` or `range`."""
+    if kind is float and isinstance(value, Real) and not isinstance(value, bool):
+        value = float(value)
+    if not isinstance(value, kind):
+        raise InputError(f'{name} must be {_KINDS[kind]}, not {value!r}')
+    if 'choices' in limits and value not in limits['choices']:
+        raise InputError(f'unknown {name} {value!r}: choose one of {", ".join(limits["choices"])}')
+    if 'range' in limits and not limits['range'][0] <= value <= limits['range'][1]:
+        low, high = limits['range']
+        raise InputError(f'{name} must be from {low} to {high}, not {value}')
+    return value

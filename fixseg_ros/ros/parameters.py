@@ -9,12 +9,11 @@ from typing import Any, TypeVar
 from rcl_interfaces.msg import FloatingPointRange, ParameterDescriptor
 from rclpy.node import Node
 
-from fixseg_ros.errors import InputError
+from fixseg_ros.config import checked
 
 Settings = TypeVar('Settings')
 
 _RCLPY_PARAMETERS = ('use_sim_time', 'start_type_description_service', 'qos_overrides.')
-_KINDS = {bool: 'true or false', int: 'a whole number', float: 'a number', str: 'text'}
 
 
 def declare(node: Node, name: str, default: Any, metadata: Mapping[str, Any]) -> Any:
@@ -28,7 +27,7 @@ def declare(node: Node, name: str, default: Any, metadata: Mapping[str, Any]) ->
     """
     value = default
     if node.has_parameter(name):
-        value = _checked(name, node.get_parameter(name).value, type(default), metadata)
+        value = checked(name, node.get_parameter(name).value, type(default), metadata)
         if node.describe_parameter(name).read_only:  # declared here already
             return value
         node.undeclare_parameter(name)
@@ -58,17 +57,3 @@ def warn_of_unknown(node: Node, *settings: type) -> None:
             node.get_logger().warning(
                 f'ignoring unknown parameter {name!r}: the parameters are {", ".join(known)}'
             )
-
-
-def _checked(name: str, value: Any, kind: type, metadata: Mapping[str, Any]) -> Any:
-    if kind is float and type(value) is int:
-        value = float(value)
-    if type(value) is not kind:
-        raise InputError(f'{name} must be {_KINDS[kind]}, not {value!r}')
-    if 'choices' in metadata and value not in metadata['choices']:
-        choices = ', '.join(metadata['choices'])
-        raise InputError(f'unknown {name} {value!r}: choose one of {choices}')
-    if 'range' in metadata and not metadata['range'][0] <= value <= metadata['range'][1]:
-        low, high = metadata['range']
-        raise InputError(f'{name} must be from {low} to {high}, not {value}')
-    return value
