@@ -15,6 +15,9 @@ LIBRARIES = [
     'numba>=0.55',
     'PyYAML',
     'tqdm',
+    # Only the command line's bag reader and writer import these, so a robot may go without.
+    'rosbags>=0.11.7',
+    'rosbags-image>=0.10.4',
 ]
 # colcon runs these commands, and pip never does. A distro's OpenCV does not go by its name on
 # PyPI, so under colcon the requirement would stop any executable that loads pkg_resources.
