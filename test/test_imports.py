@@ -15,6 +15,7 @@ PACKAGE = 'fixseg_ros'
 LAYERS = [
     {'ros', 'cli', '__main__'},
     {'recordings', 'evaluation', 'drawing'},
+    {'wire'},
     {'__init__', 'segmenter', 'config', 'frame', 'result', 'observer', 'scaling', 'rehearsal'},
     {'methods'},
     {'geometry', 'boundary', 'fixation', 'segmentation', 'selection', 'tracking', 'models'},
