@@ -1,6 +1,7 @@
 """Imports run one way, and package.xml declares every one."""
 
 import ast
+import subprocess
 import sys
 from importlib.util import resolve_name
 from pathlib import Path
@@ -34,6 +35,8 @@ ROSDEP_KEYS = {
     'tqdm': 'python3-tqdm',
     'yaml': 'python3-yaml',
 }
+# rosdep has no key for these. Only bags need them, and rosbags brings the zstd of older Pythons.
+BAG_LIBRARIES = {'rosbags', 'backports', 'compression'}
 
 
 def imports(path):
@@ -49,7 +52,7 @@ def imports(path):
 
 def libraries(paths):
     found = {name.split('.')[0] for path in paths for name in imports(path)}
-    return found - set(sys.stdlib_module_names) - {PACKAGE}
+    return found - set(sys.stdlib_module_names) - {PACKAGE} - BAG_LIBRARIES
 
 
 def sources(part):
@@ -98,3 +101,21 @@ def test_the_manifest_declares_what_the_tests_import():
     paths = list((ROOT / 'test').rglob('*.py'))
     imported = libraries(paths) - {path.stem for path in paths}
     assert keys(imported) <= declared('exec_depend', 'test_depend')
+
+
+def test_only_bags_need_their_libraries(tmp_path):
+    users = {
+        path.parent
+        for path in (ROOT / PACKAGE).rglob('*.py')
+        if BAG_LIBRARIES & {name.split('.')[0] for name in imports(path)}
+    }
+    assert users == {ROOT / PACKAGE / 'recordings/bags'}
+    without = (
+        "import sys; sys.modules['rosbags'] = None; "
+        'from fixseg_ros.cli.main import main; sys.exit(main())'
+    )
+    (tmp_path / 'a.mcap').touch()
+    command = [sys.executable, '-c', without, 'run', tmp_path / 'a.mcap', '--out', tmp_path / 'out']
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, timeout=300)
+    assert done.returncode == 1
+    assert done.stderr.startswith('fixseg: bags need the Python packages rosbags and rosbags-image')

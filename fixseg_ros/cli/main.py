@@ -12,6 +12,8 @@ from typing import NoReturn
 
 from fixseg_ros import __version__
 from fixseg_ros.cli import bench, demo, evaluate, render, run, train
+from fixseg_ros.cli.progress import one_line
+from fixseg_ros.cli.stopping import Terminated, Unfinished, sigterm_as_interrupt
 from fixseg_ros.errors import InputError
 
 # Each module has add_arguments(parser) and run(args). Its docstring's first line is its help.
@@ -27,11 +29,12 @@ FAILED = 1
 MISUSED = 2
 INTERRUPTED = 130  # 128 + SIGINT, as a shell reports it
 PIPE_CLOSED = 141  # 128 + SIGPIPE
+TERMINATED = 143  # 128 + SIGTERM
 
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        self.exit(MISUSED, f'{self.prog}: {_one_line(message)}; see `{self.prog} --help`\n')
+        self.exit(MISUSED, f'{self.prog}: {one_line(message)}; see `{self.prog} --help`\n')
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -52,31 +55,33 @@ def main(argv: Sequence[str] | None = None) -> int:
     except SystemExit as stop:
         return int(stop.code or 0)
     try:
-        with _quiet_libraries():
+        with _quiet_libraries(), sigterm_as_interrupt():
             COMMANDS[args.command].run(args)
             sys.stdout.flush()
-    except InputError as error:
-        return _report(str(error), FAILED)
     except BrokenPipeError:  # as after `| head`; Python would complain again when it exits
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return PIPE_CLOSED
-    except OSError as error:
-        place = f'{error.filename}: ' if error.filename else ''
-        cure = 'check the path, its permissions and the free space'
-        return _report(f'{place}{error.strerror or error}; {cure}', FAILED)
-    except KeyboardInterrupt:
-        return _report('interrupted', INTERRUPTED)
+    except (InputError, OSError, KeyboardInterrupt, Unfinished) as error:
+        message, status = _explain(error)
+        print(f'fixseg: {one_line(message)}', file=sys.stderr)
+        return status
     return 0
 
 
-def _report(message: str, status: int) -> int:
-    print(f'fixseg: {_one_line(message)}', file=sys.stderr)
-    return status
-
-
-def _one_line(message: str) -> str:
-    """Escape what a file's name may hold and a terminal would act on."""
-    return ''.join(c if c.isprintable() else ascii(c)[1:-1] for c in message)
+def _explain(error: BaseException | None) -> tuple[str, int]:
+    """What to say, and the exit status."""
+    if isinstance(error, Unfinished):
+        message, status = _explain(error.__cause__)
+        return f'{message}. {error}', status
+    if isinstance(error, Terminated):
+        return 'terminated', TERMINATED
+    if isinstance(error, KeyboardInterrupt):
+        return 'interrupted', INTERRUPTED
+    if isinstance(error, OSError):
+        place = f'{error.filename}: ' if error.filename else ''
+        cure = 'check the path, its permissions and the free space'
+        return f'{place}{error.strerror or error}; {cure}', FAILED
+    return str(error), FAILED
 
 
 @contextlib.contextmanager

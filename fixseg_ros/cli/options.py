@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import argparse
+import contextlib
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
 from fixseg_ros.config import METHODS
 from fixseg_ros.models.weights import load_weights
+from fixseg_ros.recordings.bags.request import ROLES, SYNC_TOLERANCE, BagRequest
 from fixseg_ros.recordings.parameters import Parameters, read_parameters
 from fixseg_ros.recordings.scene import SOURCES
 
@@ -50,6 +53,38 @@ def settings(args: argparse.Namespace) -> Parameters:
     return replace(base, config=config, source=args.source or base.source)
 
 
+def add_bag_options(parser: argparse.ArgumentParser) -> None:
+    """Add the options that `bag_request` reads."""
+    group = parser.add_argument_group('bags', 'A topic that is not named is found in the bag.')
+    for role, meaning in ROLES.items():
+        group.add_argument(f'--{role}-topic', metavar='TOPIC', help=meaning)
+    group.add_argument(
+        '--sync-tolerance',
+        type=_seconds,
+        default=SYNC_TOLERANCE,
+        metavar='S',
+        help='seconds by which the stamps of a pair may differ (default: %(default)s)',
+    )
+    group.add_argument(
+        '--any-depth-frame',
+        action='store_true',
+        help="take depth for registered though its frame_id is not the image's",
+    )
+
+
+def bag_request(args: argparse.Namespace, chosen: Parameters) -> BagRequest:
+    """What to read from a bag. A depth or right topic wins over the parameter file's source."""
+    named = {role: getattr(args, f'{role}_topic'.replace('-', '_')) for role in ROLES}
+    topics = {role: name for role, name in named.items() if name is not None}
+    return BagRequest(
+        topics,
+        args.source if topics.keys() & {'depth', 'right'} else chosen.source,
+        surface=not args.no_surface,
+        sync_tolerance=args.sync_tolerance,
+        check_depth_frame=not args.any_depth_frame,
+    )
+
+
 def path(text: str) -> Path:
     """A path argument. An empty one, as from an unset shell variable, is not the current folder."""
     if not text:
@@ -69,3 +104,10 @@ def whole_number(least: int) -> Callable[[str], int]:
         return int(text)
 
     return parse
+
+
+def _seconds(text: str) -> float:
+    with contextlib.suppress(ValueError):
+        if 0 <= float(text) < math.inf:
+            return float(text)
+    raise argparse.ArgumentTypeError(f'{text!r} is not a number of seconds, as in 0.02')

@@ -1,12 +1,23 @@
-"""A progress bar that shows only on a terminal, and leaves nothing behind."""
+"""What a command says on standard error while it works."""
 
 from __future__ import annotations
 
+import sys
 from typing import Any
 
 from tqdm import tqdm
 
 
 def progress(total: int | None, unit: str) -> tqdm[Any]:
-    """Use it in a `with` block, so that it is gone before an error is printed."""
+    """A bar, only on a terminal. Use it in a `with` block, so that it is gone before an error."""
     return tqdm(total=total, unit=f' {unit}', leave=False, disable=None, dynamic_ncols=True)
+
+
+def warn(message: str) -> None:
+    """Print a warning, above the bar if there is one."""
+    tqdm.write(f'fixseg: warning: {one_line(message)}', sys.stderr)
+
+
+def one_line(message: str) -> str:
+    """Escape what a file's or a topic's name may hold and a terminal would act on."""
+    return ''.join(c if c.isprintable() else ascii(c)[1:-1] for c in message)

@@ -1,22 +1,24 @@
-"""Segment a scene folder, a folder of images, a video or one image."""
+"""Segment a bag, a video, a scene folder, a folder of images or one image."""
 
 from __future__ import annotations
 
 import argparse
-import sys
 from collections import Counter
-
-import numpy as np
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
 
 from fixseg_ros.cli import options
-from fixseg_ros.cli.progress import progress
+from fixseg_ros.cli.progress import one_line, progress, warn
+from fixseg_ros.cli.stopping import leaving
 from fixseg_ros.errors import InputError
 from fixseg_ros.evaluation.scoring import config_for
+from fixseg_ros.frame import Frame
 from fixseg_ros.recordings.images import read_image
 from fixseg_ros.recordings.inputs import open_recording
-from fixseg_ros.recordings.results import ResultsWriter, results_output
+from fixseg_ros.recordings.recording import NewSurface, Recording, Skipped
+from fixseg_ros.recordings.results import OBJECTS, SKIPPED, ResultsWriter, results_output
 from fixseg_ros.recordings.scene import as_source
-from fixseg_ros.result import Status
 from fixseg_ros.segmenter import Segmenter
 
 _COUNT_SLACK = 0.95  # some video formats estimate their frame count from their duration
@@ -32,41 +34,91 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         '--surface',
         type=options.path,
         metavar='IMAGE',
-        help="an image of the bare surface (default: the folder's surface.png, if any)",
+        help="an image of the bare surface (default: the folder's or the bag's own, if any)",
     )
     options.add_settings(parser, 'depth if there is any, else stereo, else motion')
+    options.add_bag_options(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-    if args.surface and args.no_surface:
-        raise InputError('--surface and --no-surface contradict each other; give one of them')
-    chosen = options.settings(args)
-    recording = open_recording(args.input, chosen.rectified)
-    sample = None if args.no_surface else args.surface or chosen.surface_image
-    surface: np.ndarray | None = read_image(sample) if sample else recording.surface
-    segmenter = Segmenter(config_for(chosen.config, recording.length))
-    segmenter.set_surface(None if args.no_surface else surface)
-    out = results_output(args.out, args.overwrite, [args.input, sample or args.input])
-
-    statuses: Counter[Status] = Counter()
-    ids: set[int] = set()
-    with ResultsWriter(out) as writer, progress(recording.length, 'frames') as bar:
-        for index, frame in enumerate(recording):
-            name = recording.names[index] if recording.names else None
-            try:
-                result = segmenter.process(as_source(frame, chosen.source or frame.source))
-            except InputError as error:
-                raise InputError(f'{args.input}, frame {name or index}: {error}') from None
-            writer.write(frame, result, name)
-            statuses[result.status] += 1
-            ids.update(found.id for found in result.objects)
-            bar.update()
-
-    states = ', '.join(f'{status} {count}' for status, count in statuses.most_common())
-    print(f'frames: {writer.count} ({states})\nobjects: {len(ids)}\nresults: {args.out}')
-    if recording.length and writer.count < int(_COUNT_SLACK * recording.length):
-        print(
-            f'fixseg: warning: the video claims {recording.length} frames but only '
-            f'{writer.count} could be read; it may be cut short or damaged',
-            file=sys.stderr,
+    if (args.surface is not None) + (args.surface_topic is not None) + args.no_surface > 1:
+        raise InputError(
+            '--surface, --surface-topic and --no-surface contradict each other; give one of them'
         )
+    chosen = options.settings(args)
+    sample = None if args.no_surface or args.surface_topic else args.surface or chosen.surface_image
+    surface = read_image(sample) if sample else None
+    out = results_output(args.out, args.overwrite, [args.input, sample or args.input])
+    request = options.bag_request(args, chosen)
+    request = replace(request, surface=False) if sample else request
+    recording = open_recording(args.input, chosen.rectified, request, warn)
+    segmenter = Segmenter(config_for(chosen.config, recording.length))
+    segmenter.set_surface(recording.surface if request.surface else surface)
+    for role, topic in recording.topics.items():
+        print(f'{role} topic: {one_line(topic)}', flush=True)
+
+    writer = ResultsWriter(out)
+    with leaving(lambda: f'The first {writer.count} frames are in {args.out}' * bool(writer.count)):
+        summary = _segment(args.input, recording, request.source, segmenter, writer)
+    print(f'{summary}\nresults: {args.out}')
+    if not recording.topics and writer.count < int(_COUNT_SLACK * (recording.length or 0)):
+        warn(
+            f'the video claims {recording.length} frames but only {writer.count} could be read; '
+            'it may be cut short or damaged'
+        )
+
+
+def _segment(
+    path: Path,
+    recording: Recording,
+    source: str | None,
+    segmenter: Segmenter,
+    writer: ResultsWriter,
+) -> str:
+    """Write every frame's result, and sum them up."""
+    statuses: Counter[str] = Counter()
+    ids: set[int] = set()
+    with writer, progress(recording.length, 'frames') as bar:
+        for event in _once_usable(path, recording):
+            if isinstance(event, NewSurface):
+                segmenter.set_surface(event.image)
+                continue
+            if isinstance(event, Skipped):
+                if not statuses[SKIPPED]:
+                    warn(
+                        f'frame {writer.count} is skipped: {event.reason}. {OBJECTS} lists any more'
+                    )
+                writer.skip(event)
+                statuses[SKIPPED] += 1
+            else:
+                name = recording.names[writer.count] if recording.names else None
+                try:
+                    result = segmenter.process(as_source(event, source or event.source))
+                except InputError as error:
+                    raise InputError(f'{path}, frame {name or writer.count}: {error}') from None
+                writer.write(event, result, name)
+                statuses[result.status.value] += 1
+                ids.update(found.id for found in result.objects)
+            bar.update()
+    states = ', '.join(f'{status} {count}' for status, count in statuses.most_common())
+    return f'frames: {writer.count} ({states})\nobjects: {len(ids)}'
+
+
+def _once_usable(path: Path, recording: Recording) -> Iterator[Frame | Skipped | NewSurface]:
+    """The events, with skipped frames held back until one is usable: earlier results then stay."""
+    events = recording.events()
+    skipped: list[Skipped] = []
+    for event in events:
+        if isinstance(event, Skipped):
+            skipped.append(event)
+        elif isinstance(event, NewSurface):
+            yield event
+        else:
+            yield from skipped
+            yield event
+            yield from events
+            return
+    reason = skipped[len(skipped) // 2].reason if skipped else 'there are none'
+    paired = {'depth', 'right'} & recording.topics.keys()
+    cure = '; --source motion needs only the image' if paired else ''
+    raise InputError(f'{path}: no frame can be segmented: {reason}{cure}')

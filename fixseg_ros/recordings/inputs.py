@@ -1,16 +1,17 @@
-"""Any recording, as a stream of frames."""
+"""Which kind of recording a path is."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+import warnings
 from pathlib import Path
 
 import numpy as np
 
 from fixseg_ros.errors import InputError
-from fixseg_ros.frame import Frame
+from fixseg_ros.recordings.bags.files import is_bag, require_rosbags
+from fixseg_ros.recordings.bags.request import BagRequest
 from fixseg_ros.recordings.images import is_image
+from fixseg_ros.recordings.recording import Recording, Warn
 from fixseg_ros.recordings.scene_folder import (
     ShotFiles,
     folder_calibration,
@@ -22,33 +23,29 @@ from fixseg_ros.recordings.scene_folder import (
 from fixseg_ros.recordings.video import VIDEO_SUFFIXES, VideoFrames
 
 
-@dataclass(frozen=True, eq=False)
-class Recording:
-    """Frames in time order, read one at a time. Each iteration starts from the beginning.
+def open_recording(
+    path: str | Path,
+    rectified: bool = False,
+    request: BagRequest | None = None,
+    warn: Warn = warnings.warn,
+) -> Recording:
+    """Open a scene folder, a folder of images, a video, a bag or one image.
 
-    Attributes:
-        length: How many frames there are. A video may not say, or may only estimate.
-        surface: The BGR sample of the bare surface that came with it.
-        names: Each frame's file name, where frames are files.
-    """
-
-    frames: Callable[[], Iterator[Frame]]
-    length: int | None
-    surface: np.ndarray | None = None
-    names: Sequence[str] = ()
-
-    def __iter__(self) -> Iterator[Frame]:
-        return self.frames()
-
-
-def open_recording(path: str | Path, rectified: bool = False) -> Recording:
-    """Open a scene folder, a folder of images, a video or one image.
-
-    `rectified` says that a folder's images are rectified, and its camera.yaml is the raw camera's.
+    Args:
+        rectified: The images are rectified, and their calibration is the raw camera's.
+        request: Which of a bag's topics to read. By default they are found.
+        warn: Is told, also while frames are read, what is cut off or cannot be used.
     """
     path = Path(path).expanduser()
     if not path.exists():
-        raise InputError(f'{path} does not exist; name a folder of images, a video or an image')
+        raise InputError(f'{path} does not exist; name a bag, a video, an image or a folder')
+    if is_bag(path) and not is_scene(path):
+        require_rosbags()
+        from fixseg_ros.recordings.bags.frames import open_bag
+
+        return open_bag(path, request or BagRequest(), rectified, warn)
+    if request is not None and request.topics:
+        raise InputError(f'{path} is not a bag, so it has no topics; leave out the topic options')
     if is_scene(path):
         shots = scene_files(path, rectified)
         # Labels are left unread, so that a faulty one cannot stop a run that does not use it.
@@ -64,7 +61,7 @@ def open_recording(path: str | Path, rectified: bool = False) -> Recording:
         return Recording(video.__iter__, video.length)
     raise InputError(
         f'{path} is not a kind of file that fixseg reads; name a folder of images, '
-        'a video (.mp4, .mkv, .avi ...) or an image (.png, .jpg ...)'
+        'a bag (.mcap, .db3, .bag), a video (.mp4, .mkv, .avi ...) or an image (.png, .jpg ...)'
     )
 
 

@@ -18,6 +18,7 @@ LEDGER = '.fixseg-files'
 LEDGER_VERSION = 1
 _HEADER = f'fixseg files {LEDGER_VERSION}'
 _UNFINISHED = '-'  # in place of the checksum of a file that is still growing
+_BLOCK = 1 << 20  # bytes read at a time
 
 
 class OutputFolder:
@@ -82,13 +83,17 @@ class OutputFolder:
         """Write a '.png' or '.jpg' file."""
         self.write(name, encode_image(Path(name).suffix, pixels))
 
+    def adopt(self, name: str, finished: Path) -> None:
+        """Move in a file that was written elsewhere on the same disk."""
+        finished.replace(self._enter(name, _file_checksum(finished)))
+
     def open(self, name: str) -> BinaryIO:
         """Start an unbuffered file that grows. Call `finish` once it is closed."""
         return self._enter(name, _UNFINISHED).open('xb', buffering=0)
 
     def finish(self, name: str) -> None:
         """Note a grown file's final contents."""
-        self._note(name, _checksum((self.path / name).read_bytes()))
+        self._note(name, _file_checksum(self.path / name))
 
     def _enter(self, name: str, checksum: str) -> Path:
         if not self._names.fullmatch(name):
@@ -130,9 +135,17 @@ class OutputFolder:
 
     def _intact(self, name: str) -> bool:
         command, checksum = self._ledger[name]
-        now = _checksum((self.path / name).read_bytes())
+        now = _file_checksum(self.path / name)
         return command == self._command and checksum in (_UNFINISHED, now)
 
 
 def _checksum(contents: bytes) -> str:
     return f'{zlib.crc32(contents):08x}'
+
+
+def _file_checksum(file: Path) -> str:
+    checksum = 0
+    with file.open('rb') as stream:
+        while block := stream.read(_BLOCK):
+            checksum = zlib.crc32(block, checksum)
+    return f'{checksum:08x}'

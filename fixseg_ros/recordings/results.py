@@ -12,10 +12,12 @@ import numpy as np
 from fixseg_ros.drawing.overlay import draw_overlay
 from fixseg_ros.frame import Frame
 from fixseg_ros.recordings.output_folder import OutputFolder
+from fixseg_ros.recordings.recording import Skipped
 from fixseg_ros.result import Object, Result
 
 VERSION = 1
 OBJECTS = 'objects.jsonl'
+SKIPPED = 'skipped'  # a status beside those of `Status`
 RESULT_NAMES = r'labels/[0-9]{8}\.png|overlays/[0-9]{8}\.jpg|objects\.jsonl'
 
 
@@ -41,23 +43,42 @@ class ResultsWriter:
 
     def write(self, frame: Frame, result: Result, name: str | None = None) -> None:
         """Add the next frame. `name` is the file that it came from."""
+        overlay = draw_overlay(frame.image, result)
+        self._add(frame.stamp, name, describe(result), result.labels, overlay)
+
+    def skip(self, skipped: Skipped) -> None:
+        """Add a frame with no objects and the reason, so that later frames keep their numbers."""
+        empty: dict[str, Any] = {'plane': None, 'objects': []}
+        described = {'status': SKIPPED, 'reason': skipped.reason, **empty}
+        self._add(skipped.stamp, None, described, np.zeros(skipped.size[::-1], np.uint16), None)
+
+    def _add(
+        self,
+        stamp: float,
+        name: str | None,
+        described: dict[str, Any],
+        labels: np.ndarray,
+        overlay: np.ndarray | None,
+    ) -> None:
         index = self.count
-        labels, overlay = f'labels/{index:08}.png', f'overlays/{index:08}.jpg'
+        labels_name = f'labels/{index:08}.png'
+        images = {labels_name: labels, f'overlays/{index:08}.jpg': overlay}
         record = {
             'version': VERSION,
             'frame': index,
-            'stamp': float(frame.stamp),
+            'stamp': float(stamp),
             'input': name,
-            'labels': labels,
-            **describe(result),
+            'labels': labels_name,
+            **described,
         }
         line = json.dumps(record, separators=(',', ':')).encode() + b'\n'
         if self._lines is None:
             self._lines = self._out.open(OBJECTS)
         end = self._lines.tell()
         try:
-            self._out.write_image(labels, result.labels)
-            self._out.write_image(overlay, draw_overlay(frame.image, result))
+            for file, pixels in images.items():
+                if pixels is not None:
+                    self._out.write_image(file, pixels)
             while line:  # a nearly full disk takes part of a write before it refuses
                 line = line[self._lines.write(line) :]
             self.count = index + 1
@@ -65,8 +86,8 @@ class ResultsWriter:
             self.count = index
             self._lines.truncate(end)
             self._lines.seek(end)
-            for written in (labels, overlay):
-                (self._out.path / written).unlink(missing_ok=True)
+            for file in images:
+                (self._out.path / file).unlink(missing_ok=True)
             raise
 
 

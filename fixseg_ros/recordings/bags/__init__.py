@@ -1,0 +1,1 @@
+"""ROS bags, through rosbags. Only `files` and `request` can be imported without it."""
