@@ -1,5 +1,6 @@
 """Each command as a user runs it, on the real segmenter."""
 
+import errno
 import json
 import re
 import shutil
@@ -185,6 +186,10 @@ def test_the_demo_runs_twice_and_spares_the_users_files(fixseg, table, monkeypat
         (['run', 'SCENE', '--out', 'out', '--params', 'no.yaml'], 1, 'no.yaml'),
         (['run', 'SCENE', '--out', 'out', '--min-goodness', '50'], 1, 'min_goodness'),
         (['run', 'SCENE', '--out', 'file/out'], 1, 'file/out'),
+        (['run', 'SCENE', '--out', 'out', '--image-topic', '/a'], 1, 'not a bag'),
+        (['run', 'SCENE', '--out', 'out', '--sync-tolerance', 'nan'], 2, 'seconds'),
+        (['render', 'out', '--bag', '--scenes', '2'], 1, 'one scene'),
+        (['render', 'out', '--bag', '--frames', '61'], 1, '--seed'),
         (['eval', '.'], 1, 'no labelled scenes'),
         (['eval', 'missing'], 1, 'missing'),
         (['bench', '.'], 1, 'not a scene folder'),
@@ -217,7 +222,10 @@ def test_libraries_add_nothing_to_the_one_line(scene, tmp_path, name):
     assert re.fullmatch(f'fixseg: .*{name}.*\n', done.stderr)
 
 
-def test_ctrl_c_leaves_whole_frames(scene, tmp_path):
+@pytest.mark.parametrize(
+    ('stop', 'word'), [(signal.SIGINT, 'interrupted'), (signal.SIGTERM, 'terminated')]
+)
+def test_a_signal_leaves_whole_frames(scene, tmp_path, stop, word):
     frames, out = tmp_path / 'frames', tmp_path / 'out'
     frames.mkdir()
     for index in range(300):
@@ -233,9 +241,25 @@ def test_ctrl_c_leaves_whole_frames(scene, tmp_path):
     ) as process:
         while process.poll() is None and not (out / 'labels/00000004.png').exists():
             time.sleep(0.02)
-        process.send_signal(signal.SIGINT)
-        assert process.communicate(timeout=300)[1] == 'fixseg: interrupted\n'
-    assert process.returncode == 130
+        process.send_signal(stop)
+        said = process.communicate(timeout=300)[1]
+    assert process.returncode == 128 + stop
     written = sorted(f'labels/{path.name}' for path in (out / 'labels').iterdir())
     assert [record['labels'] for record in records(out)] == written
     assert 4 <= len(written) < 300
+    assert said == f'fixseg: {word}. The first {len(written)} frames are in {out}\n'
+
+
+def test_a_full_disk_leaves_whole_frames(fixseg, scene, monkeypatch):
+    write_bytes = Path.write_bytes
+
+    def fill_up(file, contents):
+        if '00000002.jpg' in file.name:
+            write_bytes(file, contents[:100])
+            raise OSError(errno.ENOSPC, 'No space left on device')
+        return write_bytes(file, contents)
+
+    monkeypatch.setattr(Path, 'write_bytes', fill_up)
+    said = fixseg('run', scene, '--out', 'out', status=1)
+    assert re.fullmatch('fixseg: No space left on .*. The first 2 frames are in out\n', said)
+    assert len(records()) == len(list(Path('out').glob('*/*'))) / 2 == 2

@@ -57,8 +57,8 @@ class Bag:
                 count = sum(channel.msgcount for channel in storage.channels)
                 self._warn(f'{file} is cut off; reading the {count} messages before the cut')
             for channel in storage.channels:
-                self._counts[channel.topic] += channel.msgcount
-            for name in sorted({channel.topic for channel in storage.channels}):
+                self._counts[str(channel.topic)] += channel.msgcount
+            for name in sorted(self._counts):
                 if name in self._found and not self._found[name].fault:
                     continue
                 for message in islice(self._read(file, storage, [name]), _TRIES):
@@ -77,6 +77,6 @@ class Bag:
             return
         try:
             for channel, time, data in storage.read(channels):
-                yield parse(channel.topic, channel.msgtype, time, data, ros1=kind == 'bag')
+                yield parse(channel.topic, channel.msgtype, int(time), data, ros1=kind == 'bag')
         except Exception as error:
             self._warn(f'{file} is damaged ({why(error)}), and is read up to there; {CURES[kind]}')

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from fixseg_ros.recordings.bags.message import NANOSECONDS, Message
 from fixseg_ros.recordings.bags.topic import Topic
@@ -14,6 +14,7 @@ MAX_LAG = 2 * NANOSECONDS  # between the times at which two messages of one mome
 MAX_BYTES = 128 << 20  # in each of the two queues: five raw 4K images
 MAX_MESSAGES = 256
 CALIBRATIONS = ('camera-info', 'right-camera-info')
+_RECENT_CALIBRATIONS = 60  # being small, they overtake their images: this is MAX_LAG at 30 Hz
 
 
 @dataclass(eq=False)
@@ -21,36 +22,35 @@ class Capture:
     """An image, and what has been found for it so far.
 
     Attributes:
-        stamp: Nanoseconds: the header's, or the time of recording if there is none.
+        jumps: How often the image's stamps, and its partner's, had jumped back when it came.
         infos: For each of `CALIBRATIONS`, the messages that may describe it, best first.
         surface: A surface sample that came since the image before.
-        offset: Nanoseconds from its stamp to that of `partner`, the nearest one.
+        offset: Nanoseconds from it to `partner`, which is the nearest depth or right image.
     """
 
     message: Message
-    stamp: int
     jumps: tuple[int, ...]
-    infos: dict[str, list[Message]]
+    infos: dict[str, list[Message]] = field(default_factory=dict)
     surface: Message | None = None
     partner: Message | None = None
     offset: int = 0
 
     def consider(self, other: Capture) -> None:
-        """Take this depth or right image if its stamp is the nearest yet."""
+        """Take this depth or right image if it is the nearest yet."""
         # Stamps repeat after a jump. One topic may jump first, but both do not within a pair.
         if all(mine != its for mine, its in zip(self.jumps, other.jumps, strict=True)):
             return
-        offset, time = other.stamp - self.stamp, self.message.time
-        if self.partner is None or (abs(offset), abs(other.message.time - time)) < (
-            abs(self.offset),
-            abs(self.partner.time - time),
-        ):
-            self.partner, self.offset = other.message, offset
+        image, new = self.message, other.message
+        lag = new.time - image.time
+        offset = new.stamp - image.stamp if new.stamp and image.stamp else lag
+        best = self.partner and (abs(self.offset), abs(self.partner.time - image.time))
+        if not best or (abs(offset), abs(lag)) < best:
+            self.partner, self.offset = new, offset
 
     def calibrate(self, role: str, info: Message) -> None:
-        """Take a calibration that came later: its own, or a spare in case its size has changed."""
-        infos, stamp = self.infos[role], self.message.stamp
-        if info.stamp == stamp != infos[0].stamp:
+        """Put the image's own calibration first, and keep a spare for each other size."""
+        infos = self.infos.setdefault(role, [])
+        if infos and info.stamp == self.message.stamp != infos[0].stamp:
             infos.insert(0, info)
         elif all(_size(info) != _size(known) for known in infos):
             infos.append(info)
@@ -58,19 +58,20 @@ class Capture:
 
 def gather(messages: Iterable[Message], topics: Mapping[str, Topic]) -> Iterator[Capture]:
     """A capture for every image, in order. The first calibration also serves earlier images."""
-    pair = [topics[role] for role in ('image', 'depth', 'right') if role in topics]
-    stamped = all(topic.sample.stamp for topic in pair)
-    infos = {role: topics[role].sample for role in CALIBRATIONS if role in topics}
+    infos = {
+        role: deque([topics[role].sample], _RECENT_CALIBRATIONS)
+        for role in CALIBRATIONS
+        if role in topics
+    }
     images: deque[Capture] = deque()
     partners: deque[Capture] = deque()
     newest, jumps, surface = [0, 0], [0, 0], None
 
     def arrive(side: int, message: Message) -> Capture:
-        stamp = (stamped and message.stamp) or message.time
-        if message.body is not None:
-            jumps[side] += stamp < newest[side]
-            newest[side] = stamp
-        return Capture(message, stamp, tuple(jumps), {role: [infos[role]] for role in infos})
+        if message.stamp:
+            jumps[side] += message.stamp < newest[side]
+            newest[side] = message.stamp
+        return Capture(message, tuple(jumps))
 
     for message in messages:
         while _overfull(images, message.time):
@@ -79,16 +80,20 @@ def gather(messages: Iterable[Message], topics: Mapping[str, Topic]) -> Iterator
             partners.popleft()
         for role in (role for role, topic in topics.items() if topic.name == message.topic):
             if role == 'image':
-                images.append(arrive(0, message))
-                images[-1].surface, surface = surface, None
+                image = arrive(0, message)
+                image.surface, surface = surface, None
                 for partner in partners:
-                    images[-1].consider(partner)
+                    image.consider(partner)
+                for calibration, recent in infos.items():
+                    for info in recent:
+                        image.calibrate(calibration, info)
+                images.append(image)
             elif role == 'surface':
                 surface = message
             elif message.body is None:
                 continue
             elif role in CALIBRATIONS:
-                infos[role] = message
+                infos[role].appendleft(message)
                 for image in images:
                     image.calibrate(role, message)
             else:

@@ -64,7 +64,7 @@ class _Frames:
             if capture.surface and (sample := self.surface(capture.surface)) is not None:
                 yield NewSurface(sample)
             if stamp is None or capture.message.body is not None:
-                stamp = capture.stamp / NANOSECONDS
+                stamp = (capture.message.stamp or capture.message.time) / NANOSECONDS
             try:
                 image = capture.message.colour('the image')
                 size = _size(image)
