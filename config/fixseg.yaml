@@ -5,6 +5,12 @@
     # Where shape comes from: motion (one moving camera), depth, or stereo.
     source: motion
 
+    # raw, or compressed to read image/compressed and right/image/compressed.
+    image_transport: raw
+
+    # raw, or compressedDepth to read depth/compressedDepth.
+    depth_image_transport: raw
+
     # fused, or one of the two papers as published: mishra, kootstra.
     method: fused
 

@@ -16,6 +16,8 @@ from fixseg_ros.recordings.yaml_file import read_mapping
 NODE_NAME = 'fixseg'
 # These say how to listen to topics, and so mean nothing for files.
 PASSED_OVER = (
+    'image_transport',
+    'depth_image_transport',
     'sync_tolerance',
     'check_depth_frame',
     'use_sim_time',

@@ -1,43 +1,47 @@
-"""A thread that works for a node, off its executor."""
+"""A node whose slow work runs on a thread of its own, off the executor."""
 
 from __future__ import annotations
 
 import threading
 from collections.abc import Callable
 
+from rclpy.node import Node
 
-class Background:
+
+class BackgroundNode(Node):
     """Runs one function, and hands its failure to the thread that asks whether it has finished.
 
     Attributes:
-        gate: Hold it to use the node. `stop` takes it for good, so the node can then be destroyed
-            however long the function still computes.
+        gate: The function holds it to publish. `destroy_node` takes it for good, and so need not
+            wait for the frame in hand.
     """
 
-    def __init__(self, work: Callable[[], None]) -> None:
+    def __init__(self, name: str) -> None:
+        # This shows `declare` what the user gave, before rclpy judges it.
+        super().__init__(name, automatically_declare_parameters_from_overrides=True)
         self.gate = threading.Lock()
-        self._work = work
+        self._ended = False
         self._failure: Exception | None = None
-        self._thread = threading.Thread(target=self._run, daemon=True)
 
-    def start(self) -> None:
+    def start(self, work: Callable[[], None]) -> None:
         """Begin the work."""
-        self._thread.start()
+        threading.Thread(target=self._run, args=[work], daemon=True).start()
 
     def finished(self) -> bool:
         """Whether the function has returned. If it raised, so does this."""
-        if self._thread.is_alive():
-            return False
         if self._failure is not None:
             raise self._failure
-        return True
+        return self._ended
 
-    def stop(self) -> None:
-        """Wait until the thread is not using the node, and keep it out from then on."""
+    def destroy_node(self) -> None:
+        """Wait until the thread is not publishing, and keep it out from then on."""
         self.gate.acquire()
+        super().destroy_node()
 
-    def _run(self) -> None:
+    def _run(self, work: Callable[[], None]) -> None:
         try:
-            self._work()
+            work()
         except Exception as error:
             self._failure = error
+        else:
+            self._ended = True

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from sensor_msgs.msg import Image
+import numpy as np
 
 from fixseg_ros.errors import InputError
-from fixseg_ros.frame import Frame, check_size
+from fixseg_ros.frame import Frame
 from fixseg_ros.geometry.camera import Camera
-from fixseg_ros.ros.calibration import read_camera, read_stereo_camera
-from fixseg_ros.ros.images import decode_colour, decode_depth
+from fixseg_ros.ros.images import AnyImage, decode_colour, decode_depth
 from fixseg_ros.ros.mailbox import Capture
 from fixseg_ros.ros.settings import NodeSettings
+from fixseg_ros.wire.calibration import read_camera, read_stereo_camera
 
 _USE_ALIGNED = (
     "remap depth to the driver's aligned topic, such as aligned_depth_to_color/image_raw, "
@@ -20,24 +20,31 @@ _USE_ALIGNED = (
 
 def read_frame(capture: Capture, settings: NodeSettings) -> Frame:
     """The capture's pixels. Calibration is read apart, as a bad one should not cost the frame."""
-    image, partner = capture.image, capture.partner
-    check_size(image.width, image.height)
-    colour = decode_colour(image, 'image')
-    if partner is None:
+    colour = decode_colour(capture.image, 'image')
+    if capture.partner is None:
         return Frame(colour)
     if settings.source == 'stereo':
-        if _size(partner) != _size(image):
+        right = decode_colour(capture.partner, 'right/image')
+        if _size(right) != _size(colour):
             raise InputError(
-                f'right/image is {_size(partner)} but image is {_size(image)}; use a rectified pair'
+                f'right/image is {_size(right)} but image is {_size(colour)}; use a rectified pair'
             )
-        return Frame(colour, right=decode_colour(partner, 'right/image'))
-    _check_registered(partner, image, settings.check_depth_frame)
-    return Frame(colour, depth=decode_depth(partner))
+        return Frame(colour, right=right)
+    depth = decode_depth(capture.partner)
+    if _size(depth) != _size(colour):
+        raise InputError(
+            f'depth is {_size(depth)} but image is {_size(colour)}, so it is not registered; '
+            + _USE_ALIGNED
+        )
+    if settings.check_depth_frame:
+        _check_same_frame(capture.partner, capture.image)
+    return Frame(colour, depth=depth)
 
 
-def read_calibration(capture: Capture, settings: NodeSettings) -> Camera | None:
-    """The capture's camera, or None until its messages have come."""
-    size = capture.image.width, capture.image.height
+def read_calibration(
+    capture: Capture, size: tuple[int, int], settings: NodeSettings
+) -> Camera | None:
+    """The camera of a capture of this (width, height), or None until its messages have come."""
     if capture.info is None:
         return None
     if settings.source != 'stereo':
@@ -51,19 +58,14 @@ def read_calibration(capture: Capture, settings: NodeSettings) -> Camera | None:
     return camera
 
 
-def _check_registered(depth: Image, image: Image, check_frame: bool) -> None:
-    if _size(depth) != _size(image):
-        raise InputError(
-            f'depth is {_size(depth)} but image is {_size(image)}, so it is not registered; '
-            + _USE_ALIGNED
-        )
+def _check_same_frame(depth: AnyImage, image: AnyImage) -> None:
     frames = [message.header.frame_id.lstrip('/') for message in (depth, image)]
-    if check_frame and all(frames) and frames[0] != frames[1]:
+    if all(frames) and frames[0] != frames[1]:
         raise InputError(
             f'depth is in frame {frames[0]!r} but image in {frames[1]!r}, so it is not '
             f'registered; {_USE_ALIGNED}. If it is, set check_depth_frame to false'
         )
 
 
-def _size(message: Image) -> str:
-    return f'{message.width}x{message.height}'
+def _size(pixels: np.ndarray) -> str:
+    return f'{pixels.shape[1]}x{pixels.shape[0]}'

@@ -1,8 +1,9 @@
-"""What the node has done and refused, and the log lines that say so."""
+"""What the node lacks and has refused, and the log lines that say so."""
 
 from __future__ import annotations
 
 import math
+import threading
 import time
 from collections import Counter
 from typing import Any
@@ -11,50 +12,72 @@ from fixseg_ros.result import Status
 
 REPEAT_SECONDS = 5.0  # between two log lines on one subject
 REMINDER_SECONDS = 30.0  # between two that say the same of a lasting state
+RECENT_SECONDS = 5.0  # for which a refusal counts as a trouble
 
 
 class Health:
-    """Counts events and logs them, at a pace that a person can read.
+    """Keeps the present troubles, and logs them at a pace that a person can read.
 
     It throttles by subject and on the steady clock. rclpy throttles by call site, where one fault
-    would hide another.
+    would hide another. Both of the node's threads call it.
 
     Attributes:
         processed: How many frames gave a result.
         refused: How many of each kind of input were dropped.
+        status: Of the newest result.
+        objects: How many that result had.
+        failing: Whether the newest frame was dropped.
     """
 
     def __init__(self, logger: Any) -> None:
-        self.processed = 0
+        self.processed = self.objects = 0
         self.refused: Counter[str] = Counter()
+        self.status: Status | None = None
+        self.failing = False
         self._logger = logger
+        self._lock = threading.Lock()
         self._said: dict[str, tuple[float, str]] = {}
+        self._lacking: dict[str, str] = {}
+        self._refusals: dict[str, tuple[float, str]] = {}
 
     def say(self, text: str, subject: str | None = None) -> None:
         """Log news."""
         if subject is None or self._due(subject, text, REPEAT_SECONDS):
             self._logger.info(text)
 
-    def lacks(self, what: str, why: str) -> None:
-        """Warn that something is missing, for as long as this is called."""
-        if self._due(what, why, REMINDER_SECONDS):
-            self._logger.warning(f'no {what}: {why}')
+    def lacks(self, what: str, why: str | None) -> None:
+        """Warn that something is missing. With None for the reason, it is missing no longer."""
+        if why is None:
+            with self._lock:
+                if self._lacking.pop(what, None) and what in self._said:
+                    self._said[what] = self._said[what][0], ''  # so that a relapse is news
+            return
+        text = f'no {what}: {why}'
+        with self._lock:
+            self._lacking[what] = text
+        if self._due(what, text, REMINDER_SECONDS):
+            self._logger.warning(text)
+
+    def is_lacking(self, what: str) -> bool:
+        """Whether the last word on this was that it is missing."""
+        return what in self._lacking
 
     def refuse(self, what: str, why: object) -> None:
         """Count a dropped input, and warn."""
-        self.refused[what] += 1
-        if self._due(what, str(why), REPEAT_SECONDS):
-            self._logger.warning(f'dropped a {what} ({self.refused[what]} so far): {why}')
+        text = self._count_refusal(what, why)
+        if self._due(what, text, REPEAT_SECONDS):
+            self._logger.warning(text)
 
     def fail(self, trace: str) -> None:
         """Count a frame that was lost to a fault of this package, and log its traceback."""
-        self.refused['frame'] += 1
+        text = self._count_refusal('frame', 'an internal error; please report it')
         if self._due('fault', trace, REMINDER_SECONDS):
-            self._logger.error(f'dropped a frame on an internal error; please report it\n{trace}')
+            self._logger.error(f'{text}\n{trace}')
 
     def succeed(self, status: Status, objects: int, skipped: int) -> None:
         """Count a result, and log a change in what results rest on."""
         self.processed += 1
+        self.status, self.objects, self.failing = status, objects, False
         tally = (
             f'{status}: {objects} objects; {self.processed} frames processed, '
             f'{skipped} skipped, {self.refused["frame"]} dropped'
@@ -64,11 +87,28 @@ class Health:
         else:
             self._logger.debug(tally)
 
+    def troubles(self) -> list[str]:
+        """What is missing now and what was lately refused, in the log's words. Frames lead."""
+        since = time.monotonic() - RECENT_SECONDS
+        with self._lock:
+            recent = {what: text for what, (at, text) in self._refusals.items() if at > since}
+            found = self._lacking | recent
+        return [found[what] for what in sorted(found, key=lambda x: (x != 'frames', x != 'frame'))]
+
+    def _count_refusal(self, what: str, why: object) -> str:
+        with self._lock:
+            self.refused[what] += 1
+            self.failing |= what == 'frame'
+            text = f'dropped a {what} ({self.refused[what]} so far): {why}'
+            self._refusals[what] = time.monotonic(), text
+        return text
+
     def _due(self, subject: str, text: str, if_unchanged: float) -> bool:
         now = time.monotonic()
-        if subject in self._said:
-            then, said = self._said[subject]
-            if now - then < (if_unchanged if text == said else REPEAT_SECONDS):
-                return False
-        self._said[subject] = now, text
+        with self._lock:
+            if subject in self._said:
+                then, said = self._said[subject]
+                if now - then < (if_unchanged if text == said else REPEAT_SECONDS):
+                    return False
+            self._said[subject] = now, text
         return True

@@ -1,4 +1,4 @@
-"""The node's subscriptions. Their callbacks only hand messages over."""
+"""The node's subscriptions, and the watch on their silence."""
 
 from __future__ import annotations
 
@@ -13,10 +13,10 @@ from sensor_msgs.msg import CameraInfo, Image
 from fixseg_ros.errors import InputError
 from fixseg_ros.frame import MAX_FIXATIONS
 from fixseg_ros.ros.health import Health
-from fixseg_ros.ros.images import decode_colour
+from fixseg_ros.ros.images import AnyImage, decode_colour
 from fixseg_ros.ros.mailbox import Capture, Mailbox
-from fixseg_ros.ros.pairing import Pairing, nanoseconds
-from fixseg_ros.ros.settings import NodeSettings
+from fixseg_ros.ros.pairing import Pairing
+from fixseg_ros.ros.silence import why_silent, why_unmatched
 from fixseg_ros.ros.subscription import MatchedSubscription
 
 IMAGE_TOPICS = {
@@ -30,57 +30,107 @@ INFO_TOPICS = {
     'stereo': ('camera_info', 'right/camera_info'),
 }
 IMAGE_QUEUE = 5  # so that a busy executor loses neither half of a pair
+FIXATION_QUEUE = 4 * MAX_FIXATIONS  # so that too many are refused aloud, not lost in DDS
 PATIENCE_SECONDS = 3.0  # of silence, before the log says what is missing
+DIAGNOSIS_SECONDS = 0.5  # between two searches of the graph for the cause
 
 
 class Inputs:
-    """Fills the mailbox from the topics of one source. It subscribes at the first `watch`."""
+    """Fills the mailbox from the topics of one source.
 
-    def __init__(
-        self, node: Node, settings: NodeSettings, mailbox: Mailbox, health: Health
-    ) -> None:
-        self._source, self._mailbox, self._health = settings.source, mailbox, health
+    Attributes:
+        camera: The topic of `image`.
+    """
+
+    def __init__(self, node: Node, mailbox: Mailbox, health: Health) -> None:
+        self._node, self._mailbox, self._health = node, mailbox, health
+        settings, subscribe = mailbox.setup.settings, partial(MatchedSubscription, node)
         names = IMAGE_TOPICS[settings.source]
         self._pairing = Pairing(len(names), settings.sync_tolerance, self._deliver)
         self._images = [
-            MatchedSubscription(node, Image, name, partial(self._pairing.add, i), depth=IMAGE_QUEUE)
-            for i, name in enumerate(names)
+            subscribe(
+                Image,
+                name,
+                partial(self._pairing.add, index),
+                depth=IMAGE_QUEUE,
+                transport=(
+                    settings.depth_image_transport if name == 'depth' else settings.image_transport
+                ),
+            )
+            for index, name in enumerate(names)
         ]
+        self.camera = self._images[0].topic
         # Calibration is kept, not paired: drivers latch it, send it once, or leave it unstamped.
         self._newest_info: list[CameraInfo | None] = [None, None]
         self._infos = [
-            MatchedSubscription(node, CameraInfo, name, partial(self._on_info, i), latched=True)
-            for i, name in enumerate(INFO_TOPICS[settings.source])
+            subscribe(CameraInfo, name, partial(self._on_info, index), latched=True)
+            for index, name in enumerate(INFO_TOPICS[settings.source])
         ]
-        self._others = [
-            MatchedSubscription(node, Image, 'surface_sample', self._on_surface, latched=True),
-            MatchedSubscription(
-                node, PointStamped, 'fixation', self._on_fixation, depth=MAX_FIXATIONS
-            ),
+        # The sample seldom comes from the camera's driver, so it does not follow that transport.
+        self._surfaces = [
+            subscribe(Image, 'surface_sample', self._on_surface, latched=True, transport=transport)
+            for transport in ('raw', 'compressed')
         ]
-        self._surface: np.ndarray | None = None
-        self._started: float | None = None
-        self._last_capture: float | None = None
+        self._fixation = subscribe(
+            PointStamped, 'fixation', self._on_fixation, depth=FIXATION_QUEUE
+        )
+        self._listening_since: float | None = None
+        self._quiet_since = self._diagnosed = time.monotonic()
 
-    def watch(self) -> None:
-        """Follow the publishers, and say what is missing. Call it regularly."""
-        for subscription in (*self._others, *self._infos, *self._images):
+    def watch(self, ready: bool) -> None:
+        """Follow the setup and the publishers, and say what is missing. Call it regularly.
+
+        Args:
+            ready: Whether the worker can take frames.
+        """
+        setup, now = self._mailbox.setup, time.monotonic()
+        self._pairing.tolerate(setup.settings.sync_tolerance)
+        # These may be sent only once, so they are heard whatever the node is doing.
+        for subscription in (*self._surfaces, *self._infos):
             subscription.match()
-        now = time.monotonic()
-        if self._started is None:
-            self._started = now
-            self._health.say('listening to ' + ' and '.join(each.topic for each in self._images))
-        if now - (self._last_capture or self._started) > PATIENCE_SECONDS:
+        if not setup.enabled:
+            self._stop_listening()
+            self._fixation.close()
+            self._quiet_since = now
+            self._health.lacks('frames', None)
+            return
+        self._fixation.match()
+        if ready:
+            self._listen(now)
+        else:
+            self._stop_listening()
+        if now - self._diagnosed >= DIAGNOSIS_SECONDS:
+            self._diagnosed = now
             self._health.lacks('frames', self._why_no_frames(now))
-        elif self._source != 'motion' and self._last_capture:
-            unheard = [each for each in self._infos if each.last_heard is None]
-            if unheard and now - self._started > PATIENCE_SECONDS:
-                self._health.lacks('calibration, so no 3D output', unheard[0].why_silent())
+            if setup.settings.source != 'motion':
+                self._health.lacks('calibration, so no 3D output', self._why_no_calibration(now))
 
-    def _why_no_frames(self, now: float) -> str:
+    def _listen(self, now: float) -> None:
+        for subscription in self._images:
+            subscription.match()
+        if self._listening_since is None:
+            self._listening_since = now
+            self._health.say('listening to ' + ' and '.join(each.topic for each in self._images))
+
+    def _stop_listening(self) -> None:
+        """Unsubscribe, which also spares the driver and the network."""
+        if self._listening_since is not None:
+            self._listening_since = None
+            for subscription in self._images:
+                subscription.close()
+            self._pairing.interrupt()
+
+    def _why_no_frames(self, now: float) -> str | None:
+        if now - self._quiet_since < PATIENCE_SECONDS:
+            return None
+        if self._listening_since is None or now - self._listening_since < PATIENCE_SECONDS:
+            # A wrong topic need not wait for the compiler to be named.
+            causes = [why_unmatched(self._node, each) for each in self._images]
+            return '. Also, '.join(filter(None, causes)) or None
         silent = [
-            each.why_silent()
+            why_silent(self._node, each)
             for each in self._images
+            # Half, or the one that stopped a moment after its partner would pass for live.
             if each.last_heard is None or now - each.last_heard > PATIENCE_SECONDS / 2
         ]
         if silent:
@@ -88,27 +138,40 @@ class Inputs:
         topics = ' and '.join(each.topic for each in self._images)
         return f'{topics} do not pair: {self._pairing.why_unpaired()}'
 
-    def _deliver(self, image: Image, partner: Image | None = None) -> None:
-        self._last_capture = time.monotonic()
-        seconds = nanoseconds(image) / 1e9 or self._last_capture
+    def _why_no_calibration(self, now: float) -> str | None:
+        unheard = [each for each in self._infos if each.last_heard is None]
+        waited = now - (self._listening_since or now) > PATIENCE_SECONDS
+        if unheard and waited and self._mailbox.received:
+            return why_silent(self._node, unheard[0])
+        return None
+
+    def _deliver(self, image: AnyImage, partner: AnyImage | None = None) -> None:
+        self._quiet_since = time.monotonic()
+        if self._health.is_lacking('frames'):
+            self._health.lacks('frames', None)
+            self._health.say(f'frames are arriving on {self.camera}', 'arriving')
         info, right_info = self._newest_info
         self._mailbox.put_capture(
-            Capture(image, partner, info, right_info, seconds, self._pairing.jumps)
+            Capture(image, partner, info, right_info, self._quiet_since, self._pairing.breaks)
         )
 
     def _on_info(self, index: int, message: CameraInfo) -> None:
         self._newest_info[index] = message
 
-    def _on_surface(self, message: Image) -> None:
+    def _on_surface(self, message: AnyImage) -> None:
         try:
             surface = decode_colour(message, 'surface_sample')
         except InputError as error:
             self._health.refuse('surface sample', error)
             return
-        if self._surface is None or not np.array_equal(surface, self._surface):
-            self._surface = surface
-            self._mailbox.put_surface(surface)
-            self._health.say(f'got a {message.width}x{message.height} surface sample', 'surface')
+        known = self._mailbox.setup.surface
+        if known is None or not np.array_equal(surface, known):
+            self._mailbox.change(surface=surface)
+            height, width = surface.shape[:2]
+            self._health.say(f'got a {width}x{height} surface sample', 'surface')
 
     def _on_fixation(self, message: PointStamped) -> None:
-        self._mailbox.put_fixation(message.point.x, message.point.y)
+        try:
+            self._mailbox.put_fixation(message.point.x, message.point.y)
+        except InputError as error:
+            self._health.refuse('fixation', error)

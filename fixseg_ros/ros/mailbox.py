@@ -3,13 +3,18 @@
 from __future__ import annotations
 
 import threading
-from collections import deque
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
-from sensor_msgs.msg import CameraInfo, Image
+from sensor_msgs.msg import CameraInfo
 
+from fixseg_ros.config import Config
+from fixseg_ros.errors import InputError
 from fixseg_ros.frame import MAX_FIXATIONS
+from fixseg_ros.ros.images import AnyImage
+from fixseg_ros.ros.settings import NodeSettings
+from fixseg_ros.segmenter import Segmenter
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,66 +23,87 @@ class Capture:
 
     Attributes:
         partner: The depth or right image.
-        seconds: The image's stamp, or its time of arrival if the stamp is zero.
-        jumps: How often time had run backward before it.
+        arrival: The monotonic time at which it was complete.
+        breaks: How often the stream had broken before it: by time running backward, or a pause.
     """
 
-    image: Image
-    partner: Image | None
+    image: AnyImage
+    partner: AnyImage | None
     info: CameraInfo | None
     right_info: CameraInfo | None
-    seconds: float
-    jumps: int
+    arrival: float
+    breaks: int
+
+
+@dataclass(frozen=True, eq=False)
+class Setup:
+    """All that parameters, services and the surface topic have asked for.
+
+    Attributes:
+        segmenter: Only the worker may call it.
+        surface: The BGR sample.
+        resets: How often a reset was asked for.
+    """
+
+    settings: NodeSettings
+    config: Config
+    segmenter: Segmenter
+    surface: np.ndarray | None = None
+    resets: int = 0
+    enabled: bool = True
 
 
 class Mailbox:
-    """Holds only the newest capture and surface sample, so that no result is stale.
+    """Holds only the newest capture and setup, so that no result is stale.
 
     Attributes:
-        skipped: How many captures were replaced before the worker came for them.
+        received: How many captures were put.
+        skipped: How many of those were replaced or cleared before the worker came for them.
     """
 
-    def __init__(self) -> None:
-        self.skipped = 0
+    def __init__(self, setup: Setup) -> None:
+        self.setup = setup
+        self.received = self.skipped = 0
         self._changed = threading.Condition()
         self._capture: Capture | None = None
-        self._surface: np.ndarray | None = None
-        self._fixations: deque[tuple[float, float]] = deque(maxlen=MAX_FIXATIONS)
+        self._fixations: list[tuple[float, float]] = []
+
+    def change(self, **changes: Any) -> None:
+        """Replace some fields of the setup."""
+        with self._changed:
+            self.setup = replace(self.setup, **changes)
+            self._changed.notify()
 
     def put_capture(self, capture: Capture) -> None:
         """Replace the capture that waits, if one does."""
         with self._changed:
+            self.received += 1
             self.skipped += self._capture is not None
             self._capture = capture
             self._changed.notify()
 
-    def take_capture(self) -> Capture:
-        """Wait for a capture."""
+    def take(self, known: Setup | None) -> tuple[Setup, Capture | None]:
+        """Wait for a capture, or for a setup other than the known one."""
         with self._changed:
-            while self._capture is None:
-                self._changed.wait()
+            self._changed.wait_for(lambda: self.setup is not known or self._capture is not None)
             capture, self._capture = self._capture, None
-            return capture
-
-    def put_surface(self, image: np.ndarray) -> None:
-        """Leave a BGR sample for the next frame."""
-        with self._changed:
-            self._surface = image
-
-    def take_surface(self) -> np.ndarray | None:
-        """The sample that has come since the last call, if any."""
-        with self._changed:
-            surface, self._surface = self._surface, None
-            return surface
+            return self.setup, capture
 
     def put_fixation(self, x: float, y: float) -> None:
         """Leave a pixel for the next frame. Fixations outlive skipped frames."""
         with self._changed:
+            if len(self._fixations) >= MAX_FIXATIONS:
+                raise InputError(f'{MAX_FIXATIONS} wait for the next frame, which is the limit')
             self._fixations.append((x, y))
 
     def take_fixations(self) -> list[tuple[float, float]]:
         """The pixels that have come since the last call."""
         with self._changed:
-            fixations = list(self._fixations)
-            self._fixations.clear()
+            fixations, self._fixations = self._fixations, []
             return fixations
+
+    def clear(self) -> None:
+        """Drop the capture and the fixations that wait."""
+        with self._changed:
+            self.skipped += self._capture is not None
+            self._capture, self._fixations = None, []

@@ -12,7 +12,7 @@ from typing import NoReturn
 
 from fixseg_ros.errors import InputError
 
-SIGNAL_CHECK_SECONDS = 0.2  # Python runs a signal's handler only between the executor's waits
+SIGNAL_CHECK_SECONDS = 0.5  # Python runs a signal's handler only between the executor's waits
 
 
 def node() -> NoReturn:

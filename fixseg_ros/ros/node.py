@@ -2,65 +2,97 @@
 
 from __future__ import annotations
 
-from rclpy.clock import Clock, ClockType
-from rclpy.node import Node
-from std_msgs.msg import Header
+from typing import Any
 
-from fixseg_ros.config import Config
+from rcl_interfaces.msg import SetParametersResult
+from rclpy.clock import Clock, ClockType
+from rclpy.parameter import Parameter
+from std_msgs.msg import Header
+from std_srvs.srv import SetBool, Trigger
+
+from fixseg_ros.errors import InputError
 from fixseg_ros.frame import Frame
-from fixseg_ros.recordings.images import read_image
 from fixseg_ros.result import Result
-from fixseg_ros.ros.background import Background
+from fixseg_ros.ros.background import BackgroundNode
+from fixseg_ros.ros.diagnostics import PERIOD_SECONDS, Diagnostics
 from fixseg_ros.ros.health import Health
 from fixseg_ros.ros.inputs import Inputs
-from fixseg_ros.ros.mailbox import Mailbox
+from fixseg_ros.ros.mailbox import Mailbox, Setup
 from fixseg_ros.ros.outputs import Outputs
-from fixseg_ros.ros.parameters import declare_fields, warn_of_unknown
-from fixseg_ros.ros.settings import NodeSettings
+from fixseg_ros.ros.tuning import first_setup, setup_changes
 from fixseg_ros.ros.worker import Worker
-from fixseg_ros.segmenter import Segmenter
 
-WATCH_SECONDS = 0.2  # how soon a new publisher's QoS is matched
+WATCH_SECONDS = 0.25  # how soon a new publisher's QoS is matched
 
 
-class FixsegNode(Node):
+class FixsegNode(BackgroundNode):
     """Segments a camera's newest frame on a thread of its own."""
 
     def __init__(self) -> None:
-        super().__init__('fixseg', automatically_declare_parameters_from_overrides=True)
-        warn_of_unknown(self, NodeSettings, Config)
-        settings, config = declare_fields(self, NodeSettings), declare_fields(self, Config)
-        segmenter = Segmenter(config)
-        if settings.surface_image:
-            segmenter.set_surface(read_image(settings.surface_image))
-
-        mailbox, health = Mailbox(), Health(self.get_logger())
-        self._inputs = Inputs(self, settings, mailbox, health)
+        super().__init__('fixseg')
+        self._mailbox = mailbox = Mailbox(first_setup(self))
+        self._health = health = Health(self.get_logger())
+        self._inputs = Inputs(self, mailbox, health)
         self._outputs = Outputs(self)
-        self._worker = Worker(segmenter, settings, mailbox, health, self._publish)
-        self._background = Background(self._worker.run)
-        # On the node's own clock this would never fire under simulated time with no /clock.
-        self.create_timer(WATCH_SECONDS, self._watch, clock=Clock(clock_type=ClockType.STEADY_TIME))
+        self._worker = Worker(mailbox, health, self._publish, self._want_stages)
+        diagnostics = Diagnostics(self, self._inputs.camera, mailbox, self._worker, health)
 
-        health.say(
-            f'compiling {config.method} for {settings.source} before subscribing; '
-            'the first start after an install can take a minute'
-        )
-        self._background.start()
-
-    def finished(self) -> bool:
-        """False while it runs. Raises what stopped the worker from starting."""
-        return self._background.finished()
-
-    def destroy_node(self) -> None:
-        """Stop publishing, without waiting for the frame in hand."""
-        self._background.stop()
-        super().destroy_node()
+        self.create_service(SetBool, '~/enable', self._on_enable)
+        self.create_service(Trigger, '~/reset', self._on_reset)
+        self.add_on_set_parameters_callback(self._on_parameters)  # last: declaring calls it too
+        # On the node's own clock these would never fire under simulated time with no /clock.
+        steady = Clock(clock_type=ClockType.STEADY_TIME)
+        self.create_timer(WATCH_SECONDS, self._watch, clock=steady)
+        self.create_timer(PERIOD_SECONDS, diagnostics.report, clock=steady)
+        self.start(self._worker.run)
 
     def _watch(self) -> None:
-        if self._worker.ready.is_set():
-            self._inputs.watch()
+        self._inputs.watch(self._worker.ready.is_set())
 
-    def _publish(self, header: Header, frame: Frame, result: Result) -> None:
-        with self._background.gate:
-            self._outputs.publish(header, frame, result)
+    def _want_stages(self) -> bool:
+        with self.gate:
+            return self._outputs.want_stages()
+
+    def _publish(self, setup: Setup, header: Header, frame: Frame, result: Result) -> None:
+        with self.gate:
+            if setup.resets == self._mailbox.setup.resets and self._mailbox.setup.enabled:
+                self._outputs.publish(header, frame, result)
+
+    def _start_over(self, **changes: Any) -> None:
+        """Change the setup so that nothing of the old one is published or left on the screen."""
+        with self.gate:
+            self._mailbox.clear()
+            self._mailbox.change(**changes)
+            self._outputs.clear_markers()
+
+    def _on_enable(self, request: SetBool.Request, response: SetBool.Response) -> SetBool.Response:
+        response.success, response.message = True, 'enabled' if request.data else 'disabled'
+        if request.data != self._mailbox.setup.enabled:
+            self._health.say(f'{response.message} through ~/enable')
+            self._start_over(enabled=request.data)
+            self._watch()
+        return response
+
+    def _on_reset(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+        self._reset()
+        response.success, response.message = True, 'forgot all objects; ids start at 1'
+        self._health.say(response.message)
+        return response
+
+    def _reset(self, **changes: Any) -> None:
+        self._start_over(resets=self._mailbox.setup.resets + 1, **changes)
+
+    def _on_parameters(self, parameters: list[Parameter]) -> SetParametersResult:
+        values = {parameter.name: parameter.value for parameter in parameters}
+        try:
+            changes = setup_changes(self._mailbox.setup, values)
+        except InputError as error:
+            return SetParametersResult(successful=False, reason=str(error))
+        news = ', '.join(f'{name} is now {value!r}' for name, value in values.items())
+        if 'segmenter' in changes:
+            self._reset(**changes)
+            news += '; ids start at 1'
+        else:
+            self._mailbox.change(**changes)
+        self._health.say(news)
+        return SetParametersResult(successful=True)

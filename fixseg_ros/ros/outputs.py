@@ -6,18 +6,20 @@ from collections.abc import Callable
 from typing import Any
 
 from rclpy.node import Node
+from rclpy.publisher import Publisher, PublisherEventCallbacks
 from rclpy.qos_overriding_options import QoSOverridingOptions
 from sensor_msgs.msg import CameraInfo, Image, PointCloud2
 from std_msgs.msg import Header
 from visualization_msgs.msg import MarkerArray
 
 from fixseg_ros.drawing.overlay import draw_overlay
+from fixseg_ros.drawing.stages import draw_boundary, draw_geometry
 from fixseg_ros.frame import Frame
 from fixseg_ros.result import Result
-from fixseg_ros.ros.calibration import write_camera
 from fixseg_ros.ros.clouds import to_object_cloud, to_point_cloud
 from fixseg_ros.ros.images import encode
-from fixseg_ros.ros.markers import display_camera, to_markers
+from fixseg_ros.ros.markers import MarkerMaker, cleared, display_camera
+from fixseg_ros.wire.calibration import camera_fields
 
 TOPICS = {
     '~/labels': Image,
@@ -26,33 +28,65 @@ TOPICS = {
     '~/overlay': Image,
     '~/objects': PointCloud2,
     '~/points': PointCloud2,
+    '~/debug/boundary': Image,
+    '~/debug/geometry': Image,
 }
 QUEUE_SIZE = 5  # reliable and volatile, which suits every subscriber that is not latched
+
+
+def advertise(node: Node, kind: Any, name: str) -> Publisher:
+    """A reliable publisher whose QoS the user may override."""
+    return node.create_publisher(
+        kind,
+        name,
+        QUEUE_SIZE,
+        qos_overriding_options=QoSOverridingOptions.with_default_policies(),
+        # The executor would poll two events for each publisher at every message that it takes,
+        # which doubles its work. A mismatched subscriber gets a warning of its own.
+        event_callbacks=PublisherEventCallbacks(use_default_callbacks=False),
+    )
 
 
 class Outputs:
     """Publishes each result, computing only the messages that someone listens to."""
 
     def __init__(self, node: Node) -> None:
-        overridable = QoSOverridingOptions.with_default_policies()
-        self._publishers = {
-            name: node.create_publisher(kind, name, QUEUE_SIZE, qos_overriding_options=overridable)
-            for name, kind in TOPICS.items()
-        }
+        self._publishers = {name: advertise(node, kind, name) for name, kind in TOPICS.items()}
+        self._markers = MarkerMaker()
+        self._last_header: Header | None = None
+
+    def want_stages(self) -> bool:
+        """Whether someone listens to a debug image."""
+        return self._heard('~/debug/boundary') or self._heard('~/debug/geometry')
+
+    def clear_markers(self) -> None:
+        """Take the last result off the screen, where it would otherwise stay."""
+        if (header := self._last_header) is not None:
+            self._send('~/markers', lambda: cleared(header))
 
     def publish(self, header: Header, frame: Frame, result: Result) -> None:
         """Send a result under the header of the image that it describes."""
-        height, width = result.labels.shape
+        self._last_header = header
+        size = result.labels.shape[1], result.labels.shape[0]
         send = self._send
         send('~/labels', lambda: encode(result.labels, 'mono16', header))
-        send('~/markers', lambda: to_markers(header, frame, result))
-        send('~/camera_info', lambda: write_camera(display_camera(frame), (width, height), header))
+        send('~/markers', lambda: self._markers.make(header, frame, result))
+        send(
+            '~/camera_info',
+            lambda: CameraInfo(header=header, **camera_fields(display_camera(frame), size)),
+        )
         send('~/overlay', lambda: encode(draw_overlay(frame.image, result), 'bgr8', header))
         # An empty cloud says "no objects", which would be false where nothing can be measured.
         if frame.source != 'motion' and (camera := frame.camera) is not None:
             send('~/objects', lambda: to_object_cloud(header, result))
             send('~/points', lambda: to_point_cloud(header, frame.image, camera, result))
+        if (stages := result.stages) is not None:
+            send('~/debug/boundary', lambda: encode(draw_boundary(stages), 'bgr8', header))
+            send('~/debug/geometry', lambda: encode(draw_geometry(stages), 'bgr8', header))
+
+    def _heard(self, name: str) -> bool:
+        return self._publishers[name].get_subscription_count() > 0
 
     def _send(self, name: str, make: Callable[[], Any]) -> None:
-        if self._publishers[name].get_subscription_count():
+        if self._heard(name):
             self._publishers[name].publish(make())

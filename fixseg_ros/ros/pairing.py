@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from message_filters import ApproximateTimeSynchronizer, SimpleFilter
-from sensor_msgs.msg import Image
+
+from fixseg_ros.ros.images import AnyImage
 
 QUEUE_SIZE = 15  # half a second at 30 Hz, by which one topic may lag the other
 
 
-def nanoseconds(message: Image) -> int:
+def nanoseconds(message: AnyImage) -> int:
     """A message's stamp."""
     return message.header.stamp.sec * 10**9 + message.header.stamp.nanosec
 
@@ -25,24 +26,39 @@ class Pairing:
             its lock during the call, and keeps it after an exception.
 
     Attributes:
-        jumps: How often time has run backward.
+        breaks: How often time has run backward, or `interrupt` was called.
     """
 
     def __init__(self, topics: int, tolerance: float, deliver: Callable[..., None]) -> None:
-        self.jumps = 0
+        self.breaks = 0
         self._topics, self._tolerance, self._deliver = topics, tolerance, deliver
+        self._queues: list[dict[int, AnyImage]] = []
         self._start()
 
-    def add(self, topic: int, message: Image) -> None:
+    def add(self, topic: int, message: AnyImage) -> None:
         """Take a message from the first topic (0) or the second (1)."""
         stamp = nanoseconds(message)
         if stamp < self._newest.get(topic, stamp):
             # A full queue evicts its oldest stamp, which would now be every new message.
-            self.jumps += 1
             self._start()
+            # An empty message has a zero stamp too, and must not cost the scene its ids.
+            self.breaks += stamp != 0
         self._newest[topic] = stamp
-        if stamp >= 0 or self._topics == 1:  # the synchroniser raises on a negative time
+        if self._topics == 1:
+            self._deliver(message)
+        elif message.header.stamp.sec >= 0:  # the synchroniser raises on a negative time
             self._filters[topic].signalMessage(message)
+
+    def interrupt(self) -> None:
+        """Drop what waits, and take what follows for a new scene."""
+        self.breaks += 1
+        self._start()
+
+    def tolerate(self, tolerance: float) -> None:
+        """Change the tolerance. The scene goes on."""
+        if tolerance != self._tolerance:
+            self._tolerance = tolerance
+            self._start()
 
     def why_unpaired(self) -> str:
         """What keeps two live topics from pairing, with the measured offset."""
@@ -56,8 +72,19 @@ class Pairing:
 
     def _start(self) -> None:
         self._newest: dict[int, int] = {}
-        self._filters = [SimpleFilter() for _ in range(self._topics)]
-        output = self._filters[0]
+        # The old synchroniser is in a cycle with its filters, so its images would long outlive it.
+        for queue in self._queues:
+            queue.clear()
         if self._topics > 1:
-            output = ApproximateTimeSynchronizer(self._filters, QUEUE_SIZE, self._tolerance)
-        output.registerCallback(self._deliver)
+            self._filters = [SimpleFilter(), SimpleFilter()]
+            synchroniser = ApproximateTimeSynchronizer(self._filters, QUEUE_SIZE, self._tolerance)
+            synchroniser.registerCallback(self._on_pair)
+            self._queues = synchroniser.queues
+
+    def _on_pair(self, *pair: AnyImage) -> None:
+        # The synchroniser would keep each older message that lost its partner: they fill memory,
+        # and under a wide tolerance one could yet pair, out of order.
+        for queue, message in zip(self._queues, pair, strict=True):
+            for stale in [stamp for stamp in queue if stamp < nanoseconds(message)]:
+                del queue[stale]
+        self._deliver(*pair)

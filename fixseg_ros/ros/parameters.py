@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import fields
 from typing import Any, TypeVar
 
-from rcl_interfaces.msg import FloatingPointRange, ParameterDescriptor
+from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescriptor
 from rclpy.node import Node
 
 from fixseg_ros.config import checked
@@ -16,14 +16,17 @@ Settings = TypeVar('Settings')
 _RCLPY_PARAMETERS = ('use_sim_time', 'start_type_description_service', 'qos_overrides.')
 
 
-def declare(node: Node, name: str, default: Any, metadata: Mapping[str, Any]) -> Any:
-    """Declare a read-only parameter, and return its value.
+def declare(
+    node: Node, name: str, default: Any, metadata: Mapping[str, Any], live: bool = False
+) -> Any:
+    """Declare a parameter, and return its value.
 
     The node must be made with `automatically_declare_parameters_from_overrides`. That shows what
     the user gave before rclpy judges it, which would refuse 1 where it wants 1.0.
 
     Args:
         metadata: As on `Config`'s fields: a `description`, and perhaps `choices` or a `range`.
+        live: It may be set while the node runs, unless its metadata says that it is `fixed`.
     """
     value = default
     if node.has_parameter(name):
@@ -31,23 +34,29 @@ def declare(node: Node, name: str, default: Any, metadata: Mapping[str, Any]) ->
         if node.describe_parameter(name).read_only:  # declared here already
             return value
         node.undeclare_parameter(name)
-    descriptor = ParameterDescriptor(description=metadata['description'], read_only=True)
+    fixed = not live or metadata.get('fixed', False)
+    descriptor = ParameterDescriptor(description=metadata['description'], read_only=fixed)
     if 'choices' in metadata:
         descriptor.additional_constraints = 'One of: ' + ', '.join(metadata['choices'])
-    if 'range' in metadata:
+    if 'range' in metadata and isinstance(default, int):
+        low, high = metadata['range']
+        descriptor.integer_range = [IntegerRange(from_value=low, to_value=high, step=1)]
+    elif 'range' in metadata:
         low, high = map(float, metadata['range'])
         descriptor.floating_point_range = [FloatingPointRange(from_value=low, to_value=high)]
     return node.declare_parameter(name, value, descriptor, ignore_override=True).value
 
 
-def declare_fields(node: Node, settings: type[Settings]) -> Settings:
+def declare_fields(node: Node, settings: type[Settings], live: bool = False) -> Settings:
     """Declare every field of a dataclass such as `Config`, and build it from the values."""
     described = fields(settings)  # type: ignore[arg-type]
-    return settings(**{f.name: declare(node, f.name, f.default, f.metadata) for f in described})
+    return settings(
+        **{f.name: declare(node, f.name, f.default, f.metadata, live) for f in described}
+    )
 
 
-def warn_of_unknown(node: Node, *settings: type) -> None:
-    """Name each parameter that was given but means nothing here.
+def drop_unknown(node: Node, *settings: type) -> None:
+    """Name and undeclare each parameter that was given but means nothing here.
 
     It is no error, because a file's `/**` section may also serve other nodes.
     """
@@ -57,3 +66,4 @@ def warn_of_unknown(node: Node, *settings: type) -> None:
             node.get_logger().warning(
                 f'ignoring unknown parameter {name!r}: the parameters are {", ".join(known)}'
             )
+            node.undeclare_parameter(name)

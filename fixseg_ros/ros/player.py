@@ -8,7 +8,6 @@ from collections.abc import Iterator
 
 import numpy as np
 from rclpy.duration import Duration
-from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from sensor_msgs.msg import CameraInfo, Image
 from std_msgs.msg import Header
@@ -16,11 +15,11 @@ from std_msgs.msg import Header
 from fixseg_ros.evaluation.rendering.scenes import demo_scene
 from fixseg_ros.frame import Frame
 from fixseg_ros.recordings.inputs import open_recording
-from fixseg_ros.ros.background import Background
-from fixseg_ros.ros.calibration import write_camera
+from fixseg_ros.ros.background import BackgroundNode
 from fixseg_ros.ros.images import encode
-from fixseg_ros.ros.parameters import declare_fields, warn_of_unknown
+from fixseg_ros.ros.parameters import declare_fields, drop_unknown
 from fixseg_ros.ros.settings import PlayerSettings
+from fixseg_ros.wire.calibration import camera_fields
 
 STREAMS = {
     'camera_info': CameraInfo,
@@ -36,32 +35,22 @@ FAREWELL_SECONDS = 1.0  # for subscribers to acknowledge the last frame
 Playlist = Iterator[tuple[int, Frame]]  # each frame with its place in the recording
 
 
-class Player(Node):
+class Player(BackgroundNode):
     """Plays at a steady rate. Each loop repeats the first one's stamps, as a looping bag does."""
 
     def __init__(self) -> None:
-        super().__init__('fixseg_player', automatically_declare_parameters_from_overrides=True)
-        warn_of_unknown(self, PlayerSettings)
+        super().__init__('fixseg_player')
+        drop_unknown(self, PlayerSettings)
         self._settings = declare_fields(self, PlayerSettings)
         self._streams = {
             name: self.create_publisher(kind, name, QUEUE_SIZE) for name, kind in STREAMS.items()
         }
         latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
         self._surface = self.create_publisher(Image, 'surface_sample', latched)
-        self._background = Background(self._play)  # rendering and decoding are slow
-        self._background.start()
-
-    def finished(self) -> bool:
-        """Whether the last frame is out. Raises if the input cannot be read."""
-        return self._background.finished()
-
-    def destroy_node(self) -> None:
-        """Stop publishing, without waiting for the frame in hand."""
-        self._background.stop()
-        super().destroy_node()
+        self.start(self._play)  # rendering and decoding are slow
 
     def _play(self) -> None:
-        settings, gate = self._settings, self._background.gate
+        settings, gate = self._settings, self.gate
         surface, playlist = _open(settings)
         with gate:
             if surface is not None:
@@ -84,16 +73,17 @@ class Player(Node):
         self.get_logger().info(f'waiting for a subscriber to {self.resolve_topic_name("image")}')
         heard = False
         while not heard:
-            with self._background.gate:
+            with self.gate:
                 heard = self._streams['image'].get_subscription_count() > 0
             time.sleep(SETTLE_SECONDS)
 
     def _publish(self, frame: Frame, header: Header) -> None:
         if frame.camera is not None:
             size = frame.image.shape[1], frame.image.shape[0]
-            self._streams['camera_info'].publish(write_camera(frame.camera, size, header))
+            info = CameraInfo(header=header, **camera_fields(frame.camera, size))
+            self._streams['camera_info'].publish(info)
             if frame.right is not None:
-                info = write_camera(frame.camera, size, header, right=True)
+                info = CameraInfo(header=header, **camera_fields(frame.camera, size, right=True))
                 self._streams['right/camera_info'].publish(info)
         depth = None if frame.depth is None else frame.depth.astype(np.float32, copy=False)
         for name, pixels, encoding in (

@@ -4,18 +4,35 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from fixseg_ros.recordings.scene import SOURCES
+from fixseg_ros.frame import SOURCES
 
 
 @dataclass(frozen=True)
 class NodeSettings:
-    """How the node listens. The metadata is as on `Config`."""
+    """How the node listens. The metadata is as on `Config`; `fixed` ones choose its topics."""
 
     source: str = field(
         default='motion',
         metadata={
             'description': 'Where shape comes from: the motion of one camera, depth, or stereo.',
             'choices': SOURCES,
+            'fixed': True,
+        },
+    )
+    image_transport: str = field(
+        default='raw',
+        metadata={
+            'description': 'How image and right/image come: raw, or on their /compressed topics.',
+            'choices': ('raw', 'compressed'),
+            'fixed': True,
+        },
+    )
+    depth_image_transport: str = field(
+        default='raw',
+        metadata={
+            'description': 'How depth comes: raw, or on its /compressedDepth topic.',
+            'choices': ('raw', 'compressedDepth'),
+            'fixed': True,
         },
     )
     surface_image: str = field(
@@ -54,7 +71,7 @@ class PlayerSettings:
     input: str = field(
         default='',
         metadata={
-            'description': 'A scene folder, an image folder or a video. Empty for the demo scene.'
+            'description': 'A scene folder, an image folder, a video or a bag. Empty for the demo.'
         },
     )
     rate: float = field(

@@ -11,6 +11,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
 # Its home moved from `qos_event` to `event_handler` after Humble; this module has it in both.
 from rclpy.subscription import SubscriptionEventCallbacks
+from sensor_msgs.msg import CompressedImage
 
 from fixseg_ros.ros.parameters import declare
 
@@ -33,9 +34,12 @@ class MatchedSubscription:
     Args:
         depth: How many messages may wait for the executor.
         latched: Also fetch what was latched. The callback may then get a message twice.
+        transport: For an image, as in image_transport: any but `raw` is a `CompressedImage` on
+            the subtopic of that name.
 
     Attributes:
-        topic: The name after remapping.
+        name: The input's, which users remap.
+        topic: What it subscribes to, after remapping.
         last_heard: The monotonic time of the newest message, or None.
     """
 
@@ -48,10 +52,18 @@ class MatchedSubscription:
         *,
         depth: int = 1,
         latched: bool = False,
+        transport: str = 'raw',
     ) -> None:
-        self.topic: str = node.resolve_topic_name(name)
+        self.name, self.transport = name, transport
+        self.kind = kind if transport == 'raw' else CompressedImage
+        self._subscribed_as = name
+        # A remapping of `image` does not apply to `image/compressed`, so it is resolved first.
+        base = node.resolve_topic_name(name)
+        if transport != 'raw' and not base.endswith(f'/{transport}'):
+            self._subscribed_as = f'{base}/{transport}'
+        self.topic: str = node.resolve_topic_name(self._subscribed_as)
         self.last_heard: float | None = None
-        self._node, self._kind, self._name, self._callback = node, kind, name, callback
+        self._node, self._callback = node, callback
         self._depth, self._latched = depth, latched
         self._subscriptions: dict[Policies, Any] = {}
         self._reliability = self._override('reliability')
@@ -59,7 +71,7 @@ class MatchedSubscription:
 
     def match(self) -> None:
         """Subscribe anew if the publishers have changed."""
-        offers = [publisher.qos_profile for publisher in self._publishers()]
+        offers = [publisher.qos_profile for publisher in self.publishers()]
         if self._subscriptions and not offers:
             return
         wanted = self._wanted(offers)
@@ -67,27 +79,27 @@ class MatchedSubscription:
             self._node.destroy_subscription(self._subscriptions.pop(policies))
         for policies in wanted - self._subscriptions.keys():
             self._subscriptions[policies] = self._node.create_subscription(
-                self._kind,
-                self._name,
+                self.kind,
+                self._subscribed_as,
                 self._hear,
                 QoSProfile(depth=self._depth, reliability=policies[0], durability=policies[1]),
                 # rclpy would warn of a mismatch that the next call repairs.
                 event_callbacks=SubscriptionEventCallbacks(use_default_callbacks=False),
             )
 
-    def why_silent(self) -> str:
-        """The likeliest reason that nothing arrives, with its cure."""
-        types = {publisher.topic_type for publisher in self._publishers()}
-        wanted = self._kind.__name__
-        if not types and self.last_heard is not None:
-            return f'the publisher of {self.topic} has gone'
-        if not types:
-            return f'nothing publishes {self.topic}; start the driver, or remap {self._name}'
-        if not any(name.endswith('/' + wanted) for name in types):
-            return f'{self.topic} carries {min(types)}; remap {self._name} to one of {wanted}'
-        if (self._reliability, self._durability) != ('auto', 'auto'):
-            return f'{self.topic} is silent; its qos_overrides may not suit the publisher'
-        return f'{self.topic} has a publisher but is silent; check the driver'
+    def close(self) -> None:
+        """Unsubscribe, until the next `match`."""
+        while self._subscriptions:
+            self._node.destroy_subscription(self._subscriptions.popitem()[1])
+
+    def publishers(self) -> list[Any]:
+        """The graph's `TopicEndpointInfo` for each publisher on the topic, of whatever type."""
+        return self._node.get_publishers_info_by_topic(self._subscribed_as)  # which rclpy remaps
+
+    @property
+    def overridden(self) -> bool:
+        """Whether the user has fixed a policy."""
+        return (self._reliability, self._durability) != ('auto', 'auto')
 
     def _wanted(self, offers: list[QoSProfile]) -> set[Policies]:
         volatile, latched = DurabilityPolicy.VOLATILE, DurabilityPolicy.TRANSIENT_LOCAL
@@ -114,9 +126,6 @@ class MatchedSubscription:
         }
         name = f'qos_overrides.{self.topic}.subscription.{policy}'
         return declare(self._node, name, 'auto', metadata)
-
-    def _publishers(self) -> list[Any]:
-        return self._node.get_publishers_info_by_topic(self._name)  # which rclpy remaps
 
     def _hear(self, message: Any) -> None:
         self.last_heard = time.monotonic()

@@ -1,10 +1,12 @@
 """Messages built and read by hand, so that no test checks the package against itself."""
 
+import struct
 from array import array
 
+import cv2
 import numpy as np
 from builtin_interfaces.msg import Time
-from sensor_msgs.msg import CameraInfo, Image, PointField
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image, PointField
 from std_msgs.msg import Header
 
 
@@ -29,6 +31,19 @@ def image(pixels, encoding='bgr8', seconds=0.0, frame='eye', padding=0, big_endi
         step=rows.shape[1],
         data=array('B', rows.tobytes()),
     )
+
+
+def compressed(pixels, seconds=0.0, frame='eye', suffix='.jpg'):
+    """As compressed_image_transport sends an rgb8 camera's picture: the payload is BGR."""
+    data = array('B', cv2.imencode(suffix, pixels)[1].tobytes())
+    described = f'rgb8; {"jpeg" if suffix == ".jpg" else "png"} compressed bgr8'
+    return CompressedImage(header=header(seconds, frame), format=described, data=data)
+
+
+def compressed_depth(millimetres, seconds=0.0, frame='eye'):
+    data = struct.pack('<iff', 0, 1e30, -7) + cv2.imencode('.png', millimetres)[1].tobytes()
+    described = '16UC1; compressedDepth png'
+    return CompressedImage(header=header(seconds, frame), format=described, data=array('B', data))
 
 
 def blank(seconds=0.0):

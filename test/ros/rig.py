@@ -50,6 +50,7 @@ class Rig:
         self.node = Node('rig', namespace=self.namespace)
         self.processes = []
         self._folder = folder
+        self._clients = {}
         self._executor = SingleThreadedExecutor()
         self._executor.add_node(self.node)
 
@@ -82,8 +83,8 @@ class Rig:
         code = f'from fixseg_ros.ros.main import {entry}; {entry}()'
         return self.run(sys.executable, '-c', code, *arguments)
 
-    def until(self, condition, meanwhile=lambda: None):
-        """Spin until the condition holds, calling `meanwhile` five times a second."""
+    def until(self, condition, meanwhile=lambda: None, every=0.2):
+        """Spin until the condition holds, calling `meanwhile` `every` so many seconds."""
         start = due = time.monotonic()
         while not (answer := condition()):
             crashed = any(process.popen.poll() for process in self.processes)
@@ -91,7 +92,7 @@ class Rig:
                 pytest.fail('\n'.join(['gave up', *(process.log for process in self.processes)]))
             if time.monotonic() >= due:
                 meanwhile()
-                due = time.monotonic() + 0.2
+                due = time.monotonic() + every
             self._executor.spin_once(0.02)
         return answer
 
@@ -108,12 +109,17 @@ class Rig:
         return publisher
 
     def call(self, kind, service, **request):
-        client = self.node.create_client(kind, service)
+        # A reply is lost if the server has not yet discovered the client, so a new client asks
+        # until one comes. After that it asks once, as a second reset would not be harmless.
+        futures, proven = [], service in self._clients
+        if not proven:
+            self._clients[service] = self.node.create_client(kind, service)
+        client = self._clients[service]
+
+        def ask():
+            if not (proven and futures):
+                futures.append(client.call_async(kind.Request(**request)))
+
         self.until(client.service_is_ready)
-        # A reply is lost if the server has not yet discovered the client, so ask until one comes.
-        futures = []
-        self.until(
-            lambda: any(future.done() for future in futures),
-            lambda: futures.append(client.call_async(kind.Request(**request))),
-        )
-        return next(future.result() for future in futures if future.done())
+        self.until(lambda: futures and futures[-1].done(), ask, every=2)
+        return futures[-1].result()

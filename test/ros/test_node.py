@@ -1,104 +1,32 @@
 """The node in another process, on real rclpy and DDS."""
 
-import itertools
 import re
 import signal
-from functools import cache
-from pathlib import Path
 
-import cv2
 import numpy as np
 import pytest
+import yaml
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from geometry_msgs.msg import Point, PointStamped
-from messages import camera_info, header, image, pixels_of, points_of, seconds_of
-from rcl_interfaces.srv import DescribeParameters, GetParameters, ListParameters
-from rig import BEST_EFFORT, LATCHED, RELIABLE
-from sensor_msgs.msg import CameraInfo, Image, PointCloud2
-from visualization_msgs.msg import Marker, MarkerArray
+from messages import header, image, pixels_of, points_of, seconds_of
+from rcl_interfaces.srv import DescribeParameters, ListParameters
+from rig import BEST_EFFORT, RELIABLE, Rig
+from sensor_msgs.msg import CompressedImage, Image
+from session import (
+    SIZE,
+    TABLE,
+    TOP,
+    Session,
+    await_report,
+    block_id,
+    documented,
+    resized,
+    texture,
+    view,
+)
+from visualization_msgs.msg import Marker
 
-from fixseg_ros import Camera
-
-SIZE = (320, 240)
-CAMERA = Camera(300, 300, 159.5, 119.5)
-TABLE, TOP, BASELINE = 1.0, 0.8, 0.08  # metres: disparities of 24 and 30 pixels
-BLOCK = np.s_[90:150, 130:210]
-OUTPUTS = {'labels': Image, 'overlay': Image, 'markers': MarkerArray, 'camera_info': CameraInfo}
-CLOUDS = {'objects': PointCloud2, 'points': PointCloud2}
-CLOCK = itertools.count(100_000)  # tenths of a second, shared so that time runs forward
-
-
-@cache
-def texture(colour):
-    grain = cv2.GaussianBlur(np.random.default_rng(colour).normal(0, 1, (240, 400)), (0, 0), 1.2)
-    return np.clip((1 + 0.35 * grain[..., None]) * colour, 0, 255).astype(np.uint8)
-
-
-def view(baselines=0.0):
-    """A red block on a pale table from above, seen from this far to the right."""
-    table, top = (round(CAMERA.fx * BASELINE * baselines / z) for z in (TABLE, TOP))
-    pixels = np.roll(texture((150, 190, 200)), -table, axis=1)[:, :320].copy()
-    pixels[90:150, 130 - top : 210 - top] = texture((30, 30, 190))[:60, :80]
-    return pixels
-
-
-def block_id(labels, shift=0):
-    """The id whose mask is the block, or 0."""
-    truth = np.zeros(labels.shape, bool)
-    truth[BLOCK] = True
-    truth = np.roll(truth, -shift, axis=1)
-    identity = int(np.median(labels[truth]))
-    mask = labels == identity
-    return identity if (mask & truth).sum() > 0.75 * (mask | truth).sum() else 0
-
-
-class Session:
-    """A started node, with every input published and every output heard."""
-
-    def __init__(self, rig, source, **parameters):
-        self.rig, self.source = rig, source
-        self._surface = rig.node.create_publisher(Image, 'surface_sample', LATCHED)
-        self._surface.publish(image(texture((150, 190, 200))[:60, :100]))
-        for name, baseline in (('camera_info', 0.0), ('right/camera_info', BASELINE)):
-            publisher = rig.node.create_publisher(CameraInfo, name, LATCHED)
-            publisher.publish(camera_info(CAMERA, SIZE, baseline))
-        self.process = rig.start('node', 'image:=eye/raw', source=source, **parameters)
-        kinds = OUTPUTS if source == 'motion' else OUTPUTS | CLOUDS
-        self.heard = {name: rig.listen(kind, f'fixseg/{name}') for name, kind in kinds.items()}
-        self.camera = rig.publisher(Image, 'eye/raw')
-        if source != 'motion':
-            self.partner = rig.publisher(Image, 'depth' if source == 'depth' else 'right/image')
-        rig.until(lambda: all(self.heard.values()), self.send)
-        rig.until(lambda: self.heard['camera_info'][-1].k[0] == CAMERA.fx, self.send)
-        self.logs('surface sample')
-
-    def send(self, pixels=None, seconds=None, offset=0.004):
-        seconds = next(CLOCK) / 10 if seconds is None else seconds
-        self.camera.publish(image(view() if pixels is None else pixels, seconds=seconds))
-        if self.source == 'depth':
-            millimetres = np.full(SIZE[::-1], 1000 * TABLE, np.uint16)
-            millimetres[BLOCK] = 1000 * TOP
-            self.partner.publish(image(millimetres, '16UC1', seconds + offset))
-        if self.source == 'stereo':
-            self.partner.publish(image(view(1), seconds=seconds + offset))
-        return seconds
-
-    def answer(self, seconds):
-        """Each output for the image with this stamp."""
-
-        def describes(message):
-            stamped = message.markers[0] if isinstance(message, MarkerArray) else message
-            return stamped.header == header(seconds)
-
-        return {
-            name: self.rig.until(lambda heard=heard: next(filter(describes, heard), None))
-            for name, heard in self.heard.items()
-        }
-
-    def ask(self, *arguments, **options):
-        return self.answer(self.send(*arguments, **options))
-
-    def logs(self, text, meanwhile=lambda: None):
-        return self.rig.until(lambda: text in self.process.log, meanwhile)
+COMPRESSED = {'image_transport': 'compressed', 'depth_image_transport': 'compressedDepth'}
 
 
 @pytest.fixture(scope='module')
@@ -179,14 +107,6 @@ def test_the_log_names_an_unknown_parameter_and_a_silent_topic(motion):
     motion.logs(f'no frames: {motion.rig.namespace}/eye/raw has a publisher but is silent')
 
 
-def documented(heading):
-    """The cells of each row in the table under a heading of docs/node.md."""
-    page = (Path(__file__).parents[2] / 'docs' / 'node.md').read_text()
-    section = page.split(f'\n## {heading}\n')[1].split('\n#')[0]
-    rows = [line.split('|')[1:-1] for line in section.splitlines() if line.startswith('| `')]
-    return [[cell.strip(' `') for cell in row] for row in rows]
-
-
 def check_documented_topics(session):
     rig, prefix = session.rig, session.rig.namespace + '/'
 
@@ -194,13 +114,24 @@ def check_documented_topics(session):
         return {
             (name.removeprefix(prefix).replace('fixseg/', '~/').replace('eye/raw', 'image'), kind)
             for name, (kind,) in query('fixseg', rig.namespace)
-            if name.startswith(prefix)
+            if not re.search('parameter|/rosout|/clock|type_description', name)
         }
 
     inputs = {(row[0], row[1]) for row in documented('Inputs') if row[2] in ('all', session.source)}
+    if session.compressed:
+        moved = {'image': 'compressed', 'right/image': 'compressed', 'depth': 'compressedDepth'}
+        inputs = {
+            (f'{name}/{moved[name]}', 'sensor_msgs/msg/CompressedImage')
+            if name in moved
+            else (name, kind)
+            for name, kind in inputs
+        }
     assert real(rig.node.get_subscriber_names_and_types_by_node) == inputs
-    outputs = {(row[0], row[1]) for row in documented('Outputs')}
-    assert real(rig.node.get_publisher_names_and_types_by_node) == outputs
+    for heading, query in [
+        ('Outputs', rig.node.get_publisher_names_and_types_by_node),
+        ('Services', rig.node.get_service_names_and_types_by_node),
+    ]:
+        assert real(query) == {(row[0], row[1]) for row in documented(heading)}
 
 
 def test_the_documented_topics_are_the_real_ones(motion):
@@ -210,23 +141,67 @@ def test_the_documented_topics_are_the_real_ones(motion):
 def test_the_documented_parameters_are_the_real_ones(motion):
     rig = motion.rig
     listed = rig.call(ListParameters, 'fixseg/list_parameters').result.names
-    names = [name for name in listed if not re.match('qos_|use_sim_|start_type_|metod', name)]
-    values = rig.call(GetParameters, 'fixseg/get_parameters', names=names).values
-    shown = {1: lambda v: str(v.bool_value).lower(), 3: lambda v: str(v.double_value)}
-    real = {
-        name: shown.get(value.type, lambda v: v.string_value or "''")(value)
-        for name, value in zip(names, values, strict=True)
-    }
-    assert real == {row[0]: row[1] for row in documented('Parameters')}
+    names = [name for name in listed if not re.match('qos_|use_sim_|start_type_', name)]
     described = rig.call(DescribeParameters, 'fixseg/describe_parameters', names=names).descriptors
-    assert all(descriptor.description and descriptor.read_only for descriptor in described)
+    real = {
+        name: (motion.get(name), 'no' if descriptor.read_only else 'yes')
+        for name, descriptor in zip(names, described, strict=True)
+    }
+    assert real == {row[0]: (yaml.safe_load(row[1]), row[2]) for row in documented('Parameters')}
+    for name, descriptor in zip(names, described, strict=True):
+        ranged = bool(descriptor.floating_point_range or descriptor.integer_range)
+        assert descriptor.description and ranged == (type(real[name][0]) in (int, float))
+
+
+def test_the_documented_diagnostics_are_the_real_ones(motion):
+    keys = {key for row in documented('Diagnostics') for key in row[0].split('`, `')}
+    assert motion.report(bool).keys() - {'level', 'message'} == keys
+
+
+def test_a_second_node_in_another_namespace_keeps_to_itself(motion, tmp_path):
+    before = glide(motion)
+    with Rig(tmp_path) as other:
+        second = Session(other, 'depth')
+        assert second.block() and second.set(min_goodness=0.9).successful
+        assert second.report(lambda report: report['status'] == 'depth')
+    after = motion.ask(view(1))
+    assert motion.heard['labels'][-2:] == [before['labels'], after['labels']]
+    ids = [block_id(pixels_of(answer['labels']), shift=30) for answer in (before, after)]
+    assert ids[0] == ids[1] > 0
+    assert motion.get('min_goodness') == 0
+
+
+def test_the_resolution_may_change_in_mid_stream(motion):
+    for size in [(3840, 2160), (1280, 720), SIZE]:
+        for _ in range(2):
+            labels = pixels_of(motion.ask(resized(view(), size))['labels'])
+        assert labels.shape[::-1] == size and block_id(resized(labels, SIZE))
+
+
+def test_a_wrong_transport_is_named_in_the_log_and_the_diagnostics(rig):
+    rig.node.create_publisher(CompressedImage, 'eye/compressed', RELIABLE)
+    reports = rig.listen(DiagnosticArray, '/diagnostics')
+    process = rig.start('node', 'image:=eye', use_sim_time=True)
+    report = await_report(rig, reports, lambda report: 'image_transport' in report['message'])
+    eye = f'{rig.namespace}/eye'
+    assert (report['level'], report['state']) == (DiagnosticStatus.ERROR, 'no frames')
+    assert report['message'] == (
+        f'no frames: nothing publishes {eye}; '
+        f'to read {eye}/compressed, restart with image_transport:=compressed'
+    )
+    rig.until(lambda: report['message'] in process.log)
 
 
 @pytest.mark.parametrize(
-    ('source', 'ending'), [('depth', signal.SIGINT), ('stereo', signal.SIGTERM)]
+    ('source', 'transports', 'ending'),
+    [
+        ('depth', COMPRESSED, signal.SIGINT),
+        ('stereo', {}, signal.SIGTERM),
+        ('stereo', COMPRESSED, signal.SIGINT),
+    ],
 )
-def test_paired_topics_give_3d_objects(rig, source, ending):
-    session = Session(rig, source)
+def test_paired_topics_give_3d_objects(rig, source, transports, ending):
+    session = Session(rig, source, **transports)
     check_documented_topics(session)
     for _ in range(4):
         answer = session.ask()
@@ -248,11 +223,3 @@ def test_paired_topics_give_3d_objects(rig, source, ending):
     session.send()
     assert session.process.end(ending) == 0
     assert 'Traceback' not in session.process.log
-
-
-def test_a_fixation_gets_an_object_that_would_not_be_reported_otherwise(rig):
-    session = Session(rig, 'depth', min_goodness=1.0)
-    assert not pixels_of(session.ask()['labels']).any()
-    rig.publisher(PointStamped, 'fixation').publish(PointStamped(point=Point(x=170.0, y=120.0)))
-    rig.until(lambda: block_id(pixels_of(session.ask()['labels'])))
-    assert block_id(pixels_of(session.ask()['labels']))

@@ -1,11 +1,11 @@
 from dataclasses import replace
 
 import pytest
-from messages import camera_info, header
+from messages import camera_info
 from sensor_msgs.msg import CameraInfo, RegionOfInterest
 
 from fixseg_ros import Camera, InputError
-from fixseg_ros.ros.calibration import read_camera, read_stereo_camera, write_camera
+from fixseg_ros.wire.calibration import camera_fields, read_camera, read_stereo_camera
 
 SIZE = (640, 480)
 PINHOLE = Camera(500, 510, 319.5, 239.5)
@@ -54,8 +54,8 @@ def test_the_baseline_comes_from_p():
 
 
 def test_what_is_written_reads_back():
-    assert read_camera(write_camera(LENS, SIZE, header()), SIZE, rectified=False) == LENS
+    assert read_camera(CameraInfo(**camera_fields(LENS, SIZE)), SIZE, rectified=False) == LENS
     pair = replace(PINHOLE, baseline=0.125)
-    left, right = (write_camera(pair, SIZE, header(), right) for right in (False, True))
+    left, right = (CameraInfo(**camera_fields(pair, SIZE, right)) for right in (False, True))
     assert right.p[3] == -62.5
     assert read_stereo_camera(left, right, SIZE) == pair

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from messages import image
+from messages import header, image
 from sensor_msgs.msg import Image
 
 from fixseg_ros import InputError
-from fixseg_ros.ros.images import decode_colour, decode_depth
+from fixseg_ros.ros.images import decode_colour, decode_depth, encode
 
 LEVELS = {'b': 40, 'g': 120, 'r': 200, 'a': 255}
 BGR = (40, 120, 200)
@@ -86,3 +86,10 @@ def test_any_message_gives_pixels_or_one_line(encoding, size, step, data, big_en
             assert decode(message).shape[:2] == size
         except InputError as error:
             assert '\n' not in str(error)
+
+
+def test_what_is_encoded_is_the_plain_message():
+    labels = np.arange(24, dtype=np.uint16).reshape(4, 6) * 1000
+    colours = np.arange(72, dtype=np.uint8).reshape(4, 6, 3)[:, ::2]
+    for pixels, encoding in [(labels, 'mono16'), (labels.T, 'mono16'), (colours, 'bgr8')]:
+        assert encode(pixels, encoding, header()) == image(pixels, encoding)

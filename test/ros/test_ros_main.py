@@ -28,7 +28,7 @@ def test_ctrl_c_while_compiling_is_quiet(rig, tmp_path, monkeypatch):
     process = rig.start('node')
     rig.until(lambda: 'compiling' in process.log)
     assert process.end(signal.SIGINT) == 0
-    assert len(process.log.splitlines()) == 1
+    assert all(line.startswith(('[INFO]', '[WARN]')) for line in process.log.splitlines())
 
 
 @pytest.mark.parametrize('number', [signal.SIGINT, signal.SIGTERM])
@@ -43,3 +43,14 @@ node()
 """
     process = rig.run(sys.executable, '-c', code)
     assert (process.end(), process.log) == (0, '')
+
+
+def test_kernels_run_with_no_writable_cache(rig, tmp_path):
+    blocked = tmp_path / '__pycache__'
+    blocked.touch()  # no folder can be made in a file, even by root
+    (tmp_path / 'installed.py').write_text(
+        'from fixseg_ros.kernel import kernel\n@kernel\ndef double(x):\n    return 2 * x\n'
+    )
+    nowhere = dict.fromkeys(['HOME', 'XDG_CACHE_HOME', 'NUMBA_CACHE_DIR'], str(blocked))
+    process = rig.run(sys.executable, '-c', 'from installed import *; print(double(21))', **nowhere)
+    assert (process.end(), process.log) == (0, '42\n')

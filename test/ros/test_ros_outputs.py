@@ -12,7 +12,7 @@ from fixseg_ros import Box, Camera, Frame, Object, Result, Status
 from fixseg_ros.geometry.plane import SupportPlane
 from fixseg_ros.ros import outputs
 from fixseg_ros.ros.clouds import to_object_cloud, to_point_cloud
-from fixseg_ros.ros.markers import display_camera, to_markers
+from fixseg_ros.ros.markers import MarkerMaker, display_camera
 
 CAMERA = Camera(100, 100, 40, 30)
 FRAME = Frame(np.full((60, 80, 3), (1, 2, 3), np.uint8), camera=CAMERA)
@@ -35,7 +35,7 @@ EMPTY = Result(np.zeros_like(LABELS), (), Status.WARMING_UP)
     [(EMPTY, []), (FLAT, ['contours', 'ids']), (METRIC, ['contours', 'ids', 'boxes', 'plane'])],
 )
 def test_markers_start_by_clearing_and_never_share_a_name(result, namespaces):
-    markers = to_markers(header(3), FRAME, result).markers
+    markers = MarkerMaker().make(header(3), FRAME, result).markers
     assert (markers[0].action, markers[0].ns) == (Marker.DELETEALL, '')
     assert [marker.ns for marker in markers[1:]] == namespaces
     assert all(marker.header == header(3) for marker in markers)
@@ -45,15 +45,27 @@ def test_markers_start_by_clearing_and_never_share_a_name(result, namespaces):
 @pytest.mark.parametrize(('result', 'distance'), [(FLAT, 1), (METRIC, 2)])
 def test_a_contour_projects_onto_its_pixels(camera, result, distance):
     frame = replace(FRAME, camera=camera)
-    contour = to_markers(header(), frame, result).markers[1]
+    contour = MarkerMaker().make(header(), frame, result).markers[1]
     points = np.array([(point.x, point.y, point.z) for point in contour.points])
     pixels = np.rint(points @ display_camera(frame).matrix.T / distance)
     assert contour.id == 65535 and contour.points[0] == contour.points[-1]
     assert {tuple(pixel) for pixel in pixels} == {(x, y, 1) for x, y in CORNERS}
 
 
+def test_refilled_markers_keep_nothing_of_earlier_frames():
+    other = Object(3, CORNERS[:3] - 9, (41, 1, 20, 10), 100, 0.5)
+    crowded = replace(METRIC, objects=(other, *METRIC.objects))
+    maker = MarkerMaker()
+    for seconds, result in enumerate([METRIC, crowded, FLAT, EMPTY, crowded]):
+        given = header(seconds), FRAME, result
+        assert maker.make(*given) == MarkerMaker().make(*given)
+    markers = maker.make(*given).markers
+    assert len({(marker.ns, marker.id) for marker in markers}) == len(markers) == 7
+    assert markers[1].points[0] not in markers[4].points and markers[1].color != markers[4].color
+
+
 def test_a_box_marker_is_the_box():
-    marker = to_markers(header(), FRAME, METRIC).markers[3]
+    marker = MarkerMaker().make(header(), FRAME, METRIC).markers[3]
     position, turn, scale = marker.pose.position, marker.pose.orientation, marker.scale
     assert (position.x, position.y, position.z) == BOX.centre
     assert (turn.x, turn.y, turn.z, turn.w) == BOX.orientation
@@ -87,6 +99,7 @@ def test_nothing_is_computed_for_nobody(rig, monkeypatch):
     publishers = outputs.Outputs(rig.node)
     publishers.publish(header(), FRAME, FLAT)
     drawn.assert_not_called()
+    assert not publishers.want_stages()
     heard = rig.listen(outputs.TOPICS['~/overlay'], '~/overlay')
     rig.until(lambda: heard, lambda: publishers.publish(header(), FRAME, FLAT))
     drawn.assert_called()

@@ -56,8 +56,8 @@ def test_an_override_wins(rig):
     assert rig.until(lambda: reliabilities(rig)) == [ReliabilityPolicy.BEST_EFFORT]
 
 
-def test_silence_is_explained(rig):
-    subscription = MatchedSubscription(rig.node, Image, 'image', print)
-    assert f'nothing publishes {rig.namespace}/image' in subscription.why_silent()
-    rig.node.create_publisher(CompressedImage, 'image', RELIABLE)
-    rig.until(lambda: 'carries sensor_msgs/msg/CompressedImage' in subscription.why_silent())
+@pytest.mark.parametrize('name', ['image', 'image/compressed'])
+def test_a_transport_is_a_subtopic(rig, name):
+    subscription = MatchedSubscription(rig.node, Image, name, print, transport='compressed')
+    assert subscription.topic == f'{rig.namespace}/image/compressed'
+    assert subscription.kind is CompressedImage

@@ -1,34 +1,42 @@
 """The way from messages to the segmenter, which is here a recorder of what it is given."""
 
+import struct
+from array import array
 from dataclasses import replace
 from unittest.mock import Mock
 
 import numpy as np
 import pytest
-from messages import blank, camera_info, image
+from messages import blank, camera_info, compressed, header, image
 from sensor_msgs.msg import CameraInfo
 
-from fixseg_ros import Camera, Result, Segmenter, Status
+from fixseg_ros import Camera, Config, InputError, Result, Segmenter, Status
+from fixseg_ros.frame import MAX_FIXATIONS
 from fixseg_ros.ros.health import Health
-from fixseg_ros.ros.mailbox import Capture, Mailbox
+from fixseg_ros.ros.mailbox import Capture, Mailbox, Setup
 from fixseg_ros.ros.settings import NodeSettings
-from fixseg_ros.ros.worker import Worker
+from fixseg_ros.ros.tuning import setup_changes
+from fixseg_ros.ros.worker import MAX_OBJECTS, Worker
 
-CAPTURE = Capture(blank(), None, None, None, seconds=5.0, jumps=0)
+CAPTURE = Capture(blank(), None, None, None, arrival=0.0, breaks=0)
 MILLIMETRES = np.full((32, 32), 700, np.uint16)
+NOTHING = Result(np.zeros((32, 32)), (), Status.MOTION)
 
 
 class Bench:
     def __init__(self, **settings):
         self.segmenter, self.logger, self.publish = Mock(Segmenter), Mock(), Mock()
-        self.segmenter.process.return_value = Result(np.zeros((32, 32)), (), Status.MOTION)
-        self.mailbox, self.health = Mailbox(), Health(self.logger)
-        self._worker = Worker(
-            self.segmenter, NodeSettings(**settings), self.mailbox, self.health, self.publish
-        )
+        self.segmenter.process.return_value = NOTHING
+        self.mailbox = Mailbox(Setup(NodeSettings(**settings), Config(), self.segmenter))
+        self.health = Health(self.logger)
+        self.worker = Worker(self.mailbox, self.health, self.publish, lambda: False)
+        self.worker.step()
 
-    def give(self, **changes):
-        self._worker.work_on(replace(CAPTURE, **changes))
+    def give(self, seconds=5.0, **changes):
+        capture = replace(CAPTURE, **changes)
+        capture.image.header = header(seconds)
+        self.mailbox.put_capture(capture)
+        self.worker.step()
 
     @property
     def frames(self):
@@ -40,16 +48,16 @@ class Bench:
 
 
 def test_the_mailbox_keeps_the_newest_and_counts_the_rest():
-    mailbox = Mailbox()
-    for seconds in range(4):
-        mailbox.put_capture(replace(CAPTURE, seconds=seconds))
-    assert mailbox.take_capture().seconds == 3 and mailbox.skipped == 3
+    mailbox = Bench().mailbox
+    for arrival in range(4):
+        mailbox.put_capture(replace(CAPTURE, arrival=arrival))
+    assert mailbox.take(mailbox.setup)[1].arrival == 3 and mailbox.skipped == 3
 
 
 def test_a_jump_reaches_the_segmenter_even_if_skipped_frames_hid_it():
     bench = Bench()
-    for seconds, jumps in [(5, 0), (6, 0), (8, 1), (8.5, 1), (1, 2)]:
-        bench.give(seconds=seconds, jumps=jumps)
+    for seconds, breaks in [(5, 0), (6, 0), (8, 1), (8.5, 1), (1, 2)]:
+        bench.give(seconds=seconds, breaks=breaks)
     steps = np.diff([frame.stamp for frame in bench.frames])
     assert steps[0] == 1 and steps[1] < 0 and steps[2] == 0.5 and steps[3] < 0
     bench.segmenter.reset.assert_not_called()  # which would hand out old ids again
@@ -110,3 +118,51 @@ def test_the_frame_check_can_be_turned_off():
     bench = Bench(source='depth', check_depth_frame=False)
     bench.give(partner=image(MILLIMETRES, '16UC1', frame='infrared'))
     assert len(bench.frames) == 1
+
+
+def test_an_oversized_picture_is_refused_before_it_is_decoded(monkeypatch):
+    message = compressed(np.zeros((32, 32, 3), np.uint8), suffix='.png')
+    message.data[16:24] = array('B', struct.pack('>II', 30000, 20000))
+    decode = Mock()
+    monkeypatch.setattr('cv2.imdecode', decode)
+    bench = Bench()
+    bench.give(image=message)
+    assert 'image is 30000x20000' in bench.warnings[0] and not decode.called
+
+
+def test_too_many_objects_are_refused():
+    bench = Bench()
+    for count in (MAX_OBJECTS, MAX_OBJECTS + 1):
+        bench.segmenter.process.return_value = replace(NOTHING, objects=(None,) * count)
+        bench.give()
+    assert bench.publish.call_count == 1 and f'the limit is {MAX_OBJECTS}' in bench.warnings[0]
+
+
+def test_too_many_fixations_are_refused_and_the_first_ones_kept():
+    bench = Bench()
+    for index in range(MAX_FIXATIONS):
+        bench.mailbox.put_fixation(index / 4, 0)
+    with pytest.raises(InputError, match='limit'):
+        bench.mailbox.put_fixation(1, 1)
+    bench.give()
+    assert bench.frames[0].fixations.tolist() == [[i / 4, 0] for i in range(MAX_FIXATIONS)]
+
+
+def test_a_new_method_is_compiled_at_once_and_gets_the_surface():
+    bench, surface, new = Bench(source='depth'), np.zeros((4, 4, 3), np.uint8), Mock(Segmenter)
+    ready_meanwhile = []
+    new.warm_up.side_effect = lambda _: ready_meanwhile.append(bench.worker.ready.is_set())
+    for changes in ({'surface': surface}, {'config': Config('mishra'), 'segmenter': new}):
+        bench.mailbox.change(**changes)
+        bench.worker.step()
+    new.warm_up.assert_called_once_with('depth')
+    assert ready_meanwhile == [False] and bench.worker.ready.is_set()
+    for segmenter in (bench.segmenter, new):
+        assert segmenter.set_surface.call_args.args[0] is surface
+
+
+def test_setting_what_is_already_set_loses_neither_the_sample_nor_the_ids():
+    setup = Bench().mailbox.setup
+    same = {'surface_image': '', 'weights': '', 'method': 'fused', 'use_sim_time': True}
+    assert setup_changes(setup, same) == {'settings': setup.settings, 'config': setup.config}
+    assert setup_changes(setup, {'method': 'mishra'})['segmenter'].config.method == 'mishra'

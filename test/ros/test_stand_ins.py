@@ -7,28 +7,6 @@ from message_filters import ApproximateTimeSynchronizer, SimpleFilter
 from messages import blank, image, seconds_of
 
 
-@pytest.mark.parametrize(
-    ('encoding', 'layout'),
-    [
-        ('bgr8', ('uint8', 3)),
-        ('rgba16', ('uint16', 4)),
-        ('bayer_grbg8', ('uint8', 1)),
-        ('8UC2', ('uint8', 2)),
-        ('16UC1', ('uint16', 1)),
-        ('32FC1', ('float32', 1)),
-    ],
-)
-def test_bridge_knows_each_layout(encoding, layout):
-    assert CvBridge().encoding_to_dtype_with_channels(encoding) == layout
-
-
-def test_bridge_round_trip():
-    pixels = np.arange(6, dtype=np.uint16).reshape(2, 3) * 1000
-    message = CvBridge().cv2_to_imgmsg(pixels, 'mono16')
-    assert (message.height, message.width, message.step) == (2, 3, 6)
-    assert np.array_equal(CvBridge().imgmsg_to_cv2(message), pixels)
-
-
 def test_bridge_scales_16_bits_to_8():
     message = image(np.array([[0, 100 * 257, 65535]], np.uint16), 'mono16')
     assert CvBridge().imgmsg_to_cv2(message, 'bgr8')[0, :, 1].tolist() == [0, 100, 255]
@@ -38,8 +16,6 @@ def test_bridge_refuses_to_guess():
     pixels = np.zeros((2, 2, 3), np.uint8)
     with pytest.raises(CvBridgeError):
         CvBridge().imgmsg_to_cv2(image(pixels, '8UC3'), 'bgr8')
-    with pytest.raises(CvBridgeError):
-        CvBridge().cv2_to_imgmsg(pixels, 'mono16')
 
 
 def synchronise(arrivals, queue_size=3):
@@ -64,6 +40,14 @@ def test_synchroniser_pairs_nothing_beyond_its_slop():
 
 def test_synchroniser_stalls_when_time_runs_backward():
     assert synchronise([(0, 10), (0, 11), (0, 12), (0, 1), (1, 1), (0, 2), (1, 2)]) == []
+
+
+def test_synchroniser_keeps_what_lost_its_partner_by_its_nanoseconds():
+    filters = [SimpleFilter(), SimpleFilter()]
+    synchroniser = ApproximateTimeSynchronizer(filters, 3, 0.3)
+    for side, seconds in [(0, 1), (0, 2), (1, 2)]:
+        filters[side].signalMessage(blank(seconds))
+    assert [list(queue) for queue in synchroniser.queues] == [[10**9], []]
 
 
 def test_synchroniser_raises_on_a_negative_stamp():

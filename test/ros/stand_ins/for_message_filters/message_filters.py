@@ -25,13 +25,13 @@ class ApproximateTimeSynchronizer(SimpleFilter):
 
     def __init__(self, filters, queue_size, slop):
         super().__init__()
-        self._waiting = ({}, {})
+        self.queues = [{}, {}]
         self._capacity, self._slop = queue_size, slop * 1e9
         for side, source in zip((0, 1), filters, strict=True):
             source.registerCallback(partial(self._arrive, side))
 
     def _arrive(self, side, message):
-        own, other = self._waiting[side], self._waiting[1 - side]
+        own, other = self.queues[side], self.queues[1 - side]
         stamp = Time.from_msg(message.header.stamp).nanoseconds
         own[stamp] = message
         if len(own) > self._capacity:

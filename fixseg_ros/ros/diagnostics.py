@@ -1,0 +1,92 @@
+"""The node's state, rates and times on /diagnostics."""
+
+from __future__ import annotations
+
+import time
+from collections import deque
+from statistics import fmean
+
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+from rclpy.node import Node
+
+from fixseg_ros.ros.health import Health
+from fixseg_ros.ros.mailbox import Mailbox
+from fixseg_ros.ros.outputs import advertise
+from fixseg_ros.ros.worker import Timing, Worker
+
+PERIOD_SECONDS = 1.0  # diagnostic_updater's, on which aggregators base their timeouts
+RATE_PERIODS = 5  # over which rates are averaged, so that a slow method's does not flicker
+
+
+class Diagnostics:
+    """Publishes one status, named after the node. Call `report` each period."""
+
+    def __init__(
+        self, node: Node, camera: str, mailbox: Mailbox, worker: Worker, health: Health
+    ) -> None:
+        self._node, self._camera = node, camera
+        self._mailbox, self._worker, self._health = mailbox, worker, health
+        self._publisher = advertise(node, DiagnosticArray, '/diagnostics')
+        self._counts = deque([(time.monotonic(), 0, 0)], maxlen=RATE_PERIODS + 1)
+
+    def report(self) -> None:
+        """Close this period, and publish it if someone listens."""
+        self._counts.append((time.monotonic(), self._mailbox.received, self._health.processed))
+        timings = [self._worker.timings.popleft() for _ in range(len(self._worker.timings))]
+        if not self._publisher.get_subscription_count():
+            return
+        state, level, message = self._verdict()
+        values = {'state': state, **self._figures(timings)}
+        array = DiagnosticArray()
+        array.header.stamp = self._node.get_clock().now().to_msg()
+        array.status = [
+            DiagnosticStatus(
+                level=level,
+                name=f'{self._node.get_fully_qualified_name().lstrip("/")}: segmentation',
+                message=message,
+                hardware_id=self._camera,
+                values=[KeyValue(key=key, value=str(value)) for key, value in values.items()],
+            )
+        ]
+        self._publisher.publish(array)
+
+    def _verdict(self) -> tuple[str, bytes, str]:
+        """The state, its level, and its cause in the log's words."""
+        health, troubles = self._health, self._health.troubles()
+        causes = '. Also, '.join(troubles)
+        if not self._mailbox.setup.enabled:
+            return 'disabled', DiagnosticStatus.OK, 'disabled through ~/enable'
+        if health.is_lacking('frames'):
+            return 'no frames', DiagnosticStatus.ERROR, causes
+        if not self._worker.ready.is_set():
+            return 'compiling', DiagnosticStatus.WARN, 'compiling, which can take a minute'
+        if health.failing and troubles:
+            return 'refusing frames', DiagnosticStatus.ERROR, causes
+        if health.status is None:
+            return 'waiting', DiagnosticStatus.WARN, causes or 'waiting for the first frame'
+        if troubles:
+            return 'running', DiagnosticStatus.WARN, causes
+        return 'running', DiagnosticStatus.OK, f'{health.status}: {health.objects} objects'
+
+    def _figures(self, timings: list[Timing]) -> dict[str, object]:
+        health, mailbox = self._health, self._mailbox
+        seconds, received, processed = (
+            new - old for old, new in zip(self._counts[0], self._counts[-1], strict=True)
+        )
+
+        def milliseconds(values: list[float]) -> str:
+            return f'{1000 * fmean(values):.2f}' if values else ''
+
+        return {
+            'status': health.status or '',
+            'objects': health.objects,
+            'input_hz': f'{received / seconds:.1f}',
+            'output_hz': f'{processed / seconds:.1f}',
+            'latency_ms': milliseconds([timing.latency for timing in timings]),
+            'processing_ms': milliseconds([timing.processing for timing in timings]),
+            'overhead_ms': milliseconds([timing.overhead for timing in timings]),
+            'frames_received': mailbox.received,
+            'frames_processed': health.processed,
+            'frames_skipped': mailbox.skipped,
+            'frames_refused': health.refused['frame'],
+        }

@@ -1,0 +1,94 @@
+"""What a soak run measured, and whether that is good enough."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+import numpy as np
+
+WARM_UP_SHARE = 0.2  # of the run, in which queues, tracks and the allocator's pools fill
+MAX_DRIFT = 0.05
+MAX_LATENCY = 3.0  # processing times
+MAX_OVERHEAD_MS = 5.0
+MAX_IDLE_CORES = 0.02
+DRIFT_PARTS = 8  # of the run after warm-up; a part's median smooths out the frames in flight
+
+
+@dataclass
+class Measures:
+    """Filled as the run goes.
+
+    Attributes:
+        latencies: Seconds from publishing each image to hearing its labels.
+        memory: The node's resident bytes, at even steps through the run.
+        periods: For each diagnostic report: frames processed, and their mean `processing_ms` and
+            `overhead_ms`.
+        counts: The values of the last such report.
+        receiving: CPU seconds of the node's executor thread over the run.
+        idle: The share of a core that the node used once the camera had stopped.
+        answered: Whether a frame sent after the run still got a result.
+    """
+
+    frames: int
+    faults: Counter[str] = field(default_factory=Counter)
+    latencies: list[float] = field(default_factory=list)
+    memory: list[int] = field(default_factory=list)
+    periods: list[tuple[int, float, float]] = field(default_factory=list)
+    counts: dict[str, str] = field(default_factory=dict)
+    receiving: float = 0.0
+    idle: float = 0.0
+    answered: bool = False
+    exit_status: int | None = None
+    tracebacks: int = 0
+
+
+def judge(run: Measures) -> list[tuple[bool, str]]:
+    """Each requirement: whether it holds, and a line with its figures."""
+    faults = ', '.join(f'{count} {name}' for name, count in run.faults.items()) or 'no faults'
+    stayed_up = (
+        run.answered and run.exit_status == 0 and not run.tracebacks,
+        f'stayed up: {run.frames} frames with {faults}; {"an" if run.answered else "no"} answer '
+        f'after them, {run.tracebacks} tracebacks, exit status {run.exit_status}',
+    )
+    if not (run.answered and run.latencies and run.periods):
+        return [stayed_up, (False, 'too few results to measure')]
+
+    received, processed, skipped, refused = (
+        int(run.counts[f'frames_{name}'])
+        for name in ('received', 'processed', 'skipped', 'refused')
+    )
+    weights, *means = np.transpose(run.periods)
+    processing, working = (np.average(mean, weights=weights) for mean in means)
+    receiving = 1000 * run.receiving / received
+    latency = 1000 * np.percentile(run.latencies, 99)
+    steady = run.memory[int(WARM_UP_SHARE * len(run.memory)) :]
+    first, *later = (np.median(part) for part in np.array_split(steady, DRIFT_PARTS))
+    drift = max(later) / first - 1
+    return [
+        stayed_up,
+        (
+            skipped > 0,
+            f'overloaded: {received} received, {processed} processed, {skipped} skipped, '
+            f'{refused} refused',
+        ),
+        (
+            drift <= MAX_DRIFT,
+            f'memory: {first / 1e6:.0f} MB after warm-up, then at most {drift:+.1%} '
+            f'(limit {MAX_DRIFT:.0%}); peak {max(run.memory) / 1e6:.0f} MB',
+        ),
+        (
+            latency < MAX_LATENCY * processing,
+            f'latency: 99th percentile {latency:.0f} ms, {latency / processing:.2f} times the mean '
+            f'processing time of {processing:.0f} ms (limit {MAX_LATENCY:g})',
+        ),
+        (
+            working < MAX_OVERHEAD_MS,
+            f'added to a frame: {working:.1f} ms of CPU to decode and publish (limit '
+            f'{MAX_OVERHEAD_MS:g}); meanwhile, {receiving:.1f} ms to receive the next',
+        ),
+        (
+            run.idle < MAX_IDLE_CORES,
+            f'idle: {run.idle:.1%} of a core (limit {MAX_IDLE_CORES:.0%})',
+        ),
+    ]

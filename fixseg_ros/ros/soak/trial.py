@@ -1,0 +1,131 @@
+"""The node in a process of its own, watched from outside through ROS and Linux's /proc."""
+
+from __future__ import annotations
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from diagnostic_msgs.msg import DiagnosticArray
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from sensor_msgs.msg import Image
+from tqdm import tqdm
+from visualization_msgs.msg import MarkerArray
+
+from fixseg_ros.ros.diagnostics import PERIOD_SECONDS
+from fixseg_ros.ros.pairing import nanoseconds
+from fixseg_ros.ros.soak.camera import RoughCamera
+from fixseg_ros.ros.soak.report import Measures
+
+START_SECONDS = 600.0  # a cold start compiles every kernel
+ANSWER_SECONDS = 30.0
+IDLE_SECONDS = 5.0
+RESEND_SECONDS = 0.5
+QUEUE_SIZE = 10
+_START_NODE = 'from fixseg_ros.ros.main import node; node()'
+
+
+class Trial:
+    """One run, with labels, markers and diagnostics subscribed."""
+
+    def __init__(self, frames: int, rate: float) -> None:
+        self._measures, self._rate = Measures(frames), rate
+        self._namespace = f'/soak_{os.getpid()}'
+        node = Node('soak', namespace=self._namespace)
+        self._camera = RoughCamera(node, rate)
+        self._latencies: list[float] = []
+        node.create_subscription(Image, 'fixseg/labels', self._on_labels, QUEUE_SIZE)
+        # Left unparsed, since this process shares the cores with the node.
+        node.create_subscription(MarkerArray, 'fixseg/markers', lambda _: None, 1, raw=True)
+        node.create_subscription(DiagnosticArray, 'diagnostics', self._on_report, QUEUE_SIZE)
+        self._executor = SingleThreadedExecutor()
+        self._executor.add_node(node)
+
+    def run(self, log: Path) -> Measures:
+        """Start the node, soak it and stop it. Its output goes to `log`."""
+        command = [sys.executable, '-c', _START_NODE, '--ros-args', '-p', 'source:=depth']
+        command += ['-r', f'__ns:={self._namespace}', '-r', '/diagnostics:=diagnostics']
+        with log.open('w') as file:
+            self._process = subprocess.Popen(command, stdout=file, stderr=file)
+        try:
+            if self._answers(START_SECONDS):
+                self._soak()
+                self._measures.answered = self._answers(ANSWER_SECONDS)
+            if self._measures.answered:
+                self._rest()
+            self._process.send_signal(signal.SIGINT)
+            self._measures.exit_status = self._wait_for_exit()
+        finally:
+            self._process.kill()
+            self._process.wait()
+        self._measures.faults = self._camera.faults
+        self._measures.tracebacks = log.read_text().count('Traceback')
+        return self._measures
+
+    def _soak(self) -> None:
+        measures = self._measures
+        self._spin(2 * PERIOD_SECONDS)  # for the report on the first frames, which do not count
+        self._latencies.clear()
+        measures.periods.clear()
+        before, due = self._cpu_seconds(str(self._process.pid)), time.monotonic()
+        for index in tqdm(range(measures.frames), unit='frame', leave=False, disable=None):
+            self._camera.send(index)
+            due = max(due + 1 / self._rate, time.monotonic())  # a stall is not made up for
+            self._spin(due - time.monotonic())
+            if self._process.poll() is not None:
+                return
+            pages = Path(f'/proc/{self._process.pid}/statm').read_text().split()[1]
+            measures.memory.append(int(pages) * os.sysconf('SC_PAGE_SIZE'))
+        measures.receiving = self._cpu_seconds(str(self._process.pid)) - before
+        self._spin(2 * PERIOD_SECONDS)
+        measures.latencies = list(self._latencies)
+
+    def _rest(self) -> None:
+        self._spin(2 * PERIOD_SECONDS)
+        before, started = self._cpu_seconds(), time.monotonic()
+        self._spin(IDLE_SECONDS)
+        self._measures.idle = (self._cpu_seconds() - before) / (time.monotonic() - started)
+
+    def _answers(self, seconds: float) -> bool:
+        """Send good frames until one gets a result."""
+        known, deadline = len(self._latencies), time.monotonic() + seconds
+        while len(self._latencies) == known:
+            if time.monotonic() > deadline or self._process.poll() is not None:
+                return False
+            if self._camera.is_heard():
+                self._camera.send(0, rough=False)
+            self._spin(RESEND_SECONDS)
+        return True
+
+    def _wait_for_exit(self) -> int | None:
+        self._spin(ANSWER_SECONDS, lambda: self._process.poll() is not None)
+        return self._process.poll()
+
+    def _spin(self, seconds: float, done: Callable[[], bool] = lambda: False) -> None:
+        deadline = time.monotonic() + seconds
+        while True:
+            self._executor.spin_once(min(max(deadline - time.monotonic(), 0.0), RESEND_SECONDS))
+            if done() or time.monotonic() >= deadline:
+                return
+
+    def _cpu_seconds(self, thread: str | None = None) -> float:
+        """Of the node, or of one of its threads. The executor's has the id of the process."""
+        folder = Path(f'/proc/{self._process.pid}', f'task/{thread}' if thread else '')
+        user, system = (folder / 'stat').read_text().rpartition(')')[2].split()[11:13]  # proc(5)
+        return (int(user) + int(system)) / os.sysconf('SC_CLK_TCK')
+
+    def _on_labels(self, labels: Image) -> None:
+        self._latencies.append(time.monotonic() - self._camera.sent[nanoseconds(labels)])
+
+    def _on_report(self, report: DiagnosticArray) -> None:
+        measures, values = self._measures, {v.key: v.value for v in report.status[0].values}
+        frames = int(values['frames_processed']) - int(measures.counts.get('frames_processed', 0))
+        if frames and values['processing_ms']:
+            times = float(values['processing_ms']), float(values['overhead_ms'])
+            measures.periods.append((frames, *times))
+        measures.counts = values

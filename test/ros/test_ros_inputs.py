@@ -1,0 +1,73 @@
+"""The watch on silence, on a real graph and a clock that the test turns."""
+
+from types import SimpleNamespace
+from unittest.mock import Mock
+
+import pytest
+from messages import blank
+from rig import RELIABLE
+from sensor_msgs.msg import Image
+
+from fixseg_ros import Config
+from fixseg_ros.ros import health, inputs, subscription
+from fixseg_ros.ros.mailbox import Mailbox, Setup
+from fixseg_ros.ros.node import WATCH_SECONDS
+from fixseg_ros.ros.settings import NodeSettings
+
+PROMISED_SECONDS = 5
+
+
+class Watch:
+    def __init__(self, rig, monkeypatch):
+        self.rig, self.now, self.logger = rig, 1000.0, Mock()
+        for module in (health, inputs, subscription):
+            monkeypatch.setattr(module, 'time', SimpleNamespace(monotonic=lambda: self.now))
+        self.mailbox = Mailbox(Setup(NodeSettings(source='depth'), Config(), Mock()))
+        self.inputs = inputs.Inputs(rig.node, self.mailbox, health.Health(self.logger))
+
+    def warnings_within(self, seconds, ready=True):
+        self.logger.reset_mock()
+        for _ in range(round(seconds / WATCH_SECONDS)):
+            self.now += WATCH_SECONDS
+            self.inputs.watch(ready)
+        said = ' '.join(call.args[0] for call in self.logger.warning.call_args_list)
+        return said.replace(self.rig.namespace, '')
+
+    def deliver_a_pair(self, cameras):
+        known = self.mailbox.received
+        self.rig.until(
+            lambda: self.mailbox.received > known,
+            lambda: [camera.publish(blank(self.now)) for camera in cameras],
+        )
+
+
+@pytest.fixture
+def watch(rig, monkeypatch):
+    return Watch(rig, monkeypatch)
+
+
+def test_the_missing_topic_is_named_in_time_even_while_compiling(watch):
+    watch.rig.node.create_publisher(Image, 'image', RELIABLE)
+    watch.rig.until(lambda: watch.rig.node.count_publishers('image'))
+    said = watch.warnings_within(PROMISED_SECONDS, ready=False)
+    assert said.startswith('no frames: nothing publishes /depth') and 'Also' not in said
+    assert not watch.rig.node.count_subscribers('image')
+
+
+def test_every_outage_is_named_in_time_and_so_is_a_missing_calibration(watch):
+    watch.inputs.watch(ready=True)
+    cameras = [watch.rig.publisher(Image, name) for name in ('image', 'depth')]
+    for outage in range(2):
+        watch.deliver_a_pair(cameras)
+        assert 'no frames' not in watch.warnings_within(1)
+        said = watch.warnings_within(PROMISED_SECONDS - 1)
+        assert 'no frames: /image has a publisher but is silent' in said
+        assert outage or 'no calibration, so no 3D output: nothing publishes /camera_info' in said
+
+
+def test_a_disabled_node_misses_nothing(watch):
+    watch.mailbox.change(enabled=False)
+    assert not watch.warnings_within(60)
+    watch.mailbox.change(enabled=True)
+    assert not watch.warnings_within(1)
+    assert 'nothing publishes /image' in watch.warnings_within(PROMISED_SECONDS - 1)

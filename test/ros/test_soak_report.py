@@ -1,0 +1,50 @@
+"""The soak's verdicts, on figures that are known by construction."""
+
+from dataclasses import replace
+
+import pytest
+
+from fixseg_ros.ros.soak.report import Measures, judge
+
+GOOD = Measures(
+    frames=1000,
+    latencies=[0.1] * 199 + [5.0],
+    memory=[100 * 10**6] * 100 + [400 * 10**6] * 900,
+    periods=[(30, 40.0, 2.0), (10, 80.0, 6.0)],
+    counts={
+        'frames_received': '1000',
+        'frames_processed': '200',
+        'frames_skipped': '790',
+        'frames_refused': '10',
+    },
+    receiving=1.5,
+    idle=0.005,
+    answered=True,
+    exit_status=0,
+)
+
+
+def test_a_good_run_gives_its_figures():
+    holds, lines = zip(*judge(GOOD), strict=True)
+    assert all(holds)
+    assert '400 MB after warm-up, then at most +0.0%' in lines[2]
+    assert '100 ms, 2.00 times the mean processing time of 50 ms' in lines[3]
+    assert '3.0 ms of CPU' in lines[4] and '1.5 ms to receive' in lines[4]
+
+
+@pytest.mark.parametrize(
+    ('change', 'failed'),
+    [
+        ({'exit_status': 1}, ['stayed up']),
+        ({'tracebacks': 1}, ['stayed up']),
+        ({'answered': False}, ['stayed up', 'too few results to measure']),
+        ({'counts': GOOD.counts | {'frames_skipped': '0'}}, ['overloaded']),
+        ({'memory': [400 * 10**6 + 40_000 * frame for frame in range(1000)]}, ['memory']),
+        ({'latencies': [0.1] * 95 + [0.2] * 5}, ['latency']),
+        ({'periods': [(40, 50.0, 5.5)]}, ['added to a frame']),
+        ({'idle': 0.05}, ['idle']),
+    ],
+)
+def test_each_fault_fails_its_own_line(change, failed):
+    verdicts = judge(replace(GOOD, **change))
+    assert [line.split(':')[0] for holds, line in verdicts if not holds] == failed
