@@ -11,7 +11,7 @@ from pathlib import Path
 
 from fixseg_ros.config import METHODS
 from fixseg_ros.models.weights import load_weights
-from fixseg_ros.recordings.bags.request import ROLES, SYNC_TOLERANCE, BagRequest
+from fixseg_ros.recordings.bags.request import ROLES, BagRequest
 from fixseg_ros.recordings.parameters import Parameters, read_parameters
 from fixseg_ros.recordings.scene import SOURCES
 
@@ -61,9 +61,8 @@ def add_bag_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         '--sync-tolerance',
         type=_seconds,
-        default=SYNC_TOLERANCE,
         metavar='S',
-        help='seconds by which the stamps of a pair may differ (default: %(default)s)',
+        help='seconds by which the stamps of a pair may differ (default: half a frame)',
     )
     group.add_argument(
         '--any-depth-frame',

@@ -85,9 +85,8 @@ def _segment(
                 continue
             if isinstance(event, Skipped):
                 if not statuses[SKIPPED]:
-                    warn(
-                        f'frame {writer.count} is skipped: {event.reason}. {OBJECTS} lists any more'
-                    )
+                    others = f'Any others are listed in {OBJECTS}'
+                    warn(f'frame {writer.count} is skipped: {event.reason}. {others}')
                 writer.skip(event)
                 statuses[SKIPPED] += 1
             else:

@@ -78,7 +78,7 @@ def _camera(contents: dict[Any, Any], rectified: bool) -> Camera | None:
     if not k.any():
         return None
     p = _numbers(contents, 'projection_matrix', 12)
-    baseline = -p[3] / p[0] + 0.0 if p[0] else 0.0
+    baseline = -float(p[3]) / float(p[0]) + 0.0 if p[0] else 0.0
     if rectified and p[0]:
         return Camera(p[0], p[5], p[2], p[6], baseline)
     model = contents.get('distortion_model') or _MODELS[0]
@@ -98,7 +98,7 @@ def _numbers(contents: dict[Any, Any], name: str, count: int = 0) -> np.ndarray:
     try:
         # Converting also reads 1e-05, which ROS writes and YAML 1.1 takes for text.
         data = np.array(contents[name]['data'], np.float64).ravel()
-    except (KeyError, TypeError, ValueError):
+    except (KeyError, TypeError, ValueError, OverflowError):
         raise InputError(f'{name} needs `data:` with a list of numbers, as in [1.5, 0]') from None
     if count and data.size != count:
         raise InputError(f'{name} has {data.size} numbers, not {count}')

@@ -13,14 +13,22 @@ from fixseg_ros.errors import InputError
 def read_mapping(path: Path, kind: str) -> dict[Any, Any]:
     """Parse the file. `kind` says what it should be, as in 'a ROS parameter file'."""
     try:
-        contents = yaml.safe_load(path.read_bytes())
+        data = path.read_bytes()
     except OSError as error:
         raise InputError(f'cannot read {path}: {error.strerror}') from None
+    try:
+        contents = yaml.safe_load(data)
     except yaml.MarkedYAMLError as error:
         place = f', line {error.problem_mark.line + 1}' if error.problem_mark else ''
-        raise InputError(f'{path}{place}: {error.problem}; it should be {kind}') from None
-    except (yaml.YAMLError, ValueError) as error:
-        problem = str(error).splitlines()[0]
+        cure = f'it should be {kind}'
+        before, invisible, _ = data.partition('\N{NO-BREAK SPACE}'.encode())
+        if invisible:
+            cure += (
+                f', so retype the no-break space in line {len((before + invisible).splitlines())}'
+            )
+        raise InputError(f'{path}{place}: {error.problem}; {cure}') from None
+    except Exception as error:  # a bad date or tag, or deep nesting, gives Python's own errors
+        problem = str(error).partition('\n')[0]
         raise InputError(f'{path}: {problem}; it should be {kind}, in UTF-8') from None
     if not isinstance(contents, dict):
         raise InputError(f'{path} holds no `name: value` lines; it should be {kind}')

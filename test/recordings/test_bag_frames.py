@@ -63,6 +63,11 @@ def test_right_images_pair_by_stamp_too(tmp_path):
     assert '0.033 s away' in second.reason
 
 
+def test_sensors_that_run_freely_pair_within_half_a_frame(tmp_path):
+    entries = images([0, 2, 4, 6]) + depths([0, 2, 6], offset=0.03)  # at 15 Hz
+    assert partners(play(record(tmp_path / 'run', entries))[1]) == [0, 2, None, 6]
+
+
 def test_clocks_that_differ_are_measured(tmp_path):
     bag = record(tmp_path / 'run', images([0]) + depths([0], offset=2.5))
     assert '2.500 s away' in play(bag)[1][0].reason

@@ -101,6 +101,10 @@ def test_separate_bags_in_one_folder_are_listed(tmp_path):
         record(tmp_path / name, rgbd([0]))
     with pytest.raises(InputError, match=r'garage\.bag, kitchen\.bag'):
         open_recording(tmp_path)
+    (tmp_path / 'garage.bag').unlink()
+    record(tmp_path / 'hall', rgbd([0]))
+    with pytest.raises(InputError, match=r'hall, kitchen\.bag'):
+        open_recording(tmp_path)
 
 
 @pytest.mark.parametrize(

@@ -159,6 +159,11 @@ def test_oak_gives_the_rectified_colour_without_distortion(choose):
     assert choose.frame.camera == LENS
 
 
+def test_a_stereo_cameras_colour_is_not_taken_for_a_pair_side_by_side(choose):
+    entries = RS_INFRA + topics('/stereo_publisher/color', 'color', image=colour())
+    assert choose(entries) == ['/stereo_publisher/color/image']
+
+
 def test_a_raw_pair_is_not_taken_for_stereo(choose):
     pair = OAK[-4:]
     assert choose(pair) == ['/oak/left/image_raw', '/oak/left/camera_info']

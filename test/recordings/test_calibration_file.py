@@ -66,6 +66,7 @@ def test_an_image_of_another_size_is_refused(read):
         ('camera_matrix', 'K', 'no camera_matrix'),
         ('510, 0,', '510,5, 0,', '10 numbers'),
         ('510', 'wide', 'list of numbers'),
+        ('510', '9' * 400, 'list of numbers'),
         ('510', '.nan', 'finite'),
         ('510', '-510', 'positive'),
         ('-50', '50', 'baseline'),

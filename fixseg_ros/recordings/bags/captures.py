@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from fixseg_ros.recordings.bags.message import NANOSECONDS, Message
 from fixseg_ros.recordings.bags.topic import Topic
@@ -13,6 +13,9 @@ from fixseg_ros.recordings.bags.topic import Topic
 MAX_LAG = 2 * NANOSECONDS  # between the times at which two messages of one moment are recorded
 MAX_BYTES = 128 << 20  # in each of the two queues: five raw 4K images
 MAX_MESSAGES = 256
+# Two sensors that run freely are up to half a frame apart, and a dropped frame's neighbour is more.
+# In nanoseconds, from the node's default tolerance to half a frame at 15 Hz.
+HALF_FRAME_LIMITS = 16_000_000, 34_000_000
 CALIBRATIONS = ('camera-info', 'right-camera-info')
 _RECENT_CALIBRATIONS = 60  # being small, they overtake their images: this is MAX_LAG at 30 Hz
 
@@ -26,6 +29,7 @@ class Capture:
         infos: For each of `CALIBRATIONS`, the messages that may describe it, best first.
         surface: A surface sample that came since the image before.
         offset: Nanoseconds from it to `partner`, which is the nearest depth or right image.
+        half_frame: Nanoseconds, at the faster of the two topics' rates.
     """
 
     message: Message
@@ -34,6 +38,7 @@ class Capture:
     surface: Message | None = None
     partner: Message | None = None
     offset: int = 0
+    half_frame: int = 0
 
     def consider(self, other: Capture) -> None:
         """Take this depth or right image if it is the nearest yet."""
@@ -56,6 +61,23 @@ class Capture:
             infos.append(info)
 
 
+class _Clocks:
+    """Follows the stamps of the image (side 0) and of its partner (side 1)."""
+
+    def __init__(self) -> None:
+        self.half_frame = HALF_FRAME_LIMITS[1]
+        self._newest, self._jumps = [0, 0], [0, 0]
+
+    def arrive(self, side: int, message: Message) -> Capture:
+        if message.body is not None:
+            stamp = message.stamp or message.time
+            gap, self._newest[side] = stamp - self._newest[side], stamp
+            self._jumps[side] += gap < 0
+            if gap > 0:
+                self.half_frame = max(min(self.half_frame, gap // 2), HALF_FRAME_LIMITS[0])
+        return Capture(message, tuple(self._jumps))
+
+
 def gather(messages: Iterable[Message], topics: Mapping[str, Topic]) -> Iterator[Capture]:
     """A capture for every image, in order. The first calibration also serves earlier images."""
     infos = {
@@ -65,22 +87,16 @@ def gather(messages: Iterable[Message], topics: Mapping[str, Topic]) -> Iterator
     }
     images: deque[Capture] = deque()
     partners: deque[Capture] = deque()
-    newest, jumps, surface = [0, 0], [0, 0], None
-
-    def arrive(side: int, message: Message) -> Capture:
-        if message.stamp:
-            jumps[side] += message.stamp < newest[side]
-            newest[side] = message.stamp
-        return Capture(message, tuple(jumps))
+    clocks, surface = _Clocks(), None
 
     for message in messages:
         while _overfull(images, message.time):
-            yield images.popleft()
+            yield replace(images.popleft(), half_frame=clocks.half_frame)
         while _overfull(partners, message.time):
             partners.popleft()
         for role in (role for role, topic in topics.items() if topic.name == message.topic):
             if role == 'image':
-                image = arrive(0, message)
+                image = clocks.arrive(0, message)
                 image.surface, surface = surface, None
                 for partner in partners:
                     image.consider(partner)
@@ -97,10 +113,10 @@ def gather(messages: Iterable[Message], topics: Mapping[str, Topic]) -> Iterator
                 for image in images:
                     image.calibrate(role, message)
             else:
-                partners.append(arrive(1, message))
+                partners.append(clocks.arrive(1, message))
                 for image in images:
                     image.consider(partners[-1])
-    yield from images
+    yield from (replace(image, half_frame=clocks.half_frame) for image in images)
 
 
 def _overfull(queue: deque[Capture], now: int) -> bool:

@@ -40,7 +40,7 @@ def is_bag(path: Path) -> bool:
     """Whether this is a bag's file, its metadata.yaml, or its folder."""
     if not path.is_dir():
         return path.name == METADATA or storage_of(path) is not None
-    stored = any(map(storage_of, list_folder(path)))
+    stored = any(map(storage_of, list_folder(path))) or bool(_bags_below(path))
     # A bag that lies among a folder's frames is more likely what they were taken from.
     return stored and ((path / METADATA).exists() or len(list_images(path)) <= 1)
 
@@ -57,6 +57,10 @@ def bag_files(path: Path, warn: Warn) -> list[Path]:
     if missing := [file.name for file in listed if file not in present]:
         warn(f'{folder} lacks {", ".join(missing)}, which {METADATA} lists; reading the rest')
     return [file for file in listed if file in present]
+
+
+def _bags_below(folder: Path) -> list[Path]:
+    return [file.parent for file in sorted(folder.glob(f'*/{METADATA}')) if _listed(file)]
 
 
 def _listed(metadata: Path) -> list[str]:
@@ -77,9 +81,13 @@ def _parts(folder: Path, present: list[Path], warn: Warn) -> list[Path]:
         parts = bags.setdefault((match['bag'], match['storage'].lower()), {})
         # A part sorts before its compressed copy, which may be unfinished.
         parts.setdefault(int(match['part'] or -1), file)
-    if len(bags) != 1:
-        names = ', '.join(parts[min(parts)].name for parts in bags.values()) or 'none'
-        raise InputError(f'{folder} does not hold exactly one bag ({names}); name the file to read')
+    below = _bags_below(folder)
+    if len(bags) != 1 or below:
+        found = ', '.join(path.name for path in [*below, *(p[min(p)] for p in bags.values())])
+        cure = (
+            f'name one of those in it: {found}' if found else 'it has no .mcap, .db3 or .bag file'
+        )
+        raise InputError(f'{folder} is not one bag; {cure}')
     [((_, storage), parts)] = bags.items()
     if storage != 'bag':
         warn(

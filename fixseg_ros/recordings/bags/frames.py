@@ -87,17 +87,15 @@ class _Frames:
         role = next((role for role in ('depth', 'right') if role in self.topics), None)
         if role is None:
             return {}
-        name, partner, tolerance = (
-            self.topics[role].name,
-            capture.partner,
-            self.request.sync_tolerance,
-        )
+        name, partner = self.topics[role].name, capture.partner
         if partner is None:
-            raise InputError(f'nothing was recorded on {name} near this image')
-        if abs(capture.offset) > tolerance * NANOSECONDS:
+            raise InputError(f'no {role} image was recorded on {name} near this one')
+        offset, tolerance = abs(capture.offset) / NANOSECONDS, self.request.sync_tolerance
+        tolerance = capture.half_frame / NANOSECONDS if tolerance is None else tolerance
+        if offset > tolerance:
             raise InputError(
-                f'the nearest stamp on {name} is {abs(capture.offset) / NANOSECONDS:.3f} s away, '
-                f'and --sync-tolerance is {tolerance:g} s'
+                f'the nearest {role} image on {name} is stamped {offset:.3f} s away, '
+                f'beyond the --sync-tolerance of {tolerance:.3f} s'
             )
         if role == 'right':
             return {role: partner.colour('the right image')}

@@ -41,7 +41,7 @@ def is_surface(topic: Topic) -> bool:
 def is_derived_picture(topic: Topic) -> bool:
     """Whether it is a drawing, tinted depth or a pair side by side, and not what a camera sees."""
     words, parts = set(topic.words), topic.base.split('/')
-    side_by_side = 'stereo' in words and not words & (_LEFT | _RIGHT)
+    side_by_side = 'stereo' in words and topic.size[0] > 2 * topic.size[1]
     return bool(words & _MADE_FROM_A_VIEW) or 'depth' in parts or side_by_side
 
 

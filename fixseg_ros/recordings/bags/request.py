@@ -14,7 +14,6 @@ ROLES = {
     'right-camera-info': "the right image's calibration",
     'surface': 'samples of the bare surface',
 }
-SYNC_TOLERANCE = 0.016  # seconds, as in the node: just under the time between frames at 60 Hz
 
 
 @dataclass(frozen=True)
@@ -25,12 +24,12 @@ class BagRequest:
         topics: A topic's name for any of `ROLES`.
         source: 'motion', 'depth' or 'stereo'. None takes depth, else stereo, else motion.
         surface: Read the bag's surface samples.
-        sync_tolerance: Seconds by which the stamps of a pair may differ.
+        sync_tolerance: Seconds by which the stamps of a pair may differ. None is half a frame.
         check_depth_frame: Take depth whose frame_id is not the image's for not registered.
     """
 
     topics: Mapping[str, str] = field(default_factory=dict)
     source: str | None = None
     surface: bool = True
-    sync_tolerance: float = SYNC_TOLERANCE
+    sync_tolerance: float | None = None
     check_depth_frame: bool = True

@@ -52,7 +52,8 @@ class Topic:
     def __str__(self) -> str:
         if self.fault:
             return f'{self.name} ({self.fault})'
-        return f'{self.name} ({self.size[0]}x{self.size[1]} {self.kind}, {self.count} messages)'
+        count = f'{self.count} message' + 's' * (self.count != 1)
+        return f'{self.name} ({self.size[0]}x{self.size[1]} {self.kind}, {count})'
 
 
 def describe(message: Message) -> Topic:
