@@ -1,57 +1,66 @@
 """The node on the rendered scene, or on any folder or video, with RViz."""
 
-import math
+from pathlib import Path
 
-from launch.actions import DeclareLaunchArgument, IncludeLaunchDescription
+from launch.actions import (
+    DeclareLaunchArgument,
+    IncludeLaunchDescription,
+    OpaqueFunction,
+    Shutdown,
+    TimerAction,
+)
 from launch.conditions import IfCondition
+from launch.events.process import ProcessExited
 from launch.launch_description_sources import PythonLaunchDescriptionSource
-from launch.substitutions import LaunchConfiguration, PathJoinSubstitution
+from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
-from launch_ros.substitutions import FindPackageShare
 
-from launch import LaunchDescription
+from launch import Action, LaunchContext, LaunchDescription
 
 ARGUMENTS = [
     ('input', '', 'A scene folder, an image folder or a video. Empty for the rendered scene.'),
     ('rate', '10.0', 'Frames a second.'),
     ('loop', 'true', 'Start again at the end.'),
     ('rviz', 'true', 'Also start RViz.'),
+    ('required', 'true', 'End the whole launch, with status 1, if the node ends.'),
 ]
+LAST_FRAME_SECONDS = 3.0  # for the node to finish it
 
 
-def generate_launch_description():
+def start_player(context: LaunchContext) -> list[Node]:
+    path = LaunchConfiguration('input').perform(context)
+    watched = IfCondition(LaunchConfiguration('rviz')).evaluate(context)
+
+    def on_exit(event: ProcessExited, context: LaunchContext) -> Action | None:
+        if event.returncode and not context.is_shutdown:
+            raise RuntimeError('the player has failed; its last lines above say why')
+        if context.is_shutdown or watched:
+            return None
+        return TimerAction(period=LAST_FRAME_SECONDS, actions=[Shutdown(reason='played')])
+
+    parameters = {
+        'input': ParameterValue(path and str(Path(path).expanduser()), value_type=str),
+        'rate': ParameterValue(LaunchConfiguration('rate'), value_type=float),
+        'loop': IfCondition(LaunchConfiguration('loop')).evaluate(context),
+    }
+    player = Node(
+        package='fixseg_ros',
+        executable='fixseg_player',
+        namespace=LaunchConfiguration('namespace'),
+        parameters=[parameters],
+        output='screen',
+        on_exit=on_exit,
+    )
+    return [player]
+
+
+def generate_launch_description() -> LaunchDescription:
     declared = [
         DeclareLaunchArgument(name, default_value=default, description=description)
         for name, default, description in ARGUMENTS
     ]
     node = IncludeLaunchDescription(
-        PythonLaunchDescriptionSource(
-            PathJoinSubstitution([FindPackageShare('fixseg_ros'), 'launch', 'fixseg.launch.py'])
-        )
+        PythonLaunchDescriptionSource(str(Path(__file__).with_name('fixseg.launch.py')))
     )
-    player = Node(
-        package='fixseg_ros',
-        executable='fixseg_player',
-        namespace=LaunchConfiguration('namespace'),
-        parameters=[
-            {
-                name: ParameterValue(LaunchConfiguration(name), value_type=kind)
-                for name, kind in (('input', str), ('rate', float), ('loop', bool))
-            }
-        ],
-        output='screen',
-    )
-    # Gives RViz a Fixed Frame that exists, with z up (REP 103).
-    quarter_turn = str(-math.pi / 2)
-    mount = Node(
-        package='tf2_ros',
-        executable='static_transform_publisher',
-        arguments=[
-            *('--roll', quarter_turn, '--yaw', quarter_turn),
-            *('--frame-id', LaunchConfiguration('fixed_frame')),
-            *('--child-frame-id', 'camera_optical_frame'),
-        ],
-        condition=IfCondition(LaunchConfiguration('rviz')),
-    )
-    return LaunchDescription([*declared, node, player, mount])
+    return LaunchDescription([*declared, node, OpaqueFunction(function=start_player)])

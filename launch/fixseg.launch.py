@@ -3,22 +3,26 @@
 import posixpath
 from pathlib import Path
 
-from ament_index_python.packages import get_package_share_directory
-from launch.actions import DeclareLaunchArgument, OpaqueFunction
+from launch.actions import DeclareLaunchArgument, IncludeLaunchDescription, OpaqueFunction
 from launch.conditions import IfCondition
+from launch.events.process import ProcessExited
+from launch.launch_description_sources import PythonLaunchDescriptionSource
 from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
-from launch import LaunchDescription
+from launch import LaunchContext, LaunchDescription
 
-SHARE = Path(get_package_share_directory('fixseg_ros'))
-
+HERE = Path(__file__).parent
 ARGUMENTS = [
     ('namespace', '', 'The namespace of the node, and of every relative topic.'),
+    ('params_file', '', "The node's parameter file. Empty for config/fixseg.yaml."),
     ('source', '', "motion, depth or stereo. Empty for the parameter file's."),
     ('method', '', "fused, mishra or kootstra. Empty for the parameter file's."),
     ('surface_image', '', "An image file of the bare surface. Empty for the parameter file's."),
+    ('rectified', '', "true if image is a rectified topic. Empty for the parameter file's."),
+    ('image_transport', '', "raw or compressed. Empty for the parameter file's."),
+    ('depth_image_transport', '', "raw or compressedDepth. Empty for the parameter file's."),
     ('image', 'image', 'The colour image topic; the left one for stereo.'),
     ('camera_info', '', 'Its calibration topic. Empty for camera_info beside image.'),
     ('depth', 'depth', 'The depth topic, registered to image.'),
@@ -26,28 +30,44 @@ ARGUMENTS = [
     ('right_camera_info', '', 'Its calibration topic. Empty for camera_info beside right_image.'),
     ('surface_sample', 'surface_sample', 'The topic of images of the bare surface.'),
     ('fixation', 'fixation', 'The topic of pixels at which an object is wanted.'),
-    ('params_file', str(SHARE / 'config' / 'fixseg.yaml'), "The node's parameter file."),
     ('use_sim_time', 'false', 'Follow /clock.'),
     ('rviz', 'false', 'Also start RViz.'),
-    ('fixed_frame', 'camera_link', "RViz's Fixed Frame: the image's frame, or one linked by TF."),
+    ('fixed_frame', '', "RViz's Fixed Frame. Empty for one at the camera, which needs no TF."),
     ('log_level', 'info', "The node's log level: debug, info, warn, error or fatal."),
+    ('required', 'false', 'End the whole launch, with status 1, if the node ends.'),
 ]
-SHOWN_IN_RVIZ = ('overlay', 'camera_info', 'markers', 'points')
+TEXT_PARAMETERS = ('source', 'method', 'surface_image', 'image_transport', 'depth_image_transport')
+# Each topic that may be compressed, the parameter that says so, and its value.
+TRANSPORTS = (
+    ('image', 'image_transport', 'compressed'),
+    ('right_image', 'image_transport', 'compressed'),
+    ('depth', 'depth_image_transport', 'compressedDepth'),
+)
 
 
-def start(context):
+def start_node(context: LaunchContext) -> list[Node]:
     given = {name: LaunchConfiguration(name).perform(context) for name, _, _ in ARGUMENTS}
-    params_file = Path(given['params_file']).expanduser()
+    params_file = Path(given['params_file'] or HERE.parent / 'config' / 'fixseg.yaml').expanduser()
     if not params_file.is_file():  # launch_ros would only warn, and run on the defaults
         raise FileNotFoundError(f'params_file {params_file} is not a file')
-    clock = {'use_sim_time': IfCondition(given['use_sim_time']).evaluate(context)}
-    overrides = {
-        name: ParameterValue(LaunchConfiguration(name), value_type=str)
-        for name in ('source', 'method', 'surface_image')
+    if given['surface_image']:  # a shell leaves the ~ in NAME:=~/FILE alone
+        given['surface_image'] = str(Path(given['surface_image']).expanduser())
+
+    # People copy the whole name from `ros2 topic list`. The node wants it without the transport.
+    for topic, parameter, transport in TRANSPORTS:
+        base, last = posixpath.split(given[topic])
+        if base and last == transport:
+            given[topic], given[parameter] = base, transport
+
+    parameters = {
+        name: ParameterValue(given[name], value_type=str) for name in TEXT_PARAMETERS if given[name]
+    } | {
+        name: IfCondition(given[name]).evaluate(context)
+        for name in ('rectified', 'use_sim_time')
         if given[name]
     }
 
-    def info_beside(image):
+    def info_beside(image: str) -> str:
         return posixpath.join(posixpath.dirname(given[image]), 'camera_info')
 
     node = Node(
@@ -55,7 +75,7 @@ def start(context):
         executable='fixseg_node',
         name='fixseg',
         namespace=given['namespace'],
-        parameters=[params_file, {**overrides, **clock}],
+        parameters=[params_file, parameters],
         remappings=[
             *((name, given[name]) for name in ('image', 'depth', 'surface_sample', 'fixation')),
             ('camera_info', given['camera_info'] or info_beside('image')),
@@ -64,23 +84,23 @@ def start(context):
         ],
         ros_arguments=['--log-level', given['log_level']],
         output='screen',
+        on_exit=end_launch if IfCondition(given['required']).evaluate(context) else None,
     )
-    rviz = Node(
-        package='rviz2',
-        executable='rviz2',
-        namespace=given['namespace'],
-        arguments=['-d', str(SHARE / 'rviz' / 'fixseg.rviz'), '-f', given['fixed_frame']],
-        parameters=[clock],
-        # The layout's topics are absolute; this moves them into the namespace.
-        remappings=[(f'/fixseg/{name}', f'fixseg/{name}') for name in SHOWN_IN_RVIZ],
-        condition=IfCondition(given['rviz']),
-    )
-    return [node, rviz]
+    return [node]
 
 
-def generate_launch_description():
+def end_launch(_: ProcessExited, context: LaunchContext) -> None:
+    if not context.is_shutdown:  # only an exception gives `ros2 launch` a failing status
+        raise RuntimeError('the node has ended; its last lines above say why')
+
+
+def generate_launch_description() -> LaunchDescription:
     declared = [
         DeclareLaunchArgument(name, default_value=default, description=description)
         for name, default, description in ARGUMENTS
     ]
-    return LaunchDescription([*declared, OpaqueFunction(function=start)])
+    rviz = IncludeLaunchDescription(
+        PythonLaunchDescriptionSource(str(HERE / 'rviz.launch.py')),
+        condition=IfCondition(LaunchConfiguration('rviz')),
+    )
+    return LaunchDescription([*declared, OpaqueFunction(function=start_node), rviz])

@@ -1,9 +1,19 @@
 # Sourced by the scripts beside it. Keeps a virtual environment in the checkout's .venv, and
 # defines `provide PIP_ARGUMENTS...` to install there. Set PYTHON to choose the interpreter.
+# A script that needs another environment first sets FIXSEG_VENV and FIXSEG_VENV_OPTION.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
-venv=$root/.venv
+venv=$root/${FIXSEG_VENV:-.venv}
 python=${PYTHON:-python3}
+
+# Community wheels of ROS 2 Kilted, for the node's tests.
+ros_wheels=(
+  'ros-rclpy[fastrtps]~=9.1'
+  'ros-diagnostic-msgs~=5.5'
+  'ros-sensor-msgs~=5.5'
+  'ros-std-srvs~=5.5'
+  'ros-visualization-msgs~=5.5'
+)
 
 fail() {
   echo "$0: $*" >&2
@@ -24,7 +34,7 @@ if [[ ! -x $venv/bin/python || ! -x $venv/bin/pip ]]; then
     fail "$python cannot make virtual environments; on Debian or Ubuntu, run: sudo apt install" \
       "$("$python" -c 'import sys; print("python%d.%d-venv" % sys.version_info[:2])')"
   echo "Making a virtual environment in $venv" >&2
-  "$python" -m venv "$venv"
+  "$python" -m venv ${FIXSEG_VENV_OPTION:-} "$venv"
 fi
 
 # Remembers what it has installed, so that a second run is quick and needs no network.

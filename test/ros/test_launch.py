@@ -1,72 +1,114 @@
-"""The launch files, by `ros2 launch` from an install space."""
+"""fixseg.launch.py, rviz.launch.py and demo.launch.py, by `ros2 launch` from an install space."""
 
-import importlib.util
 import re
-import shutil
 import signal
 from pathlib import Path
 
+import numpy as np
 import pytest
-from ament_index_python import get_packages_with_prefixes
-from messages import pixels_of
+import yaml
+from install_space import ROS2, Launcher, needs_launch
+from messages import header
 from rcl_interfaces.srv import GetParameters
-from sensor_msgs.msg import Image, PointCloud2
-from visualization_msgs.msg import MarkerArray
+from scipy.spatial.transform import Rotation
+from sensor_msgs.msg import CameraInfo
 
-# Not `launch`: the checkout's folder of that name imports as an empty package.
-if not (importlib.util.find_spec('launch_testing') and shutil.which('ros2')):
-    pytest.skip('launch and ros2cli come only with a ROS 2 distro', allow_module_level=True)
-
-ROOT = Path(__file__).parents[2]
-pytestmark = pytest.mark.skipif(
-    'fixseg_ros' not in get_packages_with_prefixes(),
-    reason='build the package with colcon, and source its install space',
-)
+pytestmark = needs_launch
 
 
-def launch(rig, file, **arguments):
-    given = [f'{name}:={value}' for name, value in arguments.items()]
-    return rig.run('ros2', 'launch', 'fixseg_ros', file, f'namespace:={rig.namespace}', *given)
+@pytest.fixture
+def launch(rig, tmp_path):
+    return Launcher(rig, tmp_path)
 
 
-def test_the_demo_finds_objects_and_ends_cleanly(rig):
-    labels = rig.listen(Image, 'fixseg/labels')
-    markers = rig.listen(MarkerArray, 'fixseg/markers')
-    objects = rig.listen(PointCloud2, 'fixseg/objects')
-    process = launch(rig, 'demo.launch.py', rviz='false', source='depth')
-    rig.until(lambda: labels and pixels_of(labels[-1]).any())
-    rig.until(lambda: markers and len(markers[-1].markers) > 1 and objects and objects[-1].width)
-    assert process.end(signal.SIGINT) == 0
-    assert process.log.count('finished cleanly') == 2 and 'Traceback' not in process.log
+def value_after(option, arguments):
+    return arguments[arguments.index(option) + 1]
 
 
-def test_arguments_reach_the_node_and_win_over_the_file(rig, tmp_path):
-    (tmp_path / 'my.yaml').write_text('/**: {ros__parameters: {source: depth, min_goodness: 0.5}}')
+def test_arguments_reach_the_node_and_win_over_the_file(rig, launch, tmp_path):
+    (tmp_path / 'my.yaml').write_text(
+        '/**: {ros__parameters: {source: motion, min_goodness: 0.5, image_transport: raw}}'
+    )
     launch(
-        rig,
         'fixseg.launch.py',
         params_file=tmp_path / 'my.yaml',
-        source='stereo',
-        image='left/image_rect',
-        right_image='right/image_rect',
+        source='depth',
+        rectified='true',
+        image='rgb/image_rect/compressed',
+        depth='aligned',
+        depth_image_transport='compressedDepth',
         fixation='click',
         use_sim_time='true',
     )
-    topics = ['left/image_rect', 'left/camera_info', 'right/image_rect', 'right/camera_info']
-    rig.until(lambda: all(map(rig.node.count_subscribers, [*topics, 'click'])))
-    names = ['source', 'min_goodness', 'use_sim_time']
-    source, goodness, clock = rig.call(GetParameters, 'fixseg/get_parameters', names=names).values
-    assert (source.string_value, goodness.double_value, clock.bool_value) == ('stereo', 0.5, True)
+    topics = ['rgb/image_rect/compressed', 'rgb/camera_info', 'aligned/compressedDepth', 'click']
+    rig.until(lambda: all(map(rig.node.count_subscribers, topics)))
+    names = ['min_goodness', 'rectified', 'use_sim_time']
+    goodness, *flags = rig.call(GetParameters, 'fixseg/get_parameters', names=names).values
+    assert goodness.double_value == 0.5 and all(flag.bool_value for flag in flags)
 
 
-def test_a_missing_parameter_file_is_an_error(rig):
-    process = launch(rig, 'fixseg.launch.py', params_file='gone.yaml')
-    assert process.end() != 0 and 'gone.yaml is not a file' in process.log
+def test_each_stereo_calibration_is_beside_its_image(rig, launch):
+    launch('fixseg.launch.py', source='stereo', image='a/image_rect', right_image='b/image_rect')
+    topics = ['a/image_rect', 'a/camera_info', 'b/image_rect', 'b/camera_info']
+    assert rig.until(lambda: all(map(rig.node.count_subscribers, topics)))
 
 
-def test_the_documented_arguments_are_the_real_ones(rig):
-    process = rig.run('ros2', 'launch', 'fixseg_ros', 'demo.launch.py', '--show-args')
-    assert process.end() == 0
-    section = (ROOT / 'docs' / 'node.md').read_text().split('\n## Launch files\n')[1]
-    documented = re.findall(r'^\| `(\w+)` ', section.split('\n## ')[0], re.MULTILINE)
-    assert set(re.findall(r"^ +'(\w+)':$", process.log, re.MULTILINE)) == set(documented)
+@pytest.mark.parametrize(
+    ('file', 'arguments', 'cause'),
+    [
+        ('fixseg.launch.py', {'params_file': 'gone.yaml'}, 'gone.yaml is not a file'),
+        ('demo.launch.py', {'method': 'magic'}, 'magic'),
+        ('demo.launch.py', {'input': 'gone.mp4'}, 'the player has failed'),
+    ],
+)
+def test_a_launch_that_cannot_work_ends_with_its_cause(launch, file, arguments, cause):
+    process = launch(file, **arguments)
+    assert process.end() != 0 and cause in process.log and 'Traceback' not in process.log
+
+
+def test_rviz_gets_an_upright_frame_on_whatever_frame_the_camera_has(rig, launch):
+    process = launch('rviz.launch.py')
+    info = rig.publisher(CameraInfo, 'fixseg/camera_info')
+    transform = rig.until(
+        lambda: launch.arguments_of('static_transform_publisher'),
+        lambda: info.publish(CameraInfo(header=header(frame='wrist_optical'))),
+    )
+    rviz = rig.until(lambda: launch.arguments_of('rviz2'))
+    assert value_after('--frame-id', transform) == 'wrist_optical'
+    assert value_after('--child-frame-id', transform) == value_after('-f', rviz)
+    assert rig.namespace[1:] in value_after('-f', rviz)
+    turn = Rotation.from_quat([float(value_after(f'--q{axis}', transform)) for axis in 'xyzw'])
+    forward_and_up = turn.apply([(1, 0, 0), (0, 0, 1)])
+    assert np.allclose(forward_and_up, [(0, 0, 1), (0, -1, 0)])
+
+    layout = yaml.safe_load(Path(value_after('-d', rviz)).read_text())
+    shown = {each['Topic']['Value'] for each in layout['Visualization Manager']['Displays']}
+    for topic in {*shown, '/fixseg/camera_info'}:
+        assert f'{topic}:={rig.namespace}{topic}' in rviz
+    assert process.end(signal.SIGINT) == 0 and 'ERROR' not in process.log
+
+
+def test_a_camera_with_no_frame_id_gets_a_warning(rig, launch):
+    process = launch('rviz.launch.py')
+    info = rig.publisher(CameraInfo, 'fixseg/camera_info')
+    rig.until(lambda: 'no frame_id' in process.log, lambda: info.publish(CameraInfo()))
+    assert launch.arguments_of('static_transform_publisher') is None
+
+
+def test_a_given_fixed_frame_is_used_as_it_is(rig, launch):
+    launch('fixseg.launch.py', rviz='true', fixed_frame='map')
+    assert value_after('-f', rig.until(lambda: launch.arguments_of('rviz2'))) == 'map'
+
+
+def test_ctrl_c_before_the_first_frame_is_quiet(rig, launch):
+    process = launch('rviz.launch.py')
+    rig.until(lambda: rig.node.count_subscribers('fixseg/camera_info'))
+    rig.until(lambda: launch.arguments_of('rviz2'))
+    assert process.end(signal.SIGINT) == 0 and 'ERROR' not in process.log
+
+
+@pytest.mark.parametrize('file', ['demo.launch.py', 'bag.launch.py'])
+def test_show_args_describes_the_nodes_arguments_too(rig, file):
+    process = rig.run(ROS2, 'launch', 'fixseg_ros', file, '--show-args')
+    assert process.end() == 0 and 'no description' not in process.log
+    assert {'loop', 'source', 'image_transport'} < set(re.findall(r"'(\w+)':\n", process.log))

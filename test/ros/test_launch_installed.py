@@ -1,0 +1,38 @@
+"""The executables, run from a colcon install space. This needs no launch package."""
+
+import signal
+import subprocess
+import sys
+
+import pytest
+from install_space import EXECUTABLES, SETTLED, needs_build, overlap_f
+from sensor_msgs.msg import CameraInfo, Image
+
+from fixseg_ros.evaluation.rendering.scenes import demo_scene
+
+pytestmark = needs_build
+RATE = 5.0
+
+
+@pytest.mark.parametrize('source', ['motion', 'depth'])
+def test_the_installed_node_segments_what_the_installed_player_sends(rig, source):
+    infos, labels = rig.listen(CameraInfo, 'camera_info'), rig.listen(Image, 'fixseg/labels')
+    inside = '--ros-args', '-r', f'__ns:={rig.namespace}'
+    node = rig.run(EXECUTABLES / 'fixseg_node', *inside, '-p', f'source:={source}')
+    player = rig.run(EXECUTABLES / 'fixseg_player', *inside, '-p', f'rate:={RATE}')
+    rig.until(lambda: len(labels) >= SETTLED + 3)
+    for process in (player, node):
+        assert process.end(signal.SIGTERM) == 0 and 'Traceback' not in process.log
+    assert overlap_f(labels[-3:], infos, demo_scene().shots, RATE) > 0.85
+
+
+def test_the_install_asks_for_none_of_pips_libraries(tmp_path):
+    """A robot has OpenCV under another name, and may have no rosbags."""
+    code = 'import importlib.metadata as m; print(*m.requires("fixseg_ros"), sep="\\n")'
+    asked = subprocess.check_output([sys.executable, '-c', code], cwd=tmp_path, text=True)
+    assert all('extra ==' in line for line in asked.splitlines())
+
+
+def test_the_installed_command_line_starts(rig):
+    process = rig.run(EXECUTABLES / 'fixseg', 'run', '--help')
+    assert process.end() == 0 and '--surface' in process.log
