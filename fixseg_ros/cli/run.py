@@ -61,10 +61,10 @@ def run(args: argparse.Namespace) -> None:
     with leaving(lambda: f'The first {writer.count} frames are in {args.out}' * bool(writer.count)):
         summary = _segment(args.input, recording, request.source, segmenter, writer)
     print(f'{summary}\nresults: {args.out}')
-    if not recording.topics and writer.count < int(_COUNT_SLACK * (recording.length or 0)):
+    if writer.count < int(_COUNT_SLACK * (recording.length or 0)):
         warn(
-            f'the video claims {recording.length} frames but only {writer.count} could be read; '
-            'it may be cut short or damaged'
+            f'{args.input} claims {recording.length} frames but only {writer.count} could be '
+            'read; it may be cut short or damaged'
         )
 
 

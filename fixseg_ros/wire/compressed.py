@@ -13,7 +13,7 @@ import cv2
 import numpy as np
 
 from fixseg_ros.errors import InputError
-from fixseg_ros.wire.headers import stated_size
+from fixseg_ros.wire.headers import is_cut_jpeg, stated_size
 from fixseg_ros.wire.images import BAYER, METRES_PER_UNIT, check_not_oversized, to_metres
 
 # compressed_depth_image_transport's ConfigHeader: an enum, then A and B of z = A / (v - B).
@@ -99,6 +99,6 @@ def _decode(picture: memoryview, format: str, name: str, flags: int) -> np.ndarr
         pixels = cv2.imdecode(np.frombuffer(picture, np.uint8), flags)
     except cv2.error:
         pixels = None
-    if pixels is None:
+    if pixels is None or is_cut_jpeg(picture):
         raise InputError(f'{name} with format {format!r} is damaged, and cannot be decoded')
     return pixels

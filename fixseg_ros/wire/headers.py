@@ -10,6 +10,7 @@ _JPEG = b'\xff\xd8\xff'
 _TIFF = {b'II*\0': '<', b'MM\0*': '>'}
 # ITU-T T.81, table B.1. This passes over what has no length, and stray bytes, as libjpeg does.
 _JPEG_SEGMENT = re.compile(rb'\xff[^\x00\x01\xd0-\xd8\xff]')
+_JPEG_END = re.compile(rb'\xff\xd9')
 _JPEG_FRAME = set(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
 _JPEG_MAX_SEGMENTS = 1024  # before the frame header; a camera writes about ten
 _TIFF_WIDTH, _TIFF_HEIGHT = 256, 257  # TIFF 6.0, section 8
@@ -24,8 +25,9 @@ def stated_size(file: memoryview) -> tuple[int, int] | None:
         if start == _PNG:
             width, height = struct.unpack_from('>II', file, len(_PNG))
             return width, height
-        if start.startswith(_JPEG):
-            return _jpeg_size(file)
+        if start.startswith(_JPEG) and (frame := _jpeg_frame(file)):
+            _, _, height, width = struct.unpack_from('>HBHH', file, frame)
+            return width, height
         if start[:4] in _TIFF:
             return _tiff_size(file, _TIFF[start[:4]])
     except struct.error:  # it ends within its header
@@ -33,16 +35,22 @@ def stated_size(file: memoryview) -> tuple[int, int] | None:
     return None
 
 
-def _jpeg_size(file: memoryview) -> tuple[int, int] | None:
+def is_cut_jpeg(file: memoryview) -> bool:
+    """Whether it is a JPEG with no end. OpenCV 4.5 would make up the missing rows."""
+    frame = _jpeg_frame(file) if bytes(file[: len(_JPEG)]) == _JPEG else None
+    return frame is not None and _JPEG_END.search(file, frame) is None
+
+
+def _jpeg_frame(file: memoryview) -> int | None:
+    """Where the frame header starts, after any segment that holds a thumbnail."""
     place = 0
     for _ in range(_JPEG_MAX_SEGMENTS):
         segment = _JPEG_SEGMENT.search(file, place)
         if segment is None:
             break
-        length, _, height, width = struct.unpack_from('>HBHH', file, segment.end())
         if segment[0][1] in _JPEG_FRAME:
-            return width, height
-        place = segment.end() + length
+            return segment.end()
+        place = segment.end() + int.from_bytes(file[segment.end() :][:2], 'big')
     return None
 
 

@@ -42,6 +42,10 @@ def test_a_compressed_mosaic_gets_its_colours():
     assert grey[0, :2].tolist() == [[200] * 3, [120] * 3]
 
 
+def test_a_jpeg_may_be_followed_by_the_rest_of_its_buffer():
+    assert decode_colour(encoded('.jpg') + bytes(500), 'mjpeg').shape == FLAT.shape
+
+
 def test_an_exif_rotation_is_not_applied():
     exif = b'Exif\0\0II*\0' + struct.pack('<IHHHIII', 8, 1, 0x112, 3, 1, 6, 0)
     jpeg = encoded('.jpg')
@@ -78,6 +82,7 @@ def test_metres_are_stored_inverted():
         (decode_depth, b'', '16UC1; compressedDepth', 'empty'),
         (decode_colour, b'', 'yuv422; jpeg compressed ', 'empty'),
         (decode_colour, b'\0\0\0\1gB', 'h264', "'h264' is not a JPEG"),
+        (decode_colour, encoded('.jpg')[:-6], 'jpeg', 'damaged'),
         (decode_colour, encoded('.png')[:60], 'png', 'damaged'),
         (decode_colour, depth_data(MILLIMETRES), '16UC1; compressedDepth', 'is depth'),
     ],
