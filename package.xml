@@ -35,7 +35,6 @@
   <exec_depend>rviz2</exec_depend>
   <exec_depend>tf2_ros</exec_depend>
 
-  <test_depend>ament_index_python</test_depend>
   <test_depend>builtin_interfaces</test_depend>
   <test_depend>launch_testing</test_depend>
   <test_depend>python3-hypothesis</test_depend>

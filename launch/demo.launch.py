@@ -19,7 +19,7 @@ from launch_ros.parameter_descriptions import ParameterValue
 from launch import Action, LaunchContext, LaunchDescription
 
 ARGUMENTS = [
-    ('input', '', 'A scene folder, an image folder or a video. Empty for the rendered scene.'),
+    ('input', '', 'A scene or image folder, a video or a bag. Empty for the rendered scene.'),
     ('rate', '10.0', 'Frames a second.'),
     ('loop', 'true', 'Start again at the end.'),
     ('rviz', 'true', 'Also start RViz.'),

@@ -9,14 +9,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from ament_index_python import get_packages_with_prefixes
 from messages import pixels_of, seconds_of
 
 from fixseg_ros.evaluation.metrics import compare
 
 STAND_INS = Path(__file__).parent / 'stand_ins' / 'for_launch'
-# A pip install also registers the package, but puts its executables elsewhere.
-PREFIX = Path(get_packages_with_prefixes().get('fixseg_ros', os.devnull))
+# Not by the ament index: a pip install also registers there, but puts its executables elsewhere.
+_SOURCED = map(Path, os.environ.get('AMENT_PREFIX_PATH', os.devnull).split(os.pathsep))
+PREFIX = next((each for each in _SOURCED if (each / 'lib/fixseg_ros').is_dir()), Path(os.devnull))
 EXECUTABLES = PREFIX / 'lib' / 'fixseg_ros'
 LAUNCH_FILES = PREFIX / 'share' / 'fixseg_ros' / 'launch'
 ROS2 = shutil.which('ros2')
