@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from typing import TypeAlias
 
 import numpy as np
 from cv_bridge import CvBridge, CvBridgeError
@@ -12,7 +13,7 @@ from std_msgs.msg import Header
 from fixseg_ros.errors import InputError
 from fixseg_ros.wire import compressed, images
 
-AnyImage = Image | CompressedImage
+AnyImage: TypeAlias = Image | CompressedImage
 
 _BRIDGE = CvBridge()
 

@@ -107,7 +107,13 @@ class Inputs:
 
     def _listen(self, now: float) -> None:
         for subscription in self._images:
+            was_best_effort = subscription.best_effort
             subscription.match()
+            if subscription.best_effort and not was_best_effort and subscription.transport == 'raw':
+                self._health.say(
+                    f'{subscription.topic} is best-effort, so most large images may be lost; if '
+                    'results are few, make the driver reliable or use a compressed transport'
+                )
         if self._listening_since is None:
             self._listening_since = now
             self._health.say('listening to ' + ' and '.join(each.topic for each in self._images))

@@ -19,6 +19,7 @@ from fixseg_ros.ros.health import Health
 from fixseg_ros.ros.inputs import Inputs
 from fixseg_ros.ros.mailbox import Mailbox, Setup
 from fixseg_ros.ros.outputs import Outputs
+from fixseg_ros.ros.parameters import warn_of_unused_overrides
 from fixseg_ros.ros.tuning import first_setup, setup_changes
 from fixseg_ros.ros.worker import Worker
 
@@ -33,6 +34,7 @@ class FixsegNode(BackgroundNode):
         self._mailbox = mailbox = Mailbox(first_setup(self))
         self._health = health = Health(self.get_logger())
         self._inputs = Inputs(self, mailbox, health)
+        warn_of_unused_overrides(self)
         self._outputs = Outputs(self)
         self._worker = Worker(mailbox, health, self._publish, self._want_stages)
         diagnostics = Diagnostics(self, self._inputs.camera, mailbox, self._worker, health)

@@ -67,3 +67,13 @@ def drop_unknown(node: Node, *settings: type) -> None:
                 f'ignoring unknown parameter {name!r}: the parameters are {", ".join(known)}'
             )
             node.undeclare_parameter(name)
+
+
+def warn_of_unused_overrides(node: Node) -> None:
+    """Name each subscription's QoS override that `declare` was not asked for."""
+    for name in node.get_parameters_by_prefix(''):
+        if '.subscription.' in name and not node.describe_parameter(name).read_only:
+            node.get_logger().warning(
+                f'ignoring {name!r}: name the full topic after remapping, with any transport '
+                'suffix, and reliability or durability'
+            )

@@ -15,6 +15,7 @@ from std_msgs.msg import Header
 from fixseg_ros.evaluation.rendering.scenes import demo_scene
 from fixseg_ros.frame import Frame
 from fixseg_ros.recordings.inputs import open_recording
+from fixseg_ros.recordings.recording import Event, NewSurface, Recording, Warn
 from fixseg_ros.ros.background import BackgroundNode
 from fixseg_ros.ros.images import encode
 from fixseg_ros.ros.parameters import declare_fields, drop_unknown
@@ -32,7 +33,7 @@ QUEUE_SIZE = 5
 SETTLE_SECONDS = 0.5  # for a new subscriber to match its other topics and fetch the surface
 FAREWELL_SECONDS = 1.0  # for subscribers to acknowledge the last frame
 
-Playlist = Iterator[tuple[int, Frame]]  # each frame with its place in the recording
+Playlist = Iterator[tuple[int, Event]]  # each event with its place in the recording
 
 
 class Player(BackgroundNode):
@@ -51,23 +52,29 @@ class Player(BackgroundNode):
 
     def _play(self) -> None:
         settings, gate = self._settings, self.gate
-        surface, playlist = _open(settings)
-        with gate:
-            if surface is not None:
-                self._surface.publish(encode(surface, 'bgr8', Header(frame_id=settings.frame_id)))
+        surface, playlist = _open(settings, self._warn)
+        if surface is not None:
+            self._publish_surface(surface)
         if settings.wait:
             self._wait_for_subscriber()
         self.get_logger().info(f'playing {settings.input or "the demo"} at {settings.rate:g} Hz')
         start, due = self.get_clock().now(), time.monotonic()
-        for index, frame in playlist:
+        for index, event in playlist:
+            if isinstance(event, NewSurface):
+                self._publish_surface(event.image)
+                continue
             time.sleep(max(0.0, due - time.monotonic()))
             due = max(due, time.monotonic() - 1 / settings.rate) + 1 / settings.rate
             stamp = start + Duration(seconds=index / settings.rate)
-            with gate:
-                self._publish(frame, Header(stamp=stamp.to_msg(), frame_id=settings.frame_id))
+            if isinstance(event, Frame):  # one that cannot be read leaves a gap
+                with gate:
+                    self._publish(event, Header(stamp=stamp.to_msg(), frame_id=settings.frame_id))
         for name in ('depth', 'right/image', 'image'):
             with gate:
                 self._streams[name].wait_for_all_acked(Duration(seconds=FAREWELL_SECONDS))
+
+    def _warn(self, text: str) -> None:
+        self.get_logger().warning(text)
 
     def _wait_for_subscriber(self) -> None:
         self.get_logger().info(f'waiting for a subscriber to {self.resolve_topic_name("image")}')
@@ -76,6 +83,11 @@ class Player(BackgroundNode):
             with self.gate:
                 heard = self._streams['image'].get_subscription_count() > 0
             time.sleep(SETTLE_SECONDS)
+
+    def _publish_surface(self, surface: np.ndarray) -> None:
+        with self.gate:
+            header = Header(frame_id=self._settings.frame_id)
+            self._surface.publish(encode(surface, 'bgr8', header))
 
     def _publish(self, frame: Frame, header: Header) -> None:
         if frame.camera is not None:
@@ -95,12 +107,19 @@ class Player(BackgroundNode):
                 self._streams[name].publish(encode(pixels, encoding, header))
 
 
-def _open(settings: PlayerSettings) -> tuple[np.ndarray | None, Playlist]:
+def _open(settings: PlayerSettings, warn: Warn) -> tuple[np.ndarray | None, Playlist]:
     """The bare surface, and the frames to play."""
     if not settings.input:
         scene = demo_scene()
         once = enumerate(shot.frame for shot in scene.shots)
         return scene.surface, itertools.cycle(once) if settings.loop else once  # renders once
-    recording = open_recording(settings.input)
+    recording = open_recording(settings.input, warn=warn)
     passes = itertools.repeat(recording) if settings.loop else [recording]
-    return recording.surface, itertools.chain.from_iterable(map(enumerate, passes))
+    return recording.surface, itertools.chain.from_iterable(map(_one_pass, passes))
+
+
+def _one_pass(recording: Recording) -> Playlist:
+    index = 0
+    for event in recording.events():
+        yield index, event
+        index += not isinstance(event, NewSurface)

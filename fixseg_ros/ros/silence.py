@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import re
+
 from rclpy.node import Node
 from rclpy.qos import ReliabilityPolicy
 
 from fixseg_ros.ros.subscription import MatchedSubscription
 
 MOST_SUGGESTIONS = 6  # topics that one log line offers
+# A plain DDS program can publish under a name that rclpy raises on.
+_ROS_NAME = re.compile(r'(/[A-Za-z_]\w*)+', re.ASCII)
 # Each image input's transport parameter, and its value for compressed messages.
 _TRANSPORTS = {
     'image': ('image_transport', 'compressed'),
@@ -57,6 +61,7 @@ def _published(node: Node) -> dict[str, set[str]]:
         for topic, types in node.get_topic_names_and_types()
         if any(kind.startswith('sensor_msgs/') for kind in types)
         and not topic.startswith(own)
+        and _ROS_NAME.fullmatch(topic)
         and node.count_publishers(topic)
     }
 

@@ -13,6 +13,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.subscription import SubscriptionEventCallbacks
 from sensor_msgs.msg import CompressedImage
 
+from fixseg_ros.errors import InputError
 from fixseg_ros.ros.parameters import declare
 
 Policies = tuple[ReliabilityPolicy, DurabilityPolicy]
@@ -78,14 +79,7 @@ class MatchedSubscription:
         for policies in self._subscriptions.keys() - wanted:
             self._node.destroy_subscription(self._subscriptions.pop(policies))
         for policies in wanted - self._subscriptions.keys():
-            self._subscriptions[policies] = self._node.create_subscription(
-                self.kind,
-                self._subscribed_as,
-                self._hear,
-                QoSProfile(depth=self._depth, reliability=policies[0], durability=policies[1]),
-                # rclpy would warn of a mismatch that the next call repairs.
-                event_callbacks=SubscriptionEventCallbacks(use_default_callbacks=False),
-            )
+            self._subscriptions[policies] = self._subscribe(*policies)
 
     def close(self) -> None:
         """Unsubscribe, until the next `match`."""
@@ -100,6 +94,27 @@ class MatchedSubscription:
     def overridden(self) -> bool:
         """Whether the user has fixed a policy."""
         return (self._reliability, self._durability) != ('auto', 'auto')
+
+    @property
+    def best_effort(self) -> bool:
+        """Whether it is subscribed in a way that can lose messages."""
+        return any(policies[0] == ReliabilityPolicy.BEST_EFFORT for policies in self._subscriptions)
+
+    def _subscribe(self, reliability: ReliabilityPolicy, durability: DurabilityPolicy) -> Any:
+        try:
+            return self._node.create_subscription(
+                self.kind,
+                self._subscribed_as,
+                self._hear,
+                QoSProfile(depth=self._depth, reliability=reliability, durability=durability),
+                # rclpy would warn of a mismatch that the next `match` repairs.
+                event_callbacks=SubscriptionEventCallbacks(use_default_callbacks=False),
+            )
+        except RuntimeError as error:  # as when two inputs of different types share a topic
+            raise InputError(
+                f'cannot subscribe {self.name} to {self.topic}; give each input its own topic '
+                f'({error})'
+            ) from None
 
     def _wanted(self, offers: list[QoSProfile]) -> set[Policies]:
         volatile, latched = DurabilityPolicy.VOLATILE, DurabilityPolicy.TRANSIENT_LOCAL

@@ -26,13 +26,14 @@ from session import (
 )
 from visualization_msgs.msg import Marker
 
+MISTYPED_OVERRIDE = {'qos_overrides.image.subscription.reliability': 'best_effort'}
 COMPRESSED = {'image_transport': 'compressed', 'depth_image_transport': 'compressedDepth'}
 
 
 @pytest.fixture(scope='module')
 def motion(shared_rig):
     """It runs on simulated time with no /clock, which must stop nothing."""
-    return Session(shared_rig, 'motion', use_sim_time=True, metod='fused')
+    return Session(shared_rig, 'motion', use_sim_time=True, metod='fused', **MISTYPED_OVERRIDE)
 
 
 def glide(session, stamps=(None,) * 4):
@@ -96,13 +97,14 @@ def test_a_best_effort_camera_of_another_size_with_no_stamps_is_heard(motion):
     small = image(view()[:48, :64], 'rgb8', padding=1)
     labels = motion.heard['labels']
     rig.until(lambda: labels and labels[-1].width == 64, lambda: camera.publish(small))
-    assert labels[-1].header == header(0)
+    assert labels[-1].header == header(0) and 'eye/raw is best-effort' in motion.process.log
     rig.node.destroy_publisher(camera)
     rig.until(lambda: labels[-1].width == SIZE[0], motion.send)
 
 
 def test_the_log_names_an_unknown_parameter_and_a_silent_topic(motion):
     assert "unknown parameter 'metod'" in motion.process.log
+    assert "ignoring 'qos_overrides.image.subscription.reliability'" in motion.process.log
     assert motion.process.log.index('compiling') < motion.process.log.index('listening')
     motion.logs(f'no frames: {motion.rig.namespace}/eye/raw has a publisher but is silent')
 

@@ -58,3 +58,16 @@ def test_with_no_input_it_plays_the_demo(rig):
     player = rig.start('player')
     assert pixels_of(rig.until(lambda: images)[0]).std() > 10
     assert player.end(signal.SIGINT) == 0 and 'Traceback' not in player.log
+
+
+def test_it_plays_a_bag_with_its_surface(rig, tmp_path):
+    pytest.importorskip('rosbags.image', reason='rosbags and rosbags-image are not installed')
+    from fixseg_ros.recordings.bags.writing import write_bag
+
+    shots = [Shot(Frame(grey(level), stamp=index / 10)) for index, level in enumerate(LEVELS)]
+    write_bag(tmp_path / 'bag', Scene('table', shots, grey(200)))
+    images, surfaces = rig.listen(Image, 'image'), rig.listen(Image, 'surface_sample', LATCHED)
+    rig.start('player', input=tmp_path / 'bag')
+    rig.until(lambda: len(images) >= 4 and surfaces)
+    assert [pixels_of(each).mean() for each in images[:4]] == [*LEVELS, LEVELS[0]]
+    assert np.array_equal(pixels_of(surfaces[-1]), grey(200))

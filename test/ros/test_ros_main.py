@@ -23,6 +23,15 @@ def test_a_bad_parameter_is_one_line(rig, entry, parameters, cause):
     assert line.startswith(f'fixseg_{entry}: ') and cause in line
 
 
+def test_two_inputs_of_different_types_on_one_topic_are_one_line(rig):
+    process = rig.start('node', 'camera_info:=surface_sample')
+    rig.until(lambda: process.popen.poll() is not None or 'listening' in process.log)
+    if process.popen.poll() is None:
+        pytest.skip('this middleware lets one topic have two types')
+    assert process.end() == 1 and 'Traceback' not in process.log
+    assert 'fixseg_node: cannot subscribe camera_info to' in process.log
+
+
 def test_ctrl_c_while_compiling_is_quiet(rig, tmp_path, monkeypatch):
     monkeypatch.setenv('NUMBA_CACHE_DIR', str(tmp_path / 'cold'))
     process = rig.start('node')

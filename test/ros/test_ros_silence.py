@@ -7,6 +7,8 @@ from sensor_msgs.msg import CameraInfo, CompressedImage, Image, PointCloud2
 from fixseg_ros.ros.silence import why_silent
 from fixseg_ros.ros.subscription import MatchedSubscription
 
+FOREIGN = ('/cam-1/image', ['sensor_msgs/msg/Image'])  # a name that DDS allows and ROS does not
+
 
 @pytest.mark.parametrize(
     ('name', 'transport', 'offered', 'cause'),
@@ -40,7 +42,7 @@ def test_the_cause_and_the_cure_are_named(rig, name, transport, offered, cause, 
     monkeypatch.setattr(  # other tests' cameras may still be in the graph
         rig.node,
         'get_topic_names_and_types',
-        lambda: [entry for entry in everything() if entry[0].startswith(rig.namespace)],
+        lambda: [FOREIGN, *(each for each in everything() if each[0].startswith(rig.namespace))],
     )
     for topic, kind in offered.items():
         rig.node.create_publisher(kind, topic, RELIABLE)
