@@ -54,13 +54,15 @@ def why_unmatched(node: Node, subscription: MatchedSubscription) -> str | None:
 
 
 def _published(node: Node) -> dict[str, set[str]]:
-    """The types of each topic that has a publisher, but for the node's own outputs."""
-    own = node.get_fully_qualified_name() + '/'
+    """The types of each topic that has a publisher, but for the outputs of any such node."""
+    topics = dict(node.get_topic_names_and_types())
+    stems = [topic.removesuffix('labels') for topic in topics if topic.endswith('/labels')]
+    outputs = tuple(stem for stem in stems if f'{stem}debug/boundary' in topics)
     return {
         topic: set(types)
-        for topic, types in node.get_topic_names_and_types()
+        for topic, types in topics.items()
         if any(kind.startswith('sensor_msgs/') for kind in types)
-        and not topic.startswith(own)
+        and not topic.startswith(outputs)
         and _ROS_NAME.fullmatch(topic)
         and node.count_publishers(topic)
     }
@@ -95,5 +97,5 @@ def _other_topics(subscription: MatchedSubscription, published: dict[str, set[st
         return 'no such topic is in sight, so start the driver, and give both one ROS_DOMAIN_ID'
     # Those that speak of depth come first for depth, and last for a colour input.
     ranked = sorted(similar, key=lambda topic: (('depth' in topic) != (name == 'depth'), topic))
-    more = ', ...' if len(ranked) > MOST_SUGGESTIONS else ''
+    more = ' and more' if len(ranked) > MOST_SUGGESTIONS else ''
     return f'remap {name} to one of {", ".join(ranked[:MOST_SUGGESTIONS])}{more}'

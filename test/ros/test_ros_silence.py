@@ -34,6 +34,12 @@ FOREIGN = ('/cam-1/image', ['sensor_msgs/msg/Image'])  # a name that DDS allows 
             {'a/depth': Image, 'b/compressed': CompressedImage, 'b': Image, 'c': CameraInfo},
             'nothing publishes ~/image; remap image to one of ~/b, ~/a/depth',
         ),
+        (
+            'image',
+            'raw',
+            {'a/fixseg/labels': Image, 'a/fixseg/debug/boundary': Image, 'b': Image},
+            'remap image to one of ~/b',
+        ),
         ('depth', 'raw', {'a': Image, 'b/depth': Image}, 'remap depth to one of ~/b/depth, ~/a'),
     ],
 )
