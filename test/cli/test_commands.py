@@ -146,8 +146,11 @@ def test_render_writes_seeded_scenes_and_keeps_old_ones(fixseg):
 
 
 @pytest.mark.parametrize('rendered', [False, True])
-def test_bench_lists_each_stage_against_the_flow(fixseg, scene, rendered):
+def test_bench_lists_each_stage_against_the_flow(fixseg, scene, rendered, monkeypatch):
+    monkeypatch.setitem(sys.modules, 'open3d', None)
     title, _, *rows = fixseg('bench', *[scene][rendered:], '--frames', 2).splitlines()
+    if not rendered:
+        assert rows.pop().startswith('Open3D is not installed')
     flows = {name: float(ratio) for name, _, ratio in (row.rsplit(None, 2) for row in rows)}
     assert f'on {"motion" if rendered else "depth"}, 640x480, mean of 2 frames' in title
     assert flows['DIS flow'] == 1
@@ -193,6 +196,7 @@ def test_the_demo_runs_twice_and_spares_the_users_files(fixseg, table, monkeypat
         (['eval', '.'], 1, 'no labelled scenes'),
         (['eval', 'missing'], 1, 'missing'),
         (['bench', '.'], 1, 'not a scene folder'),
+        (['bench', 'SCENE', '--measure', 'memory'], 1, 'renders its own scenes'),
     ],
 )
 def test_a_mistake_gets_one_line_and_writes_nothing(fixseg, scene, arguments, status, cause):
