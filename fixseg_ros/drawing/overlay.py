@@ -20,6 +20,7 @@ _HUE_STEP = (math.sqrt(5) - 1) / 2  # the golden section keeps any run of ids fa
 _SATURATIONS = (0.85, 0.6, 0.72)  # ids 5, 8 and 13 apart are nearest in hue, and differ in this
 _LUMA = (0.114, 0.587, 0.299)  # ITU-R BT.601, in BGR order
 _VGA_DIAGONAL = 800
+_ROOMY = 0.7  # of the greatest distance from a mask's edge: where its tag may go
 
 
 def colour_of(id: int) -> Colour:
@@ -93,8 +94,12 @@ def tag_mask(
 def _tag_place(mask: np.ndarray, radius: int) -> tuple[int, int]:
     step = max(1, radius // 3)
     coarse = np.pad(mask[::step, ::step], 1).astype(np.uint8)
-    _, clearance, _, (x, y) = cv2.minMaxLoc(cv2.distanceTransform(coarse, cv2.DIST_L2, 3))
-    if clearance * step >= 1.5 * radius:
+    clearance = cv2.distanceTransform(coarse, cv2.DIST_L2, 3)
+    widest = float(clearance.max())
+    if widest * step >= 1.5 * radius:
+        # The very widest place of a long object leaps from end to end between frames.
+        roomy = np.argwhere(clearance >= _ROOMY * widest)
+        y, x = roomy[np.square(roomy - roomy.mean(axis=0)).sum(axis=1).argmin()].tolist()
         return (x - 1) * step, (y - 1) * step
     top = np.flatnonzero(mask[0])
     return (int(top[len(top) // 2]) if len(top) else 0), -radius - 2

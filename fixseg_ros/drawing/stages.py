@@ -11,7 +11,7 @@ from fixseg_ros.result import Stages
 
 OWNER = (255, 200, 60)
 FIXATION = (110, 255, 90)
-REJECTED = (90, 90, 255)
+REJECTED = (30, 30, 255)
 _TICK_SPACING = 14  # pixels between ownership ticks
 _TICK_LENGTH = 7
 _TICK_FLOOR = 0.3  # the least boundary probability that gets a tick
@@ -45,22 +45,28 @@ def draw_boundary(stages: Stages) -> np.ndarray:
     ends = starts + _TICK_LENGTH * stages.boundary.ownership[starts[:, 1], starts[:, 0]]
     ticks = np.rint(np.stack([starts, ends], axis=1)).astype(np.int32)
     cv2.polylines(canvas, list(ticks), False, OWNER, 1, cv2.LINE_AA)
-    for x, y in np.rint(stages.fixations).astype(int).tolist():
-        cv2.circle(canvas, (x, y), 4, INK, -1, cv2.LINE_AA)
-        cv2.circle(canvas, (x, y), 3, FIXATION, -1, cv2.LINE_AA)
+    _dot(canvas, stages.fixations, 3)
+    return canvas
+
+
+def draw_fixations(stages: Stages) -> np.ndarray:
+    """The fixations, on the image in grey."""
+    canvas = _backdrop(stages.image, 0.75)
+    _dot(canvas, stages.fixations, 5)
     return canvas
 
 
 def draw_segments(stages: Stages) -> np.ndarray:
     """Selected segments tinted and tagged with their goodness; rejected ones outlined in red."""
     canvas = _backdrop(stages.image, 0.75)
-    for segment in stages.rejected:
-        if segment.area:
-            outline_mask(canvas, segment.mask, segment.corner, REJECTED, 1)
     selected = [(colour_of(n), s) for n, s in enumerate(stages.selected, start=1) if s.area]
     for colour, segment in reversed(selected):
         tint_mask(canvas, segment.mask, segment.corner, colour)
         outline_mask(canvas, segment.mask, segment.corner, colour, 2)
+    # On top, since most are a part of a selected segment, or several of them merged.
+    for segment in stages.rejected:
+        if segment.area:
+            outline_mask(canvas, segment.mask, segment.corner, REJECTED, 1)
     for colour, segment in selected:
         tag_mask(canvas, segment.mask, segment.corner, colour, f'{segment.goodness:.2f}')
     return canvas
@@ -69,6 +75,12 @@ def draw_segments(stages: Stages) -> np.ndarray:
 def _backdrop(image: np.ndarray, brightness: float) -> np.ndarray:
     grey = cv2.convertScaleAbs(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), alpha=brightness)
     return cv2.cvtColor(grey, cv2.COLOR_GRAY2BGR)
+
+
+def _dot(canvas: np.ndarray, points: np.ndarray, radius: int) -> None:
+    for x, y in np.rint(points).astype(int).tolist():
+        cv2.circle(canvas, (x, y), radius + 1, INK, -1, cv2.LINE_AA)
+        cv2.circle(canvas, (x, y), radius, FIXATION, -1, cv2.LINE_AA)
 
 
 def _tick_places(strength: np.ndarray) -> np.ndarray:

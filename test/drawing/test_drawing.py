@@ -9,7 +9,14 @@ from fixseg_ros import Camera, Object, Result, Stages, Status
 from fixseg_ros.boundary.map import BoundaryMap
 from fixseg_ros.drawing.overlay import TINT, colour_of, draw_overlay
 from fixseg_ros.drawing.sheet import draw_sheet
-from fixseg_ros.drawing.stages import FIXATION, draw_boundary, draw_geometry, draw_segments
+from fixseg_ros.drawing.stages import (
+    FIXATION,
+    REJECTED,
+    draw_boundary,
+    draw_fixations,
+    draw_geometry,
+    draw_segments,
+)
 from fixseg_ros.geometry.measurement import Geometry
 from fixseg_ros.geometry.plane import SupportPlane
 from fixseg_ros.segmentation.segment import Segment
@@ -60,13 +67,21 @@ def test_specks_and_objects_at_the_edge_are_drawn(place):
     assert (overlay == colour_of(65535)).all(axis=2).sum() > 50  # the tag is in view
 
 
+@pytest.mark.parametrize('bulge', [30, 250])
+def test_a_tag_stays_in_the_middle_of_a_long_object_whichever_end_is_wider(bulge):
+    labels = square(bulge, 97, 46, 1, np.uint16)
+    labels[100:140, 30:296] = 1
+    inked = np.argwhere(draw_overlay(IMAGE, result(labels)).max(axis=2) < 60)
+    assert inked.mean(axis=0) == pytest.approx((120, 163), abs=25)
+
+
 def test_no_objects_is_a_copy_of_the_image():
     overlay = draw_overlay(IMAGE, result(np.zeros(SHAPE, np.uint16)))
     assert np.array_equal(overlay, IMAGE)
     assert not np.shares_memory(overlay, IMAGE)
 
 
-@pytest.mark.parametrize('draw', [draw_geometry, draw_boundary, draw_segments])
+@pytest.mark.parametrize('draw', [draw_geometry, draw_boundary, draw_fixations, draw_segments])
 def test_a_stage_that_found_nothing_is_plain_grey(blank, draw):
     picture = draw(blank)
     assert (picture.shape, picture.dtype) == (IMAGE.shape, np.uint8)
@@ -102,6 +117,19 @@ def test_selected_segments_are_filled_and_rejected_ones_only_outlined(blank):
     assert (picture[60, 30] != background).any()
     assert (picture[60, 210] == background).all()
     assert picture[60, 200].argmax() == 2
+
+
+def test_a_rejected_part_shows_within_a_selected_segment(blank):
+    whole, part = (Segment.from_mask(square(20, 50, side), (30, 60)) for side in (150, 40))
+    picture = draw_segments(replace(blank, selected=(whole,), rejected=(part,)))
+    assert picture[70, 59].tolist() == pytest.approx(REJECTED, abs=40)
+
+
+def test_a_fixation_is_a_dot_at_its_pixel(blank):
+    picture = draw_fixations(replace(blank, fixations=np.array([[200.0, 50.0]])))
+    assert np.argwhere((picture == FIXATION).all(axis=2)).mean(axis=0) == pytest.approx(
+        (50, 200), abs=0.5
+    )
 
 
 def test_a_sheet_holds_its_pictures_unchanged():
