@@ -68,7 +68,8 @@ def forms_of(context: LaunchContext, name: str) -> tuple[str, str]:
 
 
 def check_bag(context: LaunchContext) -> list[Action]:
-    """Refuse what cannot work before the node compiles, and notice a compressed recording."""
+    """Refuse what cannot work before the node starts, and notice a compressed recording."""
+    IfCondition(argument(context, 'loop')).evaluate(context)  # raises unless true or false
     bag = bag_path(context)
     if not bag.exists():
         raise FileNotFoundError(f'bag {bag} does not exist')
@@ -138,8 +139,9 @@ def start_player(context: LaunchContext) -> list[Action]:
     ]
     player = ExecuteProcess(cmd=command, name='bag', output='screen', on_exit=on_exit)
     node = resolve(context, 'fixseg')
+    get_ros_node(context)  # joining the graph blocks, and launch hangs on a Ctrl-C in mid-spawn
     return [
-        LogInfo(msg='the bag will play when the node has compiled its kernels and listens'),
+        LogInfo(msg='the bag waits until the node listens; a warning of no frames may come first'),
         OpaqueCoroutine(
             coroutine=play_when_heard, args=[player, node, forms_of(context, 'image'), watched]
         ),

@@ -28,6 +28,16 @@ ARGUMENTS = [
 LAST_FRAME_SECONDS = 3.0  # for the node to finish it
 
 
+def check_arguments(context: LaunchContext) -> None:
+    """Fail before the node starts, or launch would leave it running."""
+    IfCondition(LaunchConfiguration('loop')).evaluate(context)
+    rate = LaunchConfiguration('rate').perform(context)
+    try:
+        float(rate)
+    except ValueError:
+        raise ValueError(f'rate must be a number, not {rate!r}') from None
+
+
 def start_player(context: LaunchContext) -> list[Node]:
     path = LaunchConfiguration('input').perform(context)
     watched = IfCondition(LaunchConfiguration('rviz')).evaluate(context)
@@ -41,7 +51,7 @@ def start_player(context: LaunchContext) -> list[Node]:
 
     parameters = {
         'input': ParameterValue(path and str(Path(path).expanduser()), value_type=str),
-        'rate': ParameterValue(LaunchConfiguration('rate'), value_type=float),
+        'rate': float(LaunchConfiguration('rate').perform(context)),
         'loop': IfCondition(LaunchConfiguration('loop')).evaluate(context),
     }
     player = Node(
@@ -63,4 +73,5 @@ def generate_launch_description() -> LaunchDescription:
     node = IncludeLaunchDescription(
         PythonLaunchDescriptionSource(str(Path(__file__).with_name('fixseg.launch.py')))
     )
-    return LaunchDescription([*declared, node, OpaqueFunction(function=start_player)])
+    check, player = OpaqueFunction(function=check_arguments), OpaqueFunction(function=start_player)
+    return LaunchDescription([*declared, check, node, player])

@@ -3,6 +3,7 @@
 import posixpath
 from pathlib import Path
 
+from ament_index_python import get_packages_with_prefixes
 from launch.actions import DeclareLaunchArgument, IncludeLaunchDescription, OpaqueFunction
 from launch.conditions import IfCondition
 from launch.events.process import ProcessExited
@@ -47,6 +48,10 @@ TRANSPORTS = (
 
 def start_node(context: LaunchContext) -> list[Node]:
     given = {name: LaunchConfiguration(name).perform(context) for name, _, _ in ARGUMENTS}
+    # Whatever can fail comes first: launch leaves a process running if a later action raises.
+    shown = IfCondition(given['rviz']).evaluate(context)
+    if shown and 'rviz2' not in get_packages_with_prefixes():
+        raise FileNotFoundError('rviz2 is not installed; install it, or give rviz:=false')
     params_file = Path(given['params_file'] or HERE.parent / 'config' / 'fixseg.yaml').expanduser()
     if not params_file.is_file():  # launch_ros would only warn, and run on the defaults
         raise FileNotFoundError(f'params_file {params_file} is not a file')

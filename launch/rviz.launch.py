@@ -47,13 +47,15 @@ def start_rviz(context: LaunchContext) -> list[Action]:
     )
     if given['fixed_frame']:
         return [rviz]
-    return [rviz, OpaqueCoroutine(coroutine=attach_view, args=[f'{node}/camera_info', view])]
+    # Joining the graph blocks, so it comes first: launch hangs on a Ctrl-C in mid-spawn.
+    frame = first_frame_id(context, f'{node}/camera_info')
+    return [rviz, OpaqueCoroutine(coroutine=attach_view, args=[frame, view])]
 
 
-async def attach_view(context: LaunchContext, topic: str, view: str) -> None:
+async def attach_view(context: LaunchContext, first: Future[str], view: str) -> None:
     """Publish the view as a child of the camera's frame, which keeps any parent that it has."""
     with suppress(asyncio.CancelledError):  # at shutdown
-        frame = await first_frame_id(context, topic)
+        frame = await asyncio.shield(asyncio.wrap_future(first))  # so `first` is not cancelled
         if not frame:
             get_logger('fixseg').warning(
                 "the camera's images have no frame_id, so RViz can show only the overlay; "
@@ -68,7 +70,7 @@ async def attach_view(context: LaunchContext, topic: str, view: str) -> None:
         await context.emit_event(IncludeLaunchDescription(LaunchDescription([transform])))
 
 
-async def first_frame_id(context: LaunchContext, topic: str) -> str:
+def first_frame_id(context: LaunchContext, topic: str) -> Future[str]:
     first: Future[str] = Future()
 
     def hear(info: CameraInfo) -> None:
@@ -77,7 +79,7 @@ async def first_frame_id(context: LaunchContext, topic: str) -> str:
 
     # Launch's own node, which spins on another thread until shutdown.
     get_ros_node(context).create_subscription(CameraInfo, topic, hear, qos_profile_sensor_data)
-    return await asyncio.shield(asyncio.wrap_future(first))  # only that thread may end `first`
+    return first
 
 
 def generate_launch_description() -> LaunchDescription:

@@ -1,12 +1,15 @@
 """fixseg.launch.py, rviz.launch.py and demo.launch.py, by `ros2 launch` from an install space."""
 
+import os
 import re
 import signal
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
 import yaml
+from ament_index_python import get_packages_with_prefixes
 from install_space import ROS2, Launcher, needs_launch
 from messages import header
 from rcl_interfaces.srv import GetParameters
@@ -56,7 +59,6 @@ def test_each_stereo_calibration_is_beside_its_image(rig, launch):
 @pytest.mark.parametrize(
     ('file', 'arguments', 'cause'),
     [
-        ('fixseg.launch.py', {'params_file': 'gone.yaml'}, 'gone.yaml is not a file'),
         ('demo.launch.py', {'method': 'magic'}, 'magic'),
         ('demo.launch.py', {'input': 'gone.mp4'}, 'the player has failed'),
     ],
@@ -64,6 +66,32 @@ def test_each_stereo_calibration_is_beside_its_image(rig, launch):
 def test_a_launch_that_cannot_work_ends_with_its_cause(launch, file, arguments, cause):
     process = launch(file, **arguments)
     assert process.end() != 0 and cause in process.log and 'Traceback' not in process.log
+
+
+@pytest.mark.parametrize(
+    ('argument', 'cause'),
+    [
+        ('params_file:=gone.yaml', 'gone.yaml is not a file'),
+        ('rviz:=true', 'rviz2 is not installed'),
+        ('rviz:=perhaps', 'perhaps'),
+        ('loop:=perhaps', 'perhaps'),
+        ('rate:=fast', "rate must be a number, not 'fast'"),
+    ],
+)
+def test_a_bad_argument_is_refused_before_any_process_starts(rig, argument, cause):
+    if argument == 'rviz:=true' and 'rviz2' in get_packages_with_prefixes():
+        pytest.skip('rviz2 is installed')
+    command = 'launch', 'fixseg_ros', 'demo.launch.py', 'rviz:=false', argument
+    process = rig.run(ROS2, *command, f'namespace:={rig.namespace}')
+    assert process.end() != 0 and cause in process.log
+    with pytest.raises(ProcessLookupError):  # nothing is left of its process group
+        os.killpg(process.popen.pid, signal.SIGKILL)
+
+
+def test_the_demo_ends_with_its_input(rig, launch, tmp_path):
+    cv2.imwrite(str(tmp_path / 'table.png'), np.full((48, 64, 3), 128, np.uint8))
+    process = launch('demo.launch.py', input='table.png', rate=20, loop='false', rviz='false')
+    assert process.end() == 0 and process.log.count('finished cleanly') == 2
 
 
 def test_rviz_gets_an_upright_frame_on_whatever_frame_the_camera_has(rig, launch):
@@ -103,7 +131,7 @@ def test_a_given_fixed_frame_is_used_as_it_is(rig, launch):
 def test_ctrl_c_before_the_first_frame_is_quiet(rig, launch):
     process = launch('rviz.launch.py')
     rig.until(lambda: rig.node.count_subscribers('fixseg/camera_info'))
-    rig.until(lambda: launch.arguments_of('rviz2'))
+    rig.until(lambda: launch.arguments_of('rviz2') and 'process started' in process.log)
     assert process.end(signal.SIGINT) == 0 and 'ERROR' not in process.log
 
 

@@ -73,7 +73,7 @@ def test_a_looping_bag_plays_only_the_inputs_on_simulated_time(rig, launch, bag)
 
 def test_ctrl_c_while_the_bag_waits_is_quiet(rig, launch, bag):
     process = launch('bag.launch.py', bag=bag, rviz='true')  # this RViz never subscribes
-    rig.until(lambda: 'listening' in process.log)
+    rig.until(lambda: 'listening to' in process.log)
     assert process.end(signal.SIGINT) == 0 and 'ERROR' not in process.log
     assert launch.arguments_of('ros2') is None
 
@@ -88,6 +88,7 @@ def test_a_compressed_recording_is_noticed_and_a_failed_player_ends_the_launch(l
 @pytest.mark.parametrize(
     ('arguments', 'cause'),
     [
+        ({'bag': '.', 'loop': 'perhaps'}, 'perhaps'),
         ({'bag': 'gone'}, 'gone does not exist'),
         ({'bag': 'old.bag'}, 'is a ROS 1 bag'),
         ({'bag': 'stand_ins'}, 'has no metadata.yaml'),
