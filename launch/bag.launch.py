@@ -41,7 +41,10 @@ TRANSPORTS = {'image': 'compressed', 'right_image': 'compressed', 'depth': 'comp
 IMAGE_TYPES = ('sensor_msgs/msg/Image', 'sensor_msgs/msg/CompressedImage')
 POLL_SECONDS = 0.2
 RVIZ_SECONDS = 20.0  # to open its window; after that the bag plays without it
-DISCOVERY_SECONDS = 1.0  # for the node to find the player's publishers and match their QoS
+# For the node to find the player, which Fast DDS announces every three seconds. A looping bag
+# cannot be missed, and Humble and Jazzy would wait as long again before every pass.
+DISCOVERY_SECONDS = 4.0
+LOOP_DISCOVERY_SECONDS = 1.0
 ACKNOWLEDGE_MILLISECONDS = 2000  # or the player may leave with the last images undelivered
 LAST_FRAME_SECONDS = 3.0  # for the node to finish it
 
@@ -132,7 +135,7 @@ def start_player(context: LaunchContext) -> list[Action]:
         *('ros2', 'bag', 'play', str(bag_path(context))),
         *('--clock', '--disable-keyboard-controls'),
         *('--rate', argument(context, 'rate')),
-        *('--delay', str(DISCOVERY_SECONDS)),
+        *('--delay', str(LOOP_DISCOVERY_SECONDS if loop else DISCOVERY_SECONDS)),
         *('--wait-for-all-acked', str(ACKNOWLEDGE_MILLISECONDS)),
         *(['--loop'] if loop else []),
         *('--topics', *topics_to_play(context)),

@@ -66,9 +66,8 @@ class Launcher:
         path.chmod(0o755)
 
 
-def overlap_f(labels, infos, shots, rate):
-    """The mean F of label messages. A shot's place is its stamp's distance from the first."""
-    start = min(map(seconds_of, infos))
+def overlap_f(labels, start, shots, rate):
+    """The mean F of label messages. `start` is the first shot's stamp, in seconds."""
     truths = (shots[round((seconds_of(each) - start) * rate)].label for each in labels)
     return np.mean(
         [

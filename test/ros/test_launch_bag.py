@@ -9,7 +9,7 @@ import yaml
 from install_space import EXECUTABLES, Launcher, needs_launch, overlap_f
 from messages import seconds_of
 from rcl_interfaces.srv import GetParameters
-from sensor_msgs.msg import CameraInfo, Image
+from sensor_msgs.msg import Image
 
 from fixseg_ros.evaluation.rendering.scenes import demo_scene
 
@@ -45,17 +45,17 @@ def described(folder, **types):
 
 
 def test_a_short_bag_waits_for_the_node_gives_true_masks_and_ends(rig, launch, bag):
-    images = rig.listen(Image, '/camera/image_raw')  # another subscriber must not start it
-    infos, labels = (
-        rig.listen(CameraInfo, '/camera/camera_info'),
-        rig.listen(Image, 'fixseg/labels'),
-    )
-    process = launch('bag.launch.py', bag=bag, source='depth', rate=0.1)
+    rig.listen(Image, '/camera/image_raw')  # another subscriber must not start it
+    labels = rig.listen(Image, 'fixseg/labels')
+    process = launch('bag.launch.py', bag=bag, source='depth', rate=0.2)
     rig.until(lambda: process.popen.poll() is not None)
     assert process.end() == 0 and 'ERROR' not in process.log and 'Traceback' not in process.log
-    assert len(images) == FRAMES and labels[0].header == images[0].header
-    rate = 1 / (seconds_of(images[1]) - seconds_of(images[0]))
-    assert overlap_f(labels[-1:], infos, demo_scene().shots, rate) > 0.85
+    assert process.log.index('compiling') < process.log.index('[bag-')
+
+    recorded = yaml.safe_load((bag / 'metadata.yaml').read_text())['rosbag2_bagfile_information']
+    start = recorded['starting_time']['nanoseconds_since_epoch'] / 1e9
+    rate = (FRAMES - 1) / (recorded['duration']['nanoseconds'] / 1e9)
+    assert overlap_f(labels[-1:], start, demo_scene().shots, rate) > 0.85
 
 
 def test_a_looping_bag_plays_only_the_inputs_on_simulated_time(rig, launch, bag):

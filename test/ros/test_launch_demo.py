@@ -16,7 +16,7 @@ from launch.actions import IncludeLaunchDescription
 from launch.launch_description_sources import PythonLaunchDescriptionSource
 from launch_testing.actions import ReadyToTest
 from launch_testing.asserts import assertExitCodes
-from messages import points_of
+from messages import points_of, seconds_of
 from rclpy.signals import SignalHandlerOptions
 from rig import Rig
 from sensor_msgs.msg import CameraInfo, Image, PointCloud2
@@ -56,7 +56,8 @@ class TestRunning(unittest.TestCase):
             objects = rig.listen(PointCloud2, f'{NAMESPACE}/fixseg/objects')
             rig.until(lambda: min(len(labels), len(markers)) >= SETTLED + 3)
 
-        assert overlap_f(labels[-3:], infos, demo_scene().shots, RATE) > 0.85
+        start = min(map(seconds_of, infos))
+        assert overlap_f(labels[-3:], start, demo_scene().shots, RATE) > 0.85
         kinds = [marker.ns for marker in markers[-1].markers]
         assert abs(kinds.count('contours') - THINGS) <= 1
         if source == 'motion':

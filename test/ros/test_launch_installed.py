@@ -6,6 +6,7 @@ import sys
 
 import pytest
 from install_space import EXECUTABLES, SETTLED, needs_build, overlap_f
+from messages import seconds_of
 from sensor_msgs.msg import CameraInfo, Image
 
 from fixseg_ros.evaluation.rendering.scenes import demo_scene
@@ -23,7 +24,8 @@ def test_the_installed_node_segments_what_the_installed_player_sends(rig, source
     rig.until(lambda: len(labels) >= SETTLED + 3)
     for process in (player, node):
         assert process.end(signal.SIGTERM) == 0 and 'Traceback' not in process.log
-    assert overlap_f(labels[-3:], infos, demo_scene().shots, RATE) > 0.85
+    start = min(map(seconds_of, infos))
+    assert overlap_f(labels[-3:], start, demo_scene().shots, RATE) > 0.85
 
 
 def test_the_install_asks_for_none_of_pips_libraries(tmp_path):
