@@ -8,6 +8,7 @@ from scattering it, and brightness still tells a white cup from a grey table.
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -46,6 +47,11 @@ def _bins(image: np.ndarray, brightness: np.ndarray, ratio: np.ndarray) -> np.nd
             level = brightness[(np.int32(blue) + np.int32(green) + np.int32(red)) // 3]
             bins[y, x] = (level * SHAPE[1] + ratio[red, green]) * SHAPE[2] + ratio[blue, green]
     return bins
+
+
+def halve(image: np.ndarray) -> np.ndarray:
+    """The mean of each 2x2 pixels."""
+    return cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
 
 
 def _blur(size: int, sigma: float) -> np.ndarray:
@@ -95,9 +101,12 @@ class SurfaceModel:
         return cls.from_bins(colour_bins(cv2.blur(sample, (3, 3))))
 
     def likeness(self, image: np.ndarray) -> np.ndarray:
-        """How much each pixel of a BGR image looks like the surface, from 0 to 1."""
-        table = 1 / (1 + np.exp(ALIKE - (self.lit + self.shaded) / 2))
-        return cv2.resize(table[colour_bins(cv2.pyrDown(image))], image.shape[1::-1])
+        """How much a BGR image looks like the surface, from 0 to 1, at a quarter of its size."""
+        return self._alike[colour_bins(halve(halve(image)))]
+
+    @cached_property
+    def _alike(self) -> np.ndarray:
+        return 1 / (1 + np.exp(ALIKE - (self.lit + self.shaded) / 2))
 
 
 def colour_spread(bins: np.ndarray) -> np.ndarray:

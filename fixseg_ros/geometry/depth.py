@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 import cv2
 import numpy as np
 
@@ -26,7 +28,7 @@ def measure_depth(
 
     Args:
         depth: (height, width) float32 metres. 0, negative values, NaN and inf are unknown.
-        likeness: (height, width), from 0 to 1: how much each pixel looks like the surface sample.
+        likeness: From 0 to 1, at any resolution: how much the view looks like the surface sample.
         metric: False if the camera is only nominal.
     """
     nearness = np.zeros(depth.shape, np.float32)
@@ -35,6 +37,6 @@ def measure_depth(
     edge = np.minimum(step / (EDGE_STEP * nearness + np.float32(1e-12)), 1)
     confidence = (1 - (1 - EDGE_CONFIDENCE) * edge * edge) * (nearness > 0)
     plane = find_support(nearness, confidence, camera, likeness)
-    shift = dense_shift(nearness, VIRTUAL_PARALLAX, camera, plane)
+    shift = partial(dense_shift, nearness, VIRTUAL_PARALLAX, camera, plane)
     parallax = VIRTUAL_PARALLAX if nearness.any() else 0.0
     return Geometry('depth', camera, nearness, confidence, shift, parallax, plane, metric)

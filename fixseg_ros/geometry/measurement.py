@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -20,8 +22,7 @@ class Geometry:
         nearness: (height, width) float32 inverse depth, 0 where unknown. It is in 1/m when
             `metric`. Otherwise its scale is a guess that puts the surface at a usual distance.
         confidence: (height, width) float32, from 0 (unknown) to 1.
-        shift: (height, width, 2) float32 (dx, dy) in pixels, from each pixel to the same point
-            in the other view: the flow to an earlier frame, or a disparity. It has no holes.
+        find_shift: Makes `shift`, which only some methods read.
         parallax: The shift in pixels for each unit of nearness; 0 when nothing was measured.
         plane: None if no support plane was found.
         metric: Whether lengths are metres.
@@ -34,14 +35,25 @@ class Geometry:
     camera: Camera
     nearness: np.ndarray
     confidence: np.ndarray
-    shift: np.ndarray
+    find_shift: Callable[[], np.ndarray]
     parallax: float
     plane: SupportPlane | None
     metric: bool
     mismatch: np.ndarray | None = None
 
+    @cached_property
+    def shift(self) -> np.ndarray:
+        """(height, width, 2) float32 (dx, dy) in pixels, with no holes.
+
+        It leads from each pixel to the same point in the other view: the flow to an earlier
+        frame, or a disparity.
+        """
+        return self.find_shift()
+
     @classmethod
     def unknown(cls, camera: Camera, shape: tuple[int, ...]) -> Geometry:
         """What a single camera knows before it has moved: nothing."""
-        nothing, still = np.zeros(shape[:2], np.float32), np.zeros((*shape[:2], 2), np.float32)
-        return cls('motion', camera, nothing, nothing, still, 0.0, None, False)
+        nothing = np.zeros(shape[:2], np.float32)
+        return cls(
+            'motion', camera, nothing, nothing, lambda: np.dstack([nothing] * 2), 0.0, None, False
+        )

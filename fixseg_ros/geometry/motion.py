@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 from dataclasses import dataclass, replace
+from functools import partial
 
 import cv2
 import numpy as np
@@ -75,7 +76,7 @@ class MotionSensor:
             geometry = measure_parallax(newest.soft, reference.soft, motion, camera, likeness)
         if self._consecutive:
             self._reference = newest
-            return replace(geometry, shift=dense_flow(newest.grey, reference.grey))
+            return replace(geometry, find_shift=partial(dense_flow, newest.grey, reference.grey))
 
         wear = _wear(motion, reference, lost=len(here) < 0.35 * len(step.after))
         if successor is None and wear >= 0.5:

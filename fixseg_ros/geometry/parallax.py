@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 import cv2
 import numpy as np
 
@@ -10,7 +12,6 @@ from fixseg_ros.geometry.egomotion import Egomotion
 from fixseg_ros.geometry.measurement import Geometry
 from fixseg_ros.geometry.support import find_support
 from fixseg_ros.geometry.sweep import LEVELS, sweep
-from fixseg_ros.second_core import beside
 
 USUAL_NEARNESS = 1.25  # 1/m: one camera has no scale, so the scene is put 80 cm away
 # The depth of field, as the range of nearness over its median. Turning and sliding look alike,
@@ -46,7 +47,7 @@ def measure_parallax(
     lowest = scale * (rays @ base.astype(np.float32) + offset - usual * spacing)
     half = np.maximum(lowest + scale * spacing * swept.level, 0.02)
     nearness, confidence = _double(half, width, height), _double(swept.confidence(), width, height)
-    shift = beside(_shift, start, stride, swept.level, width, height)
+    shift = partial(_shift, start, stride, swept.level, width, height)
     plane = find_support(nearness, confidence, camera, likeness)
 
     flat = np.full_like(half, usual)
@@ -58,7 +59,7 @@ def measure_parallax(
         camera,
         nearness,
         confidence,
-        shift.result(),
+        shift,
         pixels / scale,
         plane,
         False,

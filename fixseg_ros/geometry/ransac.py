@@ -9,6 +9,7 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from fixseg_ros.geometry.camera import Camera
@@ -80,7 +81,7 @@ def sample_grid(
         np.ascontiguousarray(camera.rays(nearness.shape)[cells]),
         np.where(known, near, 0).astype(np.float32),
         np.where(known, weight, 0).astype(np.float32),
-        None if likeness is None else likeness[cells],
+        None if likeness is None else cv2.resize(likeness, near.shape[::-1]),
         step / camera.fx,
     )
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -25,7 +26,7 @@ def measure_stereo(
     """Match a rectified pair of (height, width, 3) uint8 BGR images, and find the support plane.
 
     Args:
-        likeness: (height, width), from 0 to 1: how much each pixel looks like the surface sample.
+        likeness: From 0 to 1, at any resolution: how much the view looks like the surface sample.
         metric: False if the camera is only nominal. The result is not metric without a baseline.
     """
     metric = metric and camera.baseline > 0
@@ -35,9 +36,7 @@ def measure_stereo(
     disparity, confidence = match_pair(left, right, widest)
     measured = disparity[::4, ::4][disparity[::4, ::4] > 0]
     if not len(measured):
-        nothing = np.zeros_like(disparity)
-        shift = np.zeros((*disparity.shape, 2), np.float32)
-        return Geometry('stereo', camera, nothing, nothing, shift, 0.0, None, metric)
+        return replace(Geometry.unknown(camera, left.shape), source='stereo', metric=metric)
     parallax = (
         camera.fx * camera.baseline if metric else float(np.median(measured)) / USUAL_NEARNESS
     )
@@ -46,7 +45,7 @@ def measure_stereo(
     plane = find_support(nearness, np.sqrt(confidence), camera, likeness)
     if plane is not None:
         plane = _open_left(plane, camera, parallax)
-    shift = dense_shift(nearness, parallax, camera, plane)
+    shift = partial(dense_shift, nearness, parallax, camera, plane)
     return Geometry('stereo', camera, nearness, confidence, shift, parallax, plane, metric)
 
 

@@ -30,7 +30,7 @@ def find_support(
     Args:
         nearness: (height, width) inverse depth at any scale, 0 where unknown.
         confidence: (height, width), from 0 to 1.
-        likeness: (height, width), from 0 to 1: how much each pixel looks like the surface sample.
+        likeness: From 0 to 1, at any resolution: how much the view looks like the surface sample.
 
     Returns:
         None if too little is known, or no plane faces upward.

@@ -41,7 +41,7 @@ def square(x, y, side, value=True, dtype=bool):
 @pytest.fixture
 def blank():
     zeros, vectors = np.zeros(SHAPE, np.float32), np.zeros((*SHAPE, 2), np.float32)
-    geometry = Geometry('motion', Camera(100, 100, 160, 120), zeros, zeros, vectors, 0, None, False)
+    geometry = Geometry('motion', Camera(100, 100, 160, 120), zeros, zeros, None, 0, None, False)
     return Stages(IMAGE, geometry, BoundaryMap(zeros, vectors), np.empty((0, 2)), (), ())
 
 

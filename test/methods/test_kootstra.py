@@ -49,7 +49,7 @@ def world(blocks=BLOCKS, reach=1.0):
     image = (image + np.random.default_rng(0).normal(0, 2, image.shape)).astype(np.uint8)
     plane = SupportPlane(np.array([0.0, 0.0, 1.0]), np.column_stack([reach * SQUARE, np.ones(4)]))
     sure, shift = np.ones(SHAPE, np.float32), np.zeros((*SHAPE, 2), np.float32)
-    geometry = Geometry('depth', CAMERA, 1 / depth, sure, shift, 40.0, plane, True)
+    geometry = Geometry('depth', CAMERA, 1 / depth, sure, lambda: shift, 40.0, plane, True)
     return Observation(image, geometry, image[:40, :40], True, np.zeros((0, 2))), label
 
 

@@ -26,7 +26,9 @@ def find(*things, fixations=()):
     for mask, colour, flow in things:
         image[mask], shift[mask, 0] = colour, flow
     image = (image + np.random.default_rng(0).normal(0, 2, image.shape)).astype(np.uint8)
-    geometry = replace(Geometry.unknown(Camera(600, 600, 320, 240), image.shape), shift=shift)
+    geometry = replace(
+        Geometry.unknown(Camera(600, 600, 320, 240), image.shape), find_shift=lambda: shift
+    )
     seen = Observation(image, geometry, surface, True, np.reshape(fixations, (-1, 2)))
     return Mishra()(seen, Stopwatch())
 

@@ -65,5 +65,5 @@ def answer_key(shot: Shot, sample: np.ndarray | None) -> Key:
     surface[(half == 0) & (np.abs(height) < ON_SURFACE * depth) & ~away] = 1
     surface[away | ((depth > 0) & (height > OFF_SURFACE * depth))] = -1
     if likeness is not None:
-        surface[void & (likeness[::2, ::2] < UNLIKE)] = -1
+        surface[void & (cv2.resize(likeness, void.shape[::-1]) < UNLIKE)] = -1
     return Key(label, frame.depth, surface)
