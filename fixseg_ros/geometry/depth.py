@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from functools import partial
 
-import cv2
 import numpy as np
 
 from fixseg_ros.geometry.camera import Camera
 from fixseg_ros.geometry.disparity import dense_shift
 from fixseg_ros.geometry.measurement import Geometry
 from fixseg_ros.geometry.support import find_support
+from fixseg_ros.kernel import kernel
 
 VIRTUAL_PARALLAX = 11.0  # pixel metres: 14 px at 0.8 m, like the first paper's flow
 MIN_DEPTH = 0.01  # metres; no depth camera measures nearer
@@ -31,12 +31,42 @@ def measure_depth(
         likeness: From 0 to 1, at any resolution: how much the view looks like the surface sample.
         metric: False if the camera is only nominal.
     """
-    nearness = np.zeros(depth.shape, np.float32)
-    np.divide(1, depth, out=nearness, where=(depth >= MIN_DEPTH) & (depth <= MAX_DEPTH))
-    step = cv2.morphologyEx(nearness, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
-    edge = np.minimum(step / (EDGE_STEP * nearness + np.float32(1e-12)), 1)
-    confidence = (1 - (1 - EDGE_CONFIDENCE) * edge * edge) * (nearness > 0)
+    nearness, confidence = np.empty((2, *depth.shape), np.float32)
+    measured = _invert(np.require(depth, np.float32, ('C', 'W')), nearness)
+    _trust(nearness, confidence)
     plane = find_support(nearness, confidence, camera, likeness)
     shift = partial(dense_shift, nearness, VIRTUAL_PARALLAX, camera, plane)
-    parallax = VIRTUAL_PARALLAX if nearness.any() else 0.0
+    parallax = VIRTUAL_PARALLAX if measured else 0.0
     return Geometry('depth', camera, nearness, confidence, shift, parallax, plane, metric)
+
+
+@kernel
+def _invert(depth: np.ndarray, nearness: np.ndarray) -> bool:
+    """Fill in `nearness`, and tell whether any of it is known."""
+    measured = False
+    for y in range(depth.shape[0]):
+        for x in range(depth.shape[1]):
+            known = (depth[y, x] >= np.float32(MIN_DEPTH)) & (depth[y, x] <= np.float32(MAX_DEPTH))
+            nearness[y, x] = np.float32(1) / depth[y, x] if known else np.float32(0)
+            measured |= known
+    return measured
+
+
+@kernel
+def _trust(nearness: np.ndarray, confidence: np.ndarray) -> None:
+    """Fill in `confidence`, from the range of nearness in the 3x3 pixels around each."""
+    height, width = nearness.shape
+    least, most = np.empty(width + 2, np.float32), np.empty(width + 2, np.float32)
+    one, loss = np.float32(1), np.float32(1 - EDGE_CONFIDENCE)
+    for y in range(height):
+        above, row, below = nearness[max(y - 1, 0)], nearness[y], nearness[min(y + 1, height - 1)]
+        for x in range(width):
+            least[x + 1] = min(above[x], row[x], below[x])
+            most[x + 1] = max(above[x], row[x], below[x])
+        least[0], least[-1], most[0], most[-1] = least[1], least[-2], most[1], most[-2]
+        for x in range(width):
+            step = max(most[x], most[x + 1], most[x + 2]) - min(
+                least[x], least[x + 1], least[x + 2]
+            )
+            edge = min(step / (np.float32(EDGE_STEP) * row[x]), one)
+            confidence[y, x] = one - loss * edge * edge if row[x] > 0 else np.float32(0)

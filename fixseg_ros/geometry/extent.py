@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
+from fixseg_ros.geometry.grid import Grid
+from fixseg_ros.geometry.pieces import MIN_PIECE, join_pieces
 from fixseg_ros.geometry.plane import SupportPlane
-from fixseg_ros.geometry.ransac import MIN_CELLS, Fit, Grid
+from fixseg_ros.geometry.ransac import Fit
+from fixseg_ros.kernel import kernel
 
 LOW = 0.02  # height over depth: what lies flat this near, such as a mat, shows the extent too
 MAX_SLANT = 0.5  # the tangent of the angle between a cell's own surface and the plane
 HORIZON = 3.0  # slacks: at less nearness, anything far away would fit the plane
-MIN_PIECE = 6  # cells
-MAX_PIECES = 8
-MAX_GAP = 0.15  # the share of what a piece adds to the outline that may be seen to be no surface
 SURE = 0.6  # of the best confidence
 LIKE = 0.6  # the likeness at which an unmeasured cell counts as surface
 MIN_MEASURED = 0.6  # the share of a surface's look-alike cells that a working sensor measures
@@ -42,24 +43,23 @@ class Patch:
 
 def find_patch(grid: Grid, fit: Fit) -> Patch | None:
     """The plane's largest piece, with the pieces that only objects or holes part from it."""
-    known = grid.nearness > 0
-    level = (grid.rays.reshape(-1, 3) @ fit.coefficients).reshape(known.shape)
-    residual = grid.nearness - level
-    in_range = level > HORIZON * fit.slack
     band = fit.slack + LOW * fit.steepness
+    level = cv2.transform(grid.rays, fit.coefficients[None])
     # A lamp mirrored in the surface also seems to lie below it, but is matched with less trust.
-    below = (grid.weight > SURE * grid.weight.max()) & (residual < -band)
-    low = known & in_range & (np.abs(residual) < band)
-    on = low & (np.abs(residual) < fit.slack)
-    flat, window = _lies_flat(residual, known, fit, grid.pitch)
-    joined = _join_pieces(low & flat, on, below)
+    sure = SURE * float(grid.weight.max())
+    low, on, above, below = _sort_cells(
+        grid.nearness, grid.weight, level, fit.tolerance, fit.slack, band, sure
+    )
+    flat, window = _lies_flat(grid, level, fit, band)
+    joined = join_pieces(low & flat, on, below)
     if joined is None:
         return None
     # No slope can be told within half a window of an edge, so grow back to it.
     surface = on & (cv2.dilate(joined.view(np.uint8), _SQUARE, iterations=window // 2 + 1) > 0)
     shown = surface | joined
     if grid.likeness is not None:
-        shown = _add_unmeasured(shown, ~known & in_range & (grid.likeness > LIKE))
+        unmeasured = (grid.nearness == 0) & (level > HORIZON * fit.slack)
+        shown = _add_unmeasured(shown, unmeasured & (grid.likeness > LIKE))
     column, row = _hull(shown).T
     # A corner on the foot of a wall stays there; along its ray, the plane lies behind the wall.
     nearness = np.maximum(level, grid.nearness)[row, column, None]
@@ -67,7 +67,7 @@ def find_patch(grid: Grid, fit: Fit) -> Patch | None:
     plane = _enclose(fit.coefficients, outline)
     if len(plane.outline) < 3:
         return None
-    return Patch(fit, plane, surface, known & (residual > fit.slack + fit.tolerance / 2))
+    return Patch(fit, plane, surface, above)
 
 
 def complete_outline(grid: Grid, patch: Patch, coefficients: np.ndarray) -> SupportPlane:
@@ -80,58 +80,96 @@ def complete_outline(grid: Grid, patch: Patch, coefficients: np.ndarray) -> Supp
 def _enclose(coefficients: np.ndarray, points: np.ndarray) -> SupportPlane:
     """The plane whose outline is the convex hull of (n, 3) points' feet."""
     plane = SupportPlane(coefficients.astype(np.float64), points)
-    feet = points - plane.height(points)[:, None] * plane.normal
-    level = (feet @ plane.axes[:2].T).astype(np.float32)
-    return replace(plane, outline=feet[cv2.convexHull(level, returnPoints=False).ravel()])
+    axes = plane.axes
+    level = points @ axes[:2].T
+    corners = level[cv2.convexHull(level.astype(np.float32), returnPoints=False).ravel()]
+    return SupportPlane(plane.coefficients, corners @ axes[:2] - plane.distance * axes[2])
 
 
-def _lies_flat(
-    residual: np.ndarray, known: np.ndarray, fit: Fit, pitch: float
-) -> tuple[np.ndarray, int]:
+@kernel
+def _sort_cells(
+    nearness: np.ndarray,
+    weight: np.ndarray,
+    level: np.ndarray,
+    tolerance: float,
+    slack: float,
+    band: float,
+    sure: float,
+) -> np.ndarray:
+    """Four bool masks: within `band` of the plane's `level`, on it, above it, and surely below."""
+    rows, columns = nearness.shape
+    masks = np.empty((4, rows, columns), np.bool_)
+    low, on, above, below = masks[0], masks[1], masks[2], masks[3]
+    for y in range(rows):
+        for x in range(columns):
+            known, residual = nearness[y, x] > 0, nearness[y, x] - level[y, x]
+            in_range = known & (level[y, x] > HORIZON * slack)
+            low[y, x] = in_range & (abs(residual) < band)
+            on[y, x] = in_range & (abs(residual) < slack)
+            above[y, x] = known & (residual > slack + tolerance / 2)
+            below[y, x] = (weight[y, x] > sure) & (residual < -band)
+    return masks
+
+
+def _lies_flat(grid: Grid, level: np.ndarray, fit: Fit, band: float) -> tuple[np.ndarray, int]:
     """Where the surface runs along the plane, unlike the strip in which a wall crosses it.
 
     Also the side, in cells, of the window that this was judged in.
     """
-    slope = MAX_SLANT * fit.steepness * pitch  # nearness a cell
+    slope = MAX_SLANT * fit.steepness * grid.pitch  # nearness a cell
     # The noisier the plane, the wider such a strip, and the wider the window that shows its slope.
-    size = 2 * int(np.clip(np.ceil(0.5 * fit.tolerance / slope), 1, 4)) + 1
-    limit = fit.slack + LOW * fit.steepness + slope * size
+    size = 2 * min(max(math.ceil(0.5 * fit.tolerance / slope), 1), 4) + 1
     # Clipping keeps an object's depth edge from spoiling the table beside it.
-    clipped = np.clip(residual, -limit, limit) * known
-    share = cv2.blur(known.astype(np.float32), (size, size))
-    smooth = cv2.blur(clipped, (size, size)) / np.maximum(share, 1e-3)
-    across, down = (cv2.Sobel(smooth, -1, *order, scale=1 / 8) for order in ((1, 0), (0, 1)))
-    return cv2.magnitude(across, down) < slope, size
+    clipped = _clipped_residuals(grid.nearness, level, band + slope * size)
+    return _is_gentle(cv2.blur(clipped, (size, size)), slope), size
 
 
-def _join_pieces(core: np.ndarray, on: np.ndarray, below: np.ndarray) -> np.ndarray | None:
-    """The piece with most cells on the plane, and those with no view below the plane on the way."""
-    solid = cv2.morphologyEx(core.view(np.uint8), cv2.MORPH_CLOSE, _SQUARE) & ~below
-    count, pieces = cv2.connectedComponents(solid, connectivity=4)
-    pieces *= core
-    areas = np.bincount(pieces[on], minlength=count + 1)[1:]
-    order = np.argsort(-areas, kind='stable')[:MAX_PIECES]
-    if areas[order[0]] < MIN_CELLS / 2:
-        return None
-    joined = pieces == order[0] + 1
-    covered = _fill_hull(joined)
-    for index in order[1:][areas[order[1:]] >= MIN_PIECE]:
-        trial = joined | (pieces == index + 1)
-        cover = _fill_hull(trial)
-        added = cover & ~covered
-        gap = np.count_nonzero(added & below)
-        if gap <= MAX_GAP * min(np.count_nonzero(added), 2 * areas[index]):
-            joined, covered = trial, cover
-    return joined
+@kernel
+def _clipped_residuals(nearness: np.ndarray, level: np.ndarray, limit: float) -> np.ndarray:
+    """(rows, columns, 2): each known cell's residual, held within `limit`, and 1. Others are 0."""
+    rows, columns = nearness.shape
+    clipped = np.empty((rows, columns, 2), np.float32)
+    for y in range(rows):
+        for x in range(columns):
+            known = nearness[y, x] > 0
+            clipped[y, x, 0] = known * min(max(nearness[y, x] - level[y, x], -limit), limit)
+            clipped[y, x, 1] = known
+    return clipped
+
+
+@kernel
+def _is_gentle(blurred: np.ndarray, slope: float) -> np.ndarray:
+    """Where the mean of blurred `_clipped_residuals` has a Sobel gradient of less than `slope`."""
+    rows, columns = blurred.shape[:2]
+    mean = np.empty((rows, columns + 2), np.float32)  # with a mirrored column at each side
+    for y in range(rows):
+        for x in range(columns):
+            mean[y, x + 1] = blurred[y, x, 0] / max(blurred[y, x, 1], np.float32(1e-3))
+        mean[y, 0], mean[y, -1] = mean[y, 2], mean[y, -3]
+    gentle = np.empty((rows, columns), np.bool_)
+    for y in range(rows):
+        a, b, c = (
+            mean[y - 1 if y > 0 else 1 % rows],
+            mean[y],
+            mean[y + 1 if y + 1 < rows else y - 1],
+        )
+        for x in range(columns):
+            across = a[x + 2] - a[x] + 2 * (b[x + 2] - b[x]) + c[x + 2] - c[x]
+            down = c[x] - a[x] + 2 * (c[x + 1] - a[x + 1]) + c[x + 2] - a[x + 2]
+            gentle[y, x] = across * across + down * down < (8 * slope) ** 2
+    return gentle
 
 
 def _add_unmeasured(surface: np.ndarray, alike: np.ndarray) -> np.ndarray:
     """On a surface too plain or too dark to measure, add what adjoins it and looks like it."""
+    measured = np.count_nonzero(surface)
+    if measured >= MIN_MEASURED * (measured + np.count_nonzero(alike)):
+        return surface
     count, pieces = cv2.connectedComponents((surface | alike).view(np.uint8), connectivity=4)
     adjoins = np.zeros(count, bool)
     adjoins[pieces[surface]] = True
-    grown = adjoins[pieces]
-    return grown if surface.sum() < MIN_MEASURED * grown.sum() else surface
+    grown = adjoins.take(pieces)
+    return grown if measured < MIN_MEASURED * np.count_nonzero(grown) else surface
 
 
 def _hidden_feet(grid: Grid, patch: Patch) -> np.ndarray:
@@ -141,13 +179,13 @@ def _hidden_feet(grid: Grid, patch: Patch) -> np.ndarray:
     solid = patch.above & (step < MAX_STEP * nearness + patch.fit.tolerance)
     count, things = cv2.connectedComponents(solid.view(np.uint8), connectivity=4)
     thing, near = things[solid], nearness[solid]
-    points = grid.rays[solid] / near[:, None]
+    points = grid.points(solid)
     reach = patch.plane.reach_of(points) * near
     blur = patch.fit.tolerance / near  # noise moves a foot by this share of its range
     held = np.bincount(thing, reach > INSIDE + blur, count)
     stands = held > np.maximum(MIN_HELD * np.bincount(thing, minlength=count), MIN_PIECE)
     hidden = stands[thing] & (reach < -blur) & (reach > -MAX_HIDDEN)
-    return points[hidden]
+    return points.compress(hidden, axis=0)
 
 
 def _cropped_sides(grid: Grid, outline: np.ndarray) -> np.ndarray:
@@ -180,7 +218,3 @@ def _hull(mask: np.ndarray) -> np.ndarray:
     """The (n, 2) corners (column, row) of a bool mask's convex hull."""
     contours, _ = cv2.findContours(mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     return cv2.convexHull(np.concatenate(contours)).reshape(-1, 2)
-
-
-def _fill_hull(mask: np.ndarray) -> np.ndarray:
-    return cv2.fillConvexPoly(np.zeros(mask.shape, np.uint8), _hull(mask), (1,)).view(bool)

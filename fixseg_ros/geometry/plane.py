@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
+
+from fixseg_ros.kernel import kernel
 
 MAX_REACH = 10.0  # what `reach` gives, with either sign, where no edge is in sight
 
@@ -29,7 +32,7 @@ class SupportPlane:
     @property
     def distance(self) -> float:
         """The camera's height above the plane."""
-        return 1 / float(np.linalg.norm(self.coefficients))
+        return 1 / math.hypot(*self.coefficients.tolist())
 
     @property
     def normal(self) -> np.ndarray:
@@ -39,11 +42,10 @@ class SupportPlane:
     @property
     def axes(self) -> np.ndarray:
         """A right-handed level frame, as the (3, 3) rows right, forward and up."""
-        x, y, z = self.normal
+        x, y, z = self.normal.tolist()
         # The camera's own x, levelled; a plane that faces sideways has none, so take its z.
-        seed = np.array([1.0, 0, 0] if abs(x) < 0.9 else [0, 0, 1.0])
-        right = seed - self.normal * (seed @ self.normal)
-        a, b, c = right / np.linalg.norm(right)
+        right = (1 - x * x, -x * y, -x * z) if abs(x) < 0.9 else (-z * x, -z * y, 1 - z * z)
+        a, b, c = (part / math.hypot(*right) for part in right)
         return np.array([[a, b, c], [y * c - z * b, z * a - x * c, x * b - y * a], [x, y, z]])
 
     def nearness(self, rays: np.ndarray) -> np.ndarray:
@@ -67,15 +69,35 @@ class SupportPlane:
         Outside it is negative: the distance beyond the side that is most overstepped. Cropped
         sides do not count. Values are held within MAX_REACH of zero.
         """
+        flat = np.require(points.reshape(-1, 3), np.float32, ('C', 'W'))
         axes = self.axes[:2]
-        corners = self.outline @ axes.T
-        sides = np.roll(corners, -1, axis=0) - corners
-        lengths = np.hypot(*sides.T)
-        real = lengths > 0 if self.cropped is None else (lengths > 0) & ~self.cropped
-        winding = np.sign(np.sum(corners[:, 0] * sides[:, 1] - corners[:, 1] * sides[:, 0]))
-        inward = sides[real, ::-1] * (-winding, winding) / lengths[real, None]
-        offsets = np.sum(inward * corners[real], axis=1).astype(np.float32)
-        flat = points.reshape(-1, 3).astype(np.float32, copy=False)
-        distances = (inward @ axes).astype(np.float32) @ flat.T - offsets[:, None]
-        reach = np.maximum(distances.min(axis=0, initial=MAX_REACH), np.float32(-MAX_REACH))
-        return reach.reshape(points.shape[:-1])
+        real = np.ones(len(self.outline), bool) if self.cropped is None else ~self.cropped
+        return _reach(flat, axes, self.outline @ axes.T, real).reshape(points.shape[:-1])
+
+
+@kernel
+def _reach(
+    points: np.ndarray, axes: np.ndarray, corners: np.ndarray, real: np.ndarray
+) -> np.ndarray:
+    """Each point's least distance inside the real sides of (n, 2) corners, given along `axes`."""
+    feet, reach = np.empty((2, len(points)), np.float32), np.empty(len(points), np.float32)
+    for i in range(len(points)):
+        x, y, z = points[i, 0], points[i, 1], points[i, 2]
+        feet[0, i] = axes[0, 0] * x + axes[0, 1] * y + axes[0, 2] * z
+        feet[1, i] = axes[1, 0] * x + axes[1, 1] * y + axes[1, 2] * z
+        reach[i] = MAX_REACH
+    area = 0.0
+    for end in range(len(corners)):
+        area += corners[end - 1, 0] * corners[end, 1] - corners[end - 1, 1] * corners[end, 0]
+    for end in range(len(corners)):
+        du, dv = corners[end, 0] - corners[end - 1, 0], corners[end, 1] - corners[end - 1, 1]
+        length = math.hypot(du, dv)
+        if length == 0 or not real[end - 1]:
+            continue
+        inward = np.sign(area) / length
+        a, b = np.float32(-dv * inward), np.float32(du * inward)
+        offset = np.float32(a * corners[end, 0] + b * corners[end, 1])
+        for i in range(len(points)):
+            inside = a * feet[0, i] + b * feet[1, i] - offset
+            reach[i] = min(reach[i], max(inside, np.float32(-MAX_REACH)))
+    return reach

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import math
 
+import cv2
 import numpy as np
 
 from fixseg_ros.geometry.camera import Camera
 from fixseg_ros.geometry.extent import INSIDE, Patch, complete_outline, find_patch
+from fixseg_ros.geometry.grid import Grid, sample_grid
 from fixseg_ros.geometry.plane import SupportPlane
-from fixseg_ros.geometry.ransac import SIGMAS, Grid, find_planes, refine, sample_grid
+from fixseg_ros.geometry.ransac import SIGMAS, find_planes, refine
+from fixseg_ros.kernel import kernel
 
 # How a support faces an upright camera, in degrees: 0 for a level view, 90 for straight down.
 PITCHES = (-35, -10, 65, 88, 120)
@@ -37,21 +40,20 @@ def find_support(
     """
     grid = sample_grid(nearness, confidence, camera, likeness)
     best, best_merit = None, 0.0
-    taken = np.zeros(grid.nearness.shape, bool)
+    taken = np.zeros(grid.nearness.shape, np.uint8)
     for fit in find_planes(grid):
         facing = _facing(fit.coefficients)
         patch = find_patch(grid, fit) if facing else None
         # A plane that mostly repeats a larger one is that surface again, fitted to its bend.
-        if patch is None or taken[patch.surface].mean() > MAX_REPEAT:
+        if patch is None or _mean(taken, patch.surface) > MAX_REPEAT:
             continue
         taken |= patch.surface
         if (merit := facing * _merit(grid, patch)) > best_merit:
             best, best_merit = patch, merit
     if best is None:
         return None
-    cells = best.surface
-    points = grid.rays[cells], grid.nearness[cells], grid.weight[cells]
-    fit = refine(best.fit.coefficients, *points, best.fit.tolerance / SIGMAS)
+    samples = grid.samples(np.flatnonzero(best.surface))
+    fit = refine(best.fit.coefficients, samples, best.fit.tolerance / SIGMAS)
     return complete_outline(grid, best, fit.coefficients)
 
 
@@ -65,13 +67,26 @@ def _facing(coefficients: np.ndarray) -> float:
 
 def _merit(grid: Grid, patch: Patch) -> float:
     """Grows with a patch's size, its load, its nearness and its likeness to the sample."""
-    near = grid.nearness[patch.above]
-    points = grid.rays[patch.above] / near[:, None]
-    inside = patch.plane.reach_of(points) * near > INSIDE + patch.fit.tolerance / near
-    height = patch.plane.height(points[inside]) * near[inside]
-    load = float(np.exp(-((height / TALL) ** 4)).sum()) / grid.nearness.size
-    area = float(patch.surface.mean())
-    merit = math.sqrt(area * (load + BARE)) * float(grid.nearness[patch.surface].mean())
+    plane, points = patch.plane, grid.points(patch.above)
+    load = _load(
+        points[:, 2].copy(), plane.height(points), plane.reach_of(points), patch.fit.tolerance
+    )
+    area, cells = np.count_nonzero(patch.surface), patch.surface.size
+    merit = math.sqrt(area / cells * (load / cells + BARE)) * _mean(grid.nearness, patch.surface)
     if grid.likeness is not None:
-        merit *= (float(grid.likeness[patch.surface].mean()) + UNLIKE) ** 2
+        merit *= (_mean(grid.likeness, patch.surface) + UNLIKE) ** 2
     return merit
+
+
+@kernel
+def _load(depth: np.ndarray, height: np.ndarray, reach: np.ndarray, tolerance: float) -> float:
+    """How many points stand low over a plane, and within its outline by more than their noise."""
+    load = 0.0
+    for i in range(len(depth)):
+        if reach[i] / depth[i] > INSIDE + tolerance * depth[i]:
+            load += math.exp(-((height[i] / depth[i] / TALL) ** 4))
+    return load
+
+
+def _mean(image: np.ndarray, mask: np.ndarray) -> float:
+    return float(cv2.mean(image, mask.view(np.uint8))[0])
