@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from functools import lru_cache
 
 import cv2
 import numpy as np
@@ -23,7 +24,7 @@ class Grid:
     """Every few pixels of a measurement.
 
     Attributes:
-        rays: (rows, columns, 3) float32.
+        rays: (rows, columns, 3) float32, read-only.
         nearness: (rows, columns) float32, 0 where it is unknown or not trusted.
         weight: (rows, columns) float32 confidence, 0 likewise.
         likeness: (rows, columns) float32, or None without a surface sample.
@@ -63,7 +64,14 @@ def sample_grid(
     near[~known] = weight[~known] = 0
     if likeness is not None:
         likeness = cv2.resize(likeness, near.shape[::-1])
-    return Grid(camera.rays(nearness.shape)[cells].copy(), near, weight, likeness, step / camera.fx)
+    return Grid(_rays(camera, nearness.shape, step), near, weight, likeness, step / camera.fx)
+
+
+@lru_cache(maxsize=8)
+def _rays(camera: Camera, shape: tuple[int, ...], step: int) -> np.ndarray:
+    rays = camera.rays(shape)[step // 2 :: step, step // 2 :: step].copy()
+    rays.flags.writeable = False
+    return rays
 
 
 def _quantile(values: np.ndarray, share: float) -> float:

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import math
 
-import cv2
 import numpy as np
 
 from fixseg_ros.geometry.camera import Camera
-from fixseg_ros.geometry.extent import INSIDE, Patch, complete_outline, find_patch
+from fixseg_ros.geometry.extent import INSIDE, complete_outline, outline_patch
 from fixseg_ros.geometry.grid import Grid, sample_grid
+from fixseg_ros.geometry.patch import Patch, find_patch
 from fixseg_ros.geometry.plane import SupportPlane
 from fixseg_ros.geometry.ransac import SIGMAS, find_planes, refine
 from fixseg_ros.kernel import kernel
@@ -40,21 +40,27 @@ def find_support(
     """
     grid = sample_grid(nearness, confidence, camera, likeness)
     best, best_merit = None, 0.0
-    taken = np.zeros(grid.nearness.shape, np.uint8)
+    taken = np.zeros(grid.nearness.shape, np.float32)
     for fit in find_planes(grid):
         facing = _facing(fit.coefficients)
         patch = find_patch(grid, fit) if facing else None
         # A plane that mostly repeats a larger one is that surface again, fitted to its bend.
         if patch is None or _mean(taken, patch.surface) > MAX_REPEAT:
             continue
-        taken |= patch.surface
-        if (merit := facing * _merit(grid, patch)) > best_merit:
-            best, best_merit = patch, merit
+        taken[patch.surface] = 1
+        appeal = facing * _appeal(grid, patch)
+        if _merit(grid, appeal, np.count_nonzero(patch.above)) <= best_merit:
+            continue  # it could not win even if it bore all that is above it
+        seen = outline_patch(grid, patch)
+        merit = _merit(grid, appeal, _load(grid, patch, seen)) if len(seen.outline) > 2 else 0.0
+        if merit > best_merit:
+            best, best_merit = (patch, seen), merit
     if best is None:
         return None
-    samples = grid.samples(np.flatnonzero(best.surface))
-    fit = refine(best.fit.coefficients, samples, best.fit.tolerance / SIGMAS)
-    return complete_outline(grid, best, fit.coefficients)
+    patch, seen = best
+    samples = grid.samples(np.flatnonzero(patch.surface))
+    fit = refine(patch.fit.coefficients, samples, patch.fit.tolerance / SIGMAS)
+    return complete_outline(grid, patch, seen, fit.coefficients)
 
 
 def _facing(coefficients: np.ndarray) -> float:
@@ -65,28 +71,42 @@ def _facing(coefficients: np.ndarray) -> float:
     return float(np.interp(pitch, PITCHES, PITCH_ODDS) * np.interp(roll, ROLLS, ROLL_ODDS))
 
 
-def _merit(grid: Grid, patch: Patch) -> float:
-    """Grows with a patch's size, its load, its nearness and its likeness to the sample."""
-    plane, points = patch.plane, grid.points(patch.above)
-    load = _load(
-        points[:, 2].copy(), plane.height(points), plane.reach_of(points), patch.fit.tolerance
-    )
-    area, cells = np.count_nonzero(patch.surface), patch.surface.size
-    merit = math.sqrt(area / cells * (load / cells + BARE)) * _mean(grid.nearness, patch.surface)
+def _appeal(grid: Grid, patch: Patch) -> float:
+    """Grows with a patch's size, its nearness and its likeness to the sample."""
+    area = np.count_nonzero(patch.surface) / patch.surface.size
+    appeal = math.sqrt(area) * _mean(grid.nearness, patch.surface)
     if grid.likeness is not None:
-        merit *= (_mean(grid.likeness, patch.surface) + UNLIKE) ** 2
-    return merit
+        appeal *= (_mean(grid.likeness, patch.surface) + UNLIKE) ** 2
+    return appeal
+
+
+def _merit(grid: Grid, appeal: float, load: float) -> float:
+    return appeal * math.sqrt(load / grid.nearness.size + BARE)
+
+
+def _load(grid: Grid, patch: Patch, seen: SupportPlane) -> float:
+    """How many cells stand low over a patch, and within its outline by more than their noise."""
+    points = grid.points(patch.above)
+    return _count_load(points, seen.height(points), seen.reach_of(points), patch.fit.tolerance)
 
 
 @kernel
-def _load(depth: np.ndarray, height: np.ndarray, reach: np.ndarray, tolerance: float) -> float:
-    """How many points stand low over a plane, and within its outline by more than their noise."""
+def _count_load(
+    points: np.ndarray, height: np.ndarray, reach: np.ndarray, tolerance: float
+) -> float:
     load = 0.0
-    for i in range(len(depth)):
-        if reach[i] / depth[i] > INSIDE + tolerance * depth[i]:
-            load += math.exp(-((height[i] / depth[i] / TALL) ** 4))
+    for i in range(len(points)):
+        depth = points[i, 2]
+        if reach[i] / depth > INSIDE + tolerance * depth:
+            load += math.exp(-((height[i] / depth / TALL) ** 4))
     return load
 
 
+@kernel
 def _mean(image: np.ndarray, mask: np.ndarray) -> float:
-    return float(cv2.mean(image, mask.view(np.uint8))[0])
+    total, count = np.float32(0), np.float32(0)
+    for y in range(mask.shape[0]):
+        for x in range(mask.shape[1]):
+            total += image[y, x] * np.float32(mask[y, x])
+            count += np.float32(mask[y, x])
+    return float(total / count)
