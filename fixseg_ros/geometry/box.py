@@ -6,11 +6,14 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from fixseg_ros.geometry.measurement import Geometry
-from fixseg_ros.geometry.solid import far_side, shape_from_outline, silhouettes, surface_points
+from fixseg_ros.geometry.ranks import span
+from fixseg_ros.geometry.silhouette import silhouettes
+from fixseg_ros.geometry.solid import surface_points
+from fixseg_ros.geometry.unseen import far_side, shape_from_outline
 from fixseg_ros.kernel import kernel
 
 ANGLES = 45  # tried in a quarter turn
@@ -38,10 +41,10 @@ class Box:
 
 @dataclass(frozen=True, eq=False)
 class _Block:
-    """A box in the plane's level frame: (2,) centre and sides, turned by `angle`, and heights."""
+    """A box in the plane's level frame: its centre and sides, turned by `angle`, and heights."""
 
-    centre: np.ndarray
-    sides: np.ndarray
+    centre: tuple[float, float]
+    sides: tuple[float, float]
     angle: float
     lowest: float
     top: float
@@ -64,11 +67,12 @@ def fit_boxes(labels: np.ndarray, geometry: Geometry) -> dict[int, Box]:
             spacing = silhouette.pitch * math.dist(points[0], (0, 0, silhouette.camera_height))
             blocks[number] = _enclose(points, far_side(points, silhouette), spacing)
         elif (points := shape_from_outline(silhouette, plane)) is not None:
+            points = points.astype(np.float32, order='C')
             blocks[number] = _enclose(points, points[:0], 0.0)
     if not blocks:
         return {}
     axes = plane.axes
-    level = Rotation.from_matrix(axes.T).as_quat().tolist()
+    level = _quaternion(axes.T)
     return {
         number: _place(block, _bottom(block, blocks.values()), axes, level, plane.distance)
         for number, block in blocks.items()
@@ -80,22 +84,29 @@ def _enclose(seen: np.ndarray, hidden: np.ndarray, spacing: float) -> _Block:
 
     Points lie `spacing` apart, so the outermost fall a little short of each side.
     """
-    level = np.ascontiguousarray(seen[:: 1 + len(seen) // 200, :2], np.float32)
-    angle = _best_angle(level)
+    angle = _best_angle(seen[:: 1 + len(seen) // 200, :2].copy())
     cos, sin = math.cos(angle), math.sin(angle)
-    turn = np.array([[cos, sin], [-sin, cos]])
-    low, high = _span(turn @ seen[:, :2].T)
+    u, length = _side(seen, hidden, (cos, sin, 0.0), spacing)
+    v, width = _side(seen, hidden, (-sin, cos, 0.0), spacing)
+    if width > length:
+        length, width, angle = width, length, angle - math.pi / 2
+    lowest, top = span(seen, (0.0, 0.0, 1.0), int(STRAYS * len(seen)))
+    centre = u * cos - v * sin, u * sin + v * cos
+    return _Block(centre, (length, width), angle, lowest, max(top, MIN_SIDE))
+
+
+def _side(
+    seen: np.ndarray, hidden: np.ndarray, direction: tuple[float, float, float], spacing: float
+) -> tuple[float, float]:
+    """The middle and the length of the block along a level direction."""
+    low, high = span(seen, direction, int(STRAYS * len(seen)))
     if len(hidden):
-        hidden_low, hidden_high = _span(turn @ hidden[:, :2].T)
+        hidden_low, hidden_high = span(hidden, direction, int(STRAYS * len(hidden)))
         # A side that is seen to about its end is known better than by the half turn.
         doubt = MIN_UNSEEN * (high - low)
-        low = np.where(hidden_low < low - doubt, hidden_low, low)
-        high = np.where(hidden_high > high + doubt, hidden_high, high)
-    sides = np.maximum(high - low + spacing / 2, MIN_SIDE)
-    if sides[1] > sides[0]:
-        sides, angle = sides[::-1], angle - math.pi / 2
-    lowest, top = _span(seen[:, 2])
-    return _Block((low + high) / 2 @ turn, sides, angle, float(lowest), max(float(top), MIN_SIDE))
+        low = hidden_low if hidden_low < low - doubt else low
+        high = hidden_high if hidden_high > high + doubt else high
+    return (low + high) / 2, max(high - low + spacing / 2, MIN_SIDE)
 
 
 @kernel
@@ -122,26 +133,27 @@ def _best_angle(points: np.ndarray) -> float:
     return best
 
 
-def _span(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The least and greatest along the last axis, but for a few strays at each end."""
-    ordered = np.sort(values)
-    strays = int(STRAYS * values.shape[-1])
-    return ordered[..., strays], ordered[..., -1 - strays]
-
-
 def _bottom(block: _Block, others: Iterable[_Block]) -> float:
     """Where the block rests: on the highest other block beneath its centre, or else at 0."""
     bottom = 0.0
     for other in others:
         lower = other.lowest < block.lowest - MIN_SIDE and other.top < block.top - MIN_SIDE
         if lower and other.top < block.lowest + STACK_GAP:
-            x, y = block.centre - other.centre
+            x, y = block.centre[0] - other.centre[0], block.centre[1] - other.centre[1]
             cos, sin = math.cos(other.angle), math.sin(other.angle)
             along, across = abs(x * cos + y * sin), abs(y * cos - x * sin)
             leeway = block.sides[1] / 2  # the support's own far side is hidden by its load
             if 2 * along < other.sides[0] + leeway and 2 * across < other.sides[1] + leeway:
                 bottom = max(bottom, other.top, block.lowest - STACK_GAP)
     return bottom
+
+
+def _quaternion(rotation: np.ndarray) -> list[float]:
+    """(x, y, z, w) of a 3x3 rotation."""
+    vector = cv2.Rodrigues(rotation)[0].ravel().tolist()
+    angle = math.hypot(*vector)
+    scale = math.sin(angle / 2) / angle if angle else 0.0
+    return [*(scale * part for part in vector), math.cos(angle / 2)]
 
 
 def _place(
@@ -152,5 +164,5 @@ def _place(
     x, y, z, w = level
     cos, sin = math.cos(block.angle / 2), math.sin(block.angle / 2)
     turned = x * cos + y * sin, y * cos - x * sin, z * cos + w * sin, w * cos - z * sin
-    size = float(block.sides[0]), float(block.sides[1]), block.top - bottom
+    size = *block.sides, block.top - bottom
     return Box(tuple(centre.tolist()), size, turned)
