@@ -49,7 +49,7 @@ def find_support(
             continue
         taken[patch.surface] = 1
         appeal = facing * _appeal(grid, patch)
-        if _merit(grid, appeal, np.count_nonzero(patch.above)) <= best_merit:
+        if _merit(grid, appeal, int(np.count_nonzero(patch.above))) <= best_merit:
             continue  # it could not win even if it bore all that is above it
         seen = outline_patch(grid, patch)
         merit = _merit(grid, appeal, _load(grid, patch, seen)) if len(seen.outline) > 2 else 0.0
