@@ -23,6 +23,9 @@
     # A file written by `fixseg train`. Empty for the shipped models.
     weights: ''
 
+    # The most threads to segment on. 0 leaves it to OpenCV, which takes every core.
+    threads: 0
+
     # An image file of the bare surface, used until one arrives on surface_sample.
     # With neither, the node works the surface out from the scene.
     surface_image: ''

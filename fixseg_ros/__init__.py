@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from fixseg_ros.config import Config
     from fixseg_ros.errors import InputError
     from fixseg_ros.frame import Frame
-    from fixseg_ros.geometry.box import Box
+    from fixseg_ros.geometry.boxes.box import Box
     from fixseg_ros.geometry.camera import Camera
     from fixseg_ros.result import Object, Result, Stages, Status
     from fixseg_ros.segmenter import Segmenter
@@ -26,7 +26,7 @@ __all__ = [
     'Status',
 ]
 _HOMES = {
-    'Box': 'geometry.box',
+    'Box': 'geometry.boxes.box',
     'Camera': 'geometry.camera',
     'Config': 'config',
     'Frame': 'frame',

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any
 
 from fixseg_ros.errors import InputError
@@ -32,6 +32,11 @@ class Config:
         0.0, 'Also drop objects whose goodness is below this.', range=(0.0, 1.0)
     )
     weights: str = _setting('', 'A file written by `fixseg train`. Empty for the shipped models.')
+    threads: int = _setting(
+        0,
+        'The most threads to segment on. 0 leaves it to OpenCV, which takes every core.',
+        range=(0, 256),
+    )
 
     def __post_init__(self) -> None:
         if isinstance(self.weights, os.PathLike):
@@ -44,13 +49,12 @@ class Config:
 
 def checked(name: str, value: Any, kind: type, limits: Mapping[str, Any]) -> Any:
     """A setting's value as `kind`, refused unless it is within any `choices` or `range`."""
-    if kind is float and isinstance(value, Real) and not isinstance(value, bool):
-        value = float(value)
-    if not isinstance(value, kind):
+    number = {float: Real, int: Integral}.get(kind)
+    if not isinstance(value, number or kind) or (number and isinstance(value, bool)):
         raise InputError(f'{name} must be {_KINDS[kind]}, not {value!r}')
     if 'choices' in limits and value not in limits['choices']:
         raise InputError(f'unknown {name} {value!r}: choose one of {", ".join(limits["choices"])}')
     if 'range' in limits and not limits['range'][0] <= value <= limits['range'][1]:
         low, high = limits['range']
         raise InputError(f'{name} must be from {low} to {high}, not {value}')
-    return value
+    return kind(value)

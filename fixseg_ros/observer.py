@@ -1,23 +1,41 @@
-"""From frames to observations: the camera's step, the geometry and the surface."""
+"""From frames to observations: the camera's step, and then the geometry."""
 
 from __future__ import annotations
 
-from concurrent.futures import Future
+from dataclasses import dataclass
 
 import numpy as np
 
 from fixseg_ros.boundary.picture import Picture
-from fixseg_ros.boundary.surface import SurfaceModel, infer_surface
-from fixseg_ros.errors import InputError
+from fixseg_ros.boundary.surface import Sample, SurfaceModel
 from fixseg_ros.frame import Frame, check_colour
 from fixseg_ros.geometry.depth import measure_depth
 from fixseg_ros.geometry.measurement import Geometry
-from fixseg_ros.geometry.motion import MotionSensor
-from fixseg_ros.geometry.step import Odometer, Step
-from fixseg_ros.geometry.stereo import measure_stereo
+from fixseg_ros.geometry.motion.sensor import MotionSensor
+from fixseg_ros.geometry.motion.step import Odometer, Step
+from fixseg_ros.geometry.stereo.sensor import measure_stereo
 from fixseg_ros.methods.method import Observation
 from fixseg_ros.scaling import WORKING_PIXELS, to_working
-from fixseg_ros.second_core import beside
+from fixseg_ros.speed.heap import keep_freed_memory
+from fixseg_ros.speed.second_core import Job, beside
+
+
+@dataclass(frozen=True, eq=False)
+class Glimpse:
+    """A frame at the working size, before its geometry is measured.
+
+    Attributes:
+        calibrated: Whether the view's camera is the caller's.
+        step: The motion since the last frame. None if this one starts a scene.
+        since: The same since the last frame that was observed.
+        picture: If work on it has begun.
+    """
+
+    view: Frame
+    calibrated: bool
+    step: Step | None
+    since: Step | None
+    picture: Job[Picture] | None
 
 
 class Observer:
@@ -28,10 +46,12 @@ class Observer:
     """
 
     def __init__(self, consecutive: bool = False) -> None:
+        keep_freed_memory()
         self._odometer = Odometer()
         self._motion = MotionSensor(consecutive)
-        self._sample: tuple[np.ndarray, SurfaceModel] | None = None
+        self._sample: Sample | None = None
         self._last: tuple[float, tuple[object, ...]] | None = None
+        self._unobserved: Glimpse | None = None
 
     def set_surface(self, image: np.ndarray | None) -> None:
         """Take a BGR sample of the bare surface, or None to work it out from each frame."""
@@ -41,40 +61,40 @@ class Observer:
         check_colour('the surface sample', image)
         every = max(round((image.shape[0] * image.shape[1] / WORKING_PIXELS) ** 0.5), 1)
         pixels = image[::every, ::every].copy()
-        self._sample = pixels, SurfaceModel.from_sample(pixels)
+        self._sample = Sample(pixels, SurfaceModel.from_sample(pixels))
 
     def forget(self) -> None:
         """Take the next frame as the first of a new scene."""
         self._last = None
 
-    def observe(self, frame: Frame) -> Observation:
-        """Bring a frame to the working size, and measure it."""
-        view = to_working(frame)
-        image, fixations = view.image, np.asarray(view.fixations)
-        stream = (frame.source, frame.image.shape)
-        continues = (
-            self._last is not None and frame.stamp >= self._last[0] and stream == self._last[1]
-        )
-        step = beside(self._odometer.advance, image, continues)
-        picture = beside(Picture.of, image)
-        try:
-            geometry = self._measure(view, frame.camera is not None, step)
-        except InputError:
-            if step.result() is None:  # the next frame must start the scene that this one could not
-                self.forget()
-            raise
-        self._last = frame.stamp, stream
-        surface = infer_surface(image, geometry) if self._sample is None else self._sample[0]
-        sampled = self._sample is not None
-        return Observation(image, geometry, surface, sampled, fixations, step.result(), picture)
+    def glimpse(self, frame: Frame, head_start: bool = False) -> Glimpse:
+        """Follow the view to a new frame. With `head_start`, the other core reads its picture."""
+        view, stream = to_working(frame), (frame.source, frame.image.shape)
+        picture = beside(Picture.of, view.image) if head_start else None
+        last, self._last = self._last, (frame.stamp, stream)
+        continues = last is not None and frame.stamp >= last[0] and stream == last[1]
+        since = step = self._odometer.advance(view.image, continues, frame.source == 'motion')
+        if step is not None and self._unobserved is not None:
+            since = self._unobserved.since and self._unobserved.since.then(step)
+        self._unobserved = Glimpse(view, frame.camera is not None, step, since, picture)
+        return self._unobserved
 
-    def _measure(self, view: Frame, calibrated: bool, step: Future[Step | None]) -> Geometry:
-        image, camera = view.image, view.camera
+    def observe(self, glimpse: Glimpse, head_start: bool = False) -> Observation:
+        """Measure the newest glimpse, for a method."""
+        view, picture = glimpse.view, glimpse.picture
+        picture = picture or (beside(Picture.of, view.image) if head_start else None)
+        geometry, fixations = self.measure(glimpse), np.asarray(view.fixations)
+        self._unobserved = None
+        return Observation(view.image, geometry, self._sample, fixations, glimpse.since, picture)
+
+    def measure(self, glimpse: Glimpse) -> Geometry:
+        """The geometry alone. For motion, only `observe` may ask, since it moves the buffer on."""
+        view, camera = glimpse.view, glimpse.view.camera
         assert camera is not None
-        likeness = None if self._sample is None else self._sample[1].likeness(image)
+        likeness = None if self._sample is None else self._sample.model.likeness(view.image)
         if view.depth is not None:
-            return measure_depth(view.depth, camera, likeness, calibrated)
+            return measure_depth(view.depth, camera, likeness, glimpse.calibrated)
         if view.right is not None:
-            metric = calibrated and camera.baseline > 0
-            return measure_stereo(image, view.right, camera, likeness, metric)
-        return self._motion.measure(image, step.result(), camera, likeness)
+            metric = glimpse.calibrated and camera.baseline > 0
+            return measure_stereo(view.image, view.right, camera, likeness, metric)
+        return self._motion.measure(view.image, glimpse.since, camera, likeness)

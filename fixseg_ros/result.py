@@ -8,7 +8,7 @@ from enum import Enum
 import numpy as np
 
 from fixseg_ros.boundary.map import BoundaryMap
-from fixseg_ros.geometry.box import Box
+from fixseg_ros.geometry.boxes.box import Box
 from fixseg_ros.geometry.measurement import Geometry
 from fixseg_ros.geometry.plane import SupportPlane
 from fixseg_ros.segmentation.segment import Segment
@@ -82,7 +82,8 @@ class Result:
         objects: In order of id.
         plane: The support plane, given metric depth.
         depth: (height, width) float32 metres behind the boxes, 0 where unknown; None unless metric.
-        stages: Only when `Segmenter.process` is asked for them.
+        carried: Whether the frame showed nothing new, so that the masks were only moved with it.
+        stages: Those of the last frame that was not carried. Only on request.
         seconds: The time that each stage took.
     """
 
@@ -91,5 +92,6 @@ class Result:
     status: Status
     plane: SupportPlane | None = None
     depth: np.ndarray | None = None
+    carried: bool = False
     stages: Stages | None = None
     seconds: dict[str, float] = field(default_factory=dict)

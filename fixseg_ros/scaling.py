@@ -33,14 +33,15 @@ def resize_nearest(values: np.ndarray, size: tuple[int, int]) -> np.ndarray:
         ((np.arange(new) + 0.5) * old / new).astype(int)
         for new, old in zip(size, values.shape[1::-1], strict=True)
     )
-    return values[rows][:, columns]
+    return values.take(rows, axis=0).take(columns, axis=1)
 
 
 def known_depth(depth: np.ndarray) -> np.ndarray:
     """Depth as float32, with 0 for all that is unknown."""
     with np.errstate(over='ignore'):
-        depth = depth.astype(np.float32)
-    return np.where((depth > 0) & (depth < np.inf), depth, np.float32(0))
+        known = depth.astype(np.float32, order='C')
+    known[~((known > 0) & (known < np.inf))] = 0
+    return known
 
 
 def to_working(frame: Frame) -> Frame:

@@ -21,7 +21,14 @@ STAND_INS = Path(__file__).parent / 'ros' / 'stand_ins'
 HAS_ROS = find_spec('rclpy') is not None
 STOOD_IN = [name for name in ('cv_bridge', 'message_filters') if HAS_ROS and not find_spec(name)]
 
-collect_ignore = ['ros/stand_ins'] if HAS_ROS else ['ros']
+# Not importorskip: launch_testing's plugin makes a module that skips itself skip its whole folder.
+OPTIONAL = {
+    'rclpy': 'ros',
+    'rosbags': 'recordings/test_bag_*.py',
+    'open3d': 'evaluation/test_open3d_recipe.py',
+}
+LEFT_OUT = {library: tests for library, tests in OPTIONAL.items() if not find_spec(library)}
+collect_ignore_glob = ['ros/stand_ins', *LEFT_OUT.values()]
 
 
 def pytest_configure():
@@ -50,9 +57,10 @@ def pytest_configure():
 
 
 def pytest_report_header():
-    if not HAS_ROS:
-        return 'ROS 2: rclpy is not installed, so the tests in test/ros are left out'
-    return [
-        f'ROS 2: real rclpy and DDS, on loopback, in domain {os.environ["ROS_DOMAIN_ID"]}',
-        f'stand-ins from test/ros/stand_ins: {", ".join(STOOD_IN) or "none"}',
-    ]
+    lines = [f'no {library}, so test/{tests} is left out' for library, tests in LEFT_OUT.items()]
+    if HAS_ROS:
+        lines += [
+            f'ROS 2: real rclpy and DDS, on loopback, in domain {os.environ["ROS_DOMAIN_ID"]}',
+            f'stand-ins from test/ros/stand_ins: {", ".join(STOOD_IN) or "none"}',
+        ]
+    return lines

@@ -17,10 +17,20 @@ LAYERS = [
     {'ros', 'cli', '__main__'},
     {'recordings', 'evaluation', 'drawing'},
     {'wire'},
-    {'__init__', 'segmenter', 'config', 'frame', 'result', 'observer', 'scaling', 'rehearsal'},
+    {
+        '__init__',
+        'segmenter',
+        'config',
+        'frame',
+        'result',
+        'observer',
+        'scaling',
+        'rehearsal',
+        'report',
+    },
     {'methods'},
     {'geometry', 'boundary', 'fixation', 'segmentation', 'selection', 'tracking', 'models'},
-    {'errors', 'kernel', 'second_core', 'stopwatch'},
+    {'errors', 'speed'},
 ]
 DEPTH = {part: depth for depth, layer in enumerate(LAYERS) for part in layer}
 

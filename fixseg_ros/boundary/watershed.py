@@ -4,67 +4,79 @@ from __future__ import annotations
 
 from functools import lru_cache
 
+import cv2
 import numpy as np
 
-from fixseg_ros.kernel import kernel
+from fixseg_ros.speed.kernel import kernel
 
 CHROMA_WEIGHT = 2.0  # shading changes lightness, so a and b say more about objects
 
 
 def watershed(lab: np.ndarray) -> tuple[np.ndarray, int]:
     """The (height, width) int32 basins of the colour gradient, and how many there are."""
-    return _descend(_gradient(lab, _dimples(lab.shape[0], lab.shape[1])))
+    height, width = lab.shape[:2]
+    gradient = _dimples(height, width).copy()
+    planes = cv2.split(cv2.copyMakeBorder(lab, 1, 1, 1, 1, cv2.BORDER_REPLICATE))
+    for plane, weight in zip(planes, (1.0, CHROMA_WEIGHT, CHROMA_WEIGHT), strict=True):
+        _add_gradient(gradient, plane, np.float32(weight**2))
+    basins, count = _drain(_downhill(gradient.view(np.int32)))
+    return basins.reshape(height, width), count
 
 
 @lru_cache(maxsize=4)
 def _dimples(height: int, width: int) -> np.ndarray:
-    """A faint pattern with a pit every 7 px, which gives perfectly flat areas basins too."""
+    """A faint pattern with a pit every 7 px, which gives perfectly flat areas basins too.
+
+    Around it is a one-pixel wall that no path crosses.
+    """
     y, x = np.ogrid[:height, :width]
-    return (0.05 * ((x % 7 - 3) ** 2 + (y % 7 - 3) ** 2)).astype(np.float32)
+    pattern = 0.05 * ((x % 7 - 3) ** 2 + (y % 7 - 3) ** 2)
+    return np.pad(pattern, 1, constant_values=1e30).astype(np.float32)
 
 
 @kernel
-def _gradient(lab: np.ndarray, floor: np.ndarray) -> np.ndarray:
-    """The squared colour gradient, inside a one-pixel wall that no path crosses."""
-    height, width = floor.shape
-    gradient = np.full((height + 2, width + 2), np.float32(1e30))
-    chroma = np.float32(CHROMA_WEIGHT**2)
-    for y in range(height):
-        above, row, below = lab[max(y - 1, 0)], lab[y], lab[min(y + 1, height - 1)]
-        for x in range(width):
-            left, right = max(x - 1, 0), min(x + 1, width - 1)
-            total = floor[y, x]
-            for c in range(3):
-                dx = np.float32(row[right, c]) - np.float32(row[left, c])
-                dy = np.float32(below[x, c]) - np.float32(above[x, c])
-                total += (dx * dx + dy * dy) * (chroma if c else np.float32(1))
-            gradient[y + 1, x + 1] = total
-    return gradient
+def _add_gradient(total: np.ndarray, plane: np.ndarray, weight: np.float32) -> None:
+    for y in range(1, len(plane) - 1):
+        above, below, left, right = plane[y - 1, 1:], plane[y + 1, 1:], plane[y], plane[y, 2:]
+        row = total[y, 1:]
+        for x in range(len(right)):
+            dx = np.float32(right[x]) - np.float32(left[x])
+            dy = np.float32(below[x]) - np.float32(above[x])
+            row[x] += weight * (dx * dx + dy * dy)
 
 
 @kernel
-def _descend(walled: np.ndarray) -> tuple[np.ndarray, int]:
-    """Label each pixel with the pit that steepest descent leads it to."""
+def _downhill(walled: np.ndarray) -> np.ndarray:
+    """For each pixel, the flat index of the lowest among itself and its eight neighbours.
+
+    Positive floats sort like their bits. With the last four given over to the way there, the
+    choice is a plain minimum, which vectorises.
+    """
     height, width = walled.shape[0] - 2, walled.shape[1] - 2
-    downhill = np.empty(height * width, np.int32)
+    downhill = np.empty((height, width), np.uint32)
     for y in range(height):
         for x in range(width):
-            lowest, step = walled[y + 1, x + 1], 0
+            best = np.int32(walled[y + 1, x + 1] & ~15)
+            own = best
             for dy in range(3):
                 for dx in range(3):
-                    value = walled[y + dy, x + dx]
-                    step = (dy - 1) * width + dx - 1 if value < lowest else step
-                    lowest = min(lowest, value)
-            downhill[y * width + x] = y * width + x + step
-    labels = np.empty(height * width, np.int32)
-    count = 0
-    for pixel in range(height * width):
+                    best = min(best, np.int32(walled[y + dy, x + dx] & ~15 | dy << 2 | dx))
+            step = np.int32((best >> 2 & 3) * width + (best & 3) - width - 1)
+            downhill[y, x] = y * width + x + (step if best < own else np.int32(0))
+    return downhill.ravel()
+
+
+@kernel
+def _drain(downhill: np.ndarray) -> tuple[np.ndarray, int]:
+    """Number the pits, and label each pixel with the one that its path ends in."""
+    labels, count = np.empty(len(downhill), np.int32), 0
+    for pixel in range(len(downhill)):
         labels[pixel] = count
         count += downhill[pixel] == pixel
-    for pixel in range(height * width):
-        pit = downhill[downhill[pixel]]
+        downhill[pixel] = downhill[downhill[downhill[pixel]]]  # shortcuts spare the loop below
+    for pixel in range(len(downhill)):
+        pit = downhill[downhill[downhill[pixel]]]
         while downhill[pit] != pit:
             pit = downhill[pit]
-        downhill[pixel] = pit
         labels[pixel] = labels[pit]
-    return labels.reshape(height, width), count
+    return labels, count

@@ -16,7 +16,7 @@ from fixseg_ros.evaluation.rendering.scenes import KINDS
 from fixseg_ros.evaluation.rendering.staging import Staging, stage
 from fixseg_ros.evaluation.rendering.view import render_view
 from fixseg_ros.evaluation.rendering.world import Body, Pose
-from fixseg_ros.geometry.box import Box, fit_boxes
+from fixseg_ros.geometry.boxes.box import Box, fit_boxes
 from fixseg_ros.geometry.depth import measure_depth
 from fixseg_ros.recordings.scene import UNJUDGED
 from fixseg_ros.segmenter import Segmenter

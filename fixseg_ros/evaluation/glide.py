@@ -30,10 +30,11 @@ _PLANE_SAMPLING = 20  # every 20th background pixel is plenty for three coeffici
 _UNCOVERED = 15  # pixels: the window in which an uncovered pixel finds its background
 
 
-def glide(still: Scene, seed: int) -> Scene:
+def glide(still: Scene, seed: int, share: float = 1.0) -> Scene:
     """Three colour frames from a camera that slides, with a slight roll, into the still's view.
 
     The still is the scene's last shot. Only the last frame is labelled, and none has depth.
+    Training takes only a `share` of the slide at times.
     """
     shot = still.shots[-1]
     image, depth = shot.frame.image, shot.frame.depth
@@ -45,7 +46,9 @@ def glide(still: Scene, seed: int) -> Scene:
 
     random = np.random.default_rng(seed)
     heading = random.uniform(-HEADING, HEADING) + math.pi * random.integers(2)
-    slide = random.uniform(*STEP) * camera.fx * np.array([math.cos(heading), math.sin(heading)])
+    slide = (
+        share * random.uniform(*STEP) * camera.fx * np.array([math.cos(heading), math.sin(heading)])
+    )
     roll = random.uniform(-ROLL, ROLL)
     shots = []
     for index in range(FRAMES):

@@ -19,8 +19,8 @@ from fixseg_ros.models.weights import Weights, load_weights
 from fixseg_ros.observer import Observer
 from fixseg_ros.recordings.scene_folder import find_scenes, read_scene
 from fixseg_ros.scaling import resize_nearest
-from fixseg_ros.segmentation.hypotheses import hypotheses_at
-from fixseg_ros.segmentation.superpixel_cut import build_field
+from fixseg_ros.segmentation.kootstra.hypotheses import hypotheses_at
+from fixseg_ros.segmentation.kootstra.superpixel_cut import build_field
 from fixseg_ros.selection.gestalt import Gestalt, Measures
 
 COUNTS = (1, 2, 3, 5, 10, 20)  # fixations, along Figure 6's axis
@@ -141,7 +141,7 @@ def _labelled(folder: Path) -> Iterator[tuple[Observation, np.ndarray]]:
         scene, observer = read_scene(path), Observer()
         observer.set_surface(scene.surface)
         for shot in scene.shots:
-            seen = observer.observe(shot.frame)
+            seen = observer.observe(observer.glimpse(shot.frame))
             if shot.label is not None:
                 yield seen, resize_nearest(shot.label, seen.image.shape[1::-1])
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fixseg_ros.boundary.patches import Patches, find_patches
+from fixseg_ros.boundary.kootstra.patches import Patches, find_patches
 from fixseg_ros.geometry.measurement import Geometry
 from fixseg_ros.recordings.scene import UNJUDGED
 
@@ -32,7 +32,9 @@ class LabelledPatches:
         counts = np.bincount(cells, minlength=partition.count * values).reshape(-1, values)
         objects = 1 + np.flatnonzero(counts[:, 1:UNJUDGED].any(axis=0))
         # Training holds hundreds of frames at once, and draws none.
-        lean = replace(partition, crossings=partition.crossings[:0].copy())
+        lean = replace(
+            partition, runs=partition.runs[:0].copy(), crossings=partition.crossings[:0].copy()
+        )
         return cls(image, replace(patches, superpixels=lean), counts[:, [0, *objects]])
 
     @property

@@ -12,11 +12,11 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from fixseg_ros.boundary.cues import MIN_PROBABILITY, Logistic
-from fixseg_ros.boundary.depth_boundary import PAPER_LOGISTIC, flow_gradient
-from fixseg_ros.boundary.edges import find_edges
-from fixseg_ros.boundary.half_discs import Edges
 from fixseg_ros.boundary.map import BoundaryMap
+from fixseg_ros.boundary.mishra.cues import MIN_PROBABILITY, Logistic
+from fixseg_ros.boundary.mishra.depth_boundary import PAPER_LOGISTIC, flow_gradient
+from fixseg_ros.boundary.mishra.edges import find_edges
+from fixseg_ros.boundary.mishra.half_discs import Edges
 from fixseg_ros.config import Config
 from fixseg_ros.errors import InputError
 from fixseg_ros.evaluation.metrics import Score, compare

@@ -11,7 +11,7 @@ from fixseg_ros.boundary.superpixels import Superpixels
 LEAST_OWNED = 6.0  # pixel sides of boundary that a region must own to earn a fixation
 
 
-def owner_fixations(parts: Superpixels, centres: np.ndarray, verdict: Verdict) -> np.ndarray:
+def owner_fixations(parts: Superpixels, verdict: Verdict) -> np.ndarray:
     """An (n, 2) point (x, y) just inside the boundary of each region that owns one.
 
     As in the first paper, a fixation steps from a boundary fragment to its object side. It lands
@@ -22,4 +22,4 @@ def owner_fixations(parts: Superpixels, centres: np.ndarray, verdict: Verdict) -
     owned = np.bincount(parts.pairs.ravel(), claims.ravel(), parts.count)
     order = np.lexsort((-owned, verdict.groups))
     leaders = order[np.unique(verdict.groups[order], return_index=True)[1]]
-    return centres[leaders[np.bincount(verdict.groups, owned) >= LEAST_OWNED]]
+    return parts.centres[leaders[np.bincount(verdict.groups, owned) >= LEAST_OWNED]]

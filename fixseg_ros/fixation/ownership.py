@@ -9,8 +9,8 @@ import numpy as np
 from scipy.sparse import coo_matrix
 from scipy.sparse.csgraph import connected_components
 
-from fixseg_ros.boundary.cues import MIN_PROBABILITY
 from fixseg_ros.boundary.map import BoundaryMap
+from fixseg_ros.boundary.mishra.cues import MIN_PROBABILITY
 
 DISTANCE = 20  # pixels from a fragment to its fixation
 MIN_LENGTH = 8  # pixels; a shorter fragment is a speck

@@ -5,7 +5,7 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
-from fixseg_ros.kernel import kernel
+from fixseg_ros.speed.kernel import kernel
 
 # The saliency model's geometry, in pixels of each pyramid level.
 REDUCTIONS = (4, 8, 16)

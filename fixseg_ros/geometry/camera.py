@@ -89,16 +89,16 @@ class Camera:
         pixels, _ = cv2.projectPoints(points.astype(float), rest, rest, self.matrix, distortion)
         return pixels.reshape(-1, 2)
 
-    def rays(self, shape: tuple[int, ...]) -> np.ndarray:
-        """The (height, width, 3) float32 ray (X/Z, Y/Z, 1) of every pixel. Read-only."""
-        return _rays(self, shape[0], shape[1])
+    def rays(self, shape: tuple[int, ...], step: int = 1) -> np.ndarray:
+        """The (rows, columns, 3) float32 rays (X/Z, Y/Z, 1) of every `step` pixels. Read-only."""
+        return _rays(self, shape[0], shape[1], step)
 
 
 @lru_cache(maxsize=8)
-def _rays(camera: Camera, height: int, width: int) -> np.ndarray:
-    rays = np.ones((height, width, 3), np.float32)
-    pixels = np.mgrid[:height, :width][::-1].reshape(2, -1).T
-    rays[..., :2] = camera.unproject(pixels).reshape(height, width, 2)
+def _rays(camera: Camera, height: int, width: int, step: int) -> np.ndarray:
+    y, x = np.mgrid[:height:step, :width:step]
+    rays = np.ones((*x.shape, 3), np.float32)
+    rays[..., :2] = camera.unproject(np.column_stack([x.ravel(), y.ravel()])).reshape(*x.shape, 2)
     rays.flags.writeable = False
     return rays
 

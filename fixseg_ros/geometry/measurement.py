@@ -26,7 +26,7 @@ class Geometry:
         parallax: The shift in pixels for each unit of nearness; 0 when nothing was measured.
         plane: None if no support plane was found.
         metric: Whether lengths are metres.
-        mismatch: For motion: (rows, columns, 3) float32 at every second pixel. How badly the
+        mismatch: For motion: (3, rows, columns) float32 at every second pixel. How badly the
             pixel matches the earlier view, in units of the noise: at its own nearness, if it
             lay on the plane, and at a nearness picked by chance.
     """

@@ -10,20 +10,17 @@ from fixseg_ros.boundary.learned.cascade import judge, load_cascade
 from fixseg_ros.boundary.learned.painting import boundary_map
 from fixseg_ros.boundary.learned.survey import survey
 from fixseg_ros.fixation.owned_regions import owner_fixations
-from fixseg_ros.fixation.symmetry import symmetry_fixations, symmetry_saliency
 from fixseg_ros.methods.method import Findings, Observation
 from fixseg_ros.models.network import Network
 from fixseg_ros.models.weights import Weights
-from fixseg_ros.second_core import beside
 from fixseg_ros.segmentation.growth import grow
 from fixseg_ros.segmentation.outline import outline
 from fixseg_ros.segmentation.segment import Segment
 from fixseg_ros.selection.figures import GOODNESS_SIZES, Figure, select_figures
 from fixseg_ros.selection.requests import grant
-from fixseg_ros.stopwatch import Stopwatch
+from fixseg_ros.speed.stopwatch import Stopwatch
 from fixseg_ros.tracking.memory import Memory
 
-SYMMETRY_FIXATIONS = 10
 REJECTS_SHOWN = 20
 
 
@@ -37,18 +34,13 @@ class Fused:
 
     def __call__(self, seen: Observation, clock: Stopwatch) -> Findings:
         """Find the objects in one observation."""
-        parts, evidence = survey(
-            seen.picture, seen.geometry, seen.surface if seen.sampled else None
-        )
-        centres, bounds = beside(parts.centres), beside(parts.bounds)
-        verdict = judge(evidence, self._cascade)
-        saliency = beside(symmetry_saliency, seen.image)
-        verdict = self._memory.blend(verdict, parts.labels, seen.image, seen.geometry, seen.step)
+        parts, evidence = survey(seen.picture, seen.geometry, seen.sample)
+        self._memory.look(parts.labels, seen.image, seen.step)
+        verdict = judge(evidence, self._cascade, self._memory.keeps_apart)
+        verdict = self._memory.blend(verdict, seen.geometry)
         clock.lap('boundary')
 
-        owned = owner_fixations(parts, centres.result(), verdict)
-        symmetric = symmetry_fixations(saliency.result(), SYMMETRY_FIXATIONS)
-        fixations = np.vstack([seen.fixations, owned, symmetric])
+        fixations = np.vstack([seen.fixations, owner_fixations(parts, verdict)])
         fixated = parts.at(fixations)
         clock.lap('fixation')
 
@@ -63,9 +55,7 @@ class Fused:
         clock.lap('selection')
 
         def drawn(figure: Figure) -> Segment:
-            mask = outline(
-                parts, bounds.result(), figure.members, fixations[figure.origin], figure.goodness
-            )
+            mask = outline(parts, figure.members, fixations[figure.origin], figure.goodness)
             return replace(mask, requested=figure.requested)
 
         segments = tuple(map(drawn, figures))

@@ -6,17 +6,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from fixseg_ros.boundary.patch_borders import border_map
-from fixseg_ros.boundary.patches import find_patches
+from fixseg_ros.boundary.kootstra.patch_borders import border_map
+from fixseg_ros.boundary.kootstra.patches import find_patches
 from fixseg_ros.fixation.symmetry import symmetry_fixations, symmetry_saliency
 from fixseg_ros.methods.method import Findings, Observation
 from fixseg_ros.models.kootstra import CONDITIONS, KootstraModel, condition_of
 from fixseg_ros.models.weights import Weights
-from fixseg_ros.segmentation.hypotheses import hypotheses_at
-from fixseg_ros.segmentation.superpixel_cut import build_field
+from fixseg_ros.segmentation.kootstra.hypotheses import hypotheses_at
+from fixseg_ros.segmentation.kootstra.superpixel_cut import build_field
 from fixseg_ros.selection.best_segments import select_best
 from fixseg_ros.selection.gestalt import Gestalt
-from fixseg_ros.stopwatch import Stopwatch
+from fixseg_ros.speed.stopwatch import Stopwatch
 
 FIXATIONS = 40  # the paper's scenes hold one object; a cluttered table needs this many
 

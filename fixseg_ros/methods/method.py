@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -11,10 +10,12 @@ import numpy as np
 
 from fixseg_ros.boundary.map import BoundaryMap
 from fixseg_ros.boundary.picture import Picture
+from fixseg_ros.boundary.surface import Sample
 from fixseg_ros.geometry.measurement import Geometry
-from fixseg_ros.geometry.step import Step
+from fixseg_ros.geometry.motion.step import Step
 from fixseg_ros.segmentation.segment import Segment
-from fixseg_ros.stopwatch import Stopwatch
+from fixseg_ros.speed.second_core import Job
+from fixseg_ros.speed.stopwatch import Stopwatch
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,9 +24,7 @@ class Observation:
 
     Attributes:
         image: (height, width, 3) uint8 BGR.
-        surface: (rows, columns, 3) uint8 BGR pixels of the bare surface: the caller's sample, or
-            pixels of `image` that are probably surface, in one column.
-        sampled: Whether `surface` is the caller's sample.
+        sample: The caller's sample of the bare surface, if there is one.
         fixations: (n, 2) float (x, y) at which the caller wants an object.
         step: The motion since the method's last observation. None if that one has no bearing.
         head_start: The `picture`, if work on it has begun.
@@ -33,11 +32,10 @@ class Observation:
 
     image: np.ndarray
     geometry: Geometry
-    surface: np.ndarray
-    sampled: bool
+    sample: Sample | None
     fixations: np.ndarray
     step: Step | None = None
-    head_start: Future[Picture] | None = None
+    head_start: Job[Picture] | None = None
 
     @property
     def picture(self) -> Picture:

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import numpy as np
 
-from fixseg_ros.boundary.contact_boundary import contact_boundaries
-from fixseg_ros.boundary.cues import boundary_map
-from fixseg_ros.boundary.depth_boundary import depth_boundaries
-from fixseg_ros.boundary.edges import find_edges
+from fixseg_ros.boundary.mishra.contact_boundary import contact_boundaries
+from fixseg_ros.boundary.mishra.cues import boundary_map
+from fixseg_ros.boundary.mishra.depth_boundary import depth_boundaries
+from fixseg_ros.boundary.mishra.edges import find_edges
+from fixseg_ros.boundary.scene_colours import infer_surface
 from fixseg_ros.fixation.ownership import find_fragments, fixate
 from fixseg_ros.methods.method import Findings, Observation
-from fixseg_ros.segmentation.contours import close_contours
+from fixseg_ros.segmentation.mishra.contours import close_contours
 from fixseg_ros.selection.coverage import select_objects
-from fixseg_ros.stopwatch import Stopwatch
+from fixseg_ros.speed.stopwatch import Stopwatch
 
 
 class Mishra:
@@ -22,7 +23,8 @@ class Mishra:
         """Find the regions that are enclosed by depth and contact boundaries which they own."""
         edges = find_edges(seen.image)  # IV-A
         depth = depth_boundaries(seen.geometry.shift, edges)  # IV-B
-        contact = contact_boundaries(seen.image, seen.surface, edges)  # IV-C
+        surface = seen.sample.pixels if seen.sample else infer_surface(seen.image, seen.geometry)
+        contact = contact_boundaries(seen.image, surface, edges)  # IV-C
         boundary = boundary_map(edges, depth, contact)
         clock.lap('boundary')
 

@@ -7,15 +7,15 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.sparse import csc_matrix
 
-from fixseg_ros.kernel import kernel
-from fixseg_ros.models.products import times
 from fixseg_ros.models.weights import Weights
+from fixseg_ros.speed.kernel import kernel
+from fixseg_ros.speed.products import times
 
 REGION_WIDTH = 48
 BORDER_WIDTH = 32
 ROUNDS = 3
+FEATURES = ('regions', 'even', 'odd')
 OUTLYING = 6.0  # standard deviations at which a feature is clipped
 
 
@@ -54,13 +54,10 @@ class GraphInput:
         return self.pairs.T[::-1].ravel()
 
     @cached_property
-    def inbox(self) -> csc_matrix:
-        """(n, 2m): averages the readings taken from each region."""
+    def shares(self) -> np.ndarray:
+        """(2m,) each reading's weight among those taken from its region."""
         weights = np.tile(np.sqrt(self.length), 2)
-        shares = weights / np.bincount(self.near, weights)[self.near]
-        starts = np.arange(len(shares) + 1, dtype=np.int32)
-        entries = shares.astype(np.float32), self.near, starts
-        return csc_matrix(entries, (len(self.area), len(shares)))
+        return (weights / np.bincount(self.near, weights).take(self.near)).astype(np.float32)
 
     @cached_property
     def everyone(self) -> np.ndarray:
@@ -89,7 +86,7 @@ def parameter_shapes(sizes: tuple[int, int, int]) -> dict[str, tuple[int, ...]]:
     """The arrays of a network with these numbers of region, even and odd features."""
     region, border = REGION_WIDTH, BORDER_WIDTH
     shapes: dict[str, tuple[int, ...]] = {}
-    for name, size in zip(('regions', 'even', 'odd'), sizes, strict=True):
+    for name, size in zip(FEATURES, sizes, strict=True):
         shapes[f'{name}_mean'] = shapes[f'{name}_scale'] = (size,)
         shapes[f'{name}_in'] = (size, region if name == 'regions' else border)
     shapes |= {'regions_bias': (region,), 'even_bias': (border,)}
@@ -117,47 +114,85 @@ class GraphNetwork:
     def __call__(self, graph: GraphInput, trace: dict[str, np.ndarray] | None = None) -> Logits:
         """Judge a graph. `trace` collects the values that back-propagation needs."""
         p, keep = self.parameters, {} if trace is None else trace
-        for name in ('regions', 'even', 'odd'):
-            standard = (getattr(graph, name) - p[f'{name}_mean']) * p[f'{name}_scale']
-            keep[name] = np.clip(standard, -OUTLYING, OUTLYING, out=standard)
-        regions = _relu(times(keep['regions'], p['regions_in']) + p['regions_bias'])
+        for name in FEATURES:
+            values = np.ascontiguousarray(getattr(graph, name), np.float32)
+            keep[name] = _standardised(values, p[f'{name}_mean'], p[f'{name}_scale'])
+        regions = _rectified(times(keep['regions'], p['regions_in']), p['regions_bias'])
         even, odd = times(keep['even'], p['even_in']), times(keep['odd'], p['odd_in'])
-        even += p['even_bias']
-        borders = _relu(np.concatenate([even + odd, even - odd]))
+        borders = _both_ways(even, odd, p['even_bias'])
         for index in range(ROUNDS + 1):
             keep[f'regions{index}'], keep[f'borders{index}'] = regions, borders
             near = times(regions, p[f'near{index}']) + p[f'border_bias{index}']
             far = times(regions, p[f'far{index}'])
             keep[f'news{index}'] = news = times(borders, p[f'border{index}'])
-            _listen(news, near, far, graph.near, graph.far)
-            borders = borders + news
+            borders = borders if trace is None else borders.copy()
+            heard = _listen(borders, news, near, far, graph.near, graph.far, graph.shares)
             if index < ROUNDS:
-                keep[f'heard{index}'] = heard = graph.inbox @ news
                 thought = times(regions, p[f'own{index}']) + times(heard, p[f'inbox{index}'])
-                thought += graph.everyone @ regions @ p[f'frame{index}'] + p[f'region_bias{index}']
-                keep[f'thought{index}'] = _relu(thought)
+                context = graph.everyone @ regions @ p[f'frame{index}'] + p[f'region_bias{index}']
+                keep[f'heard{index}'], keep[f'thought{index}'] = heard, _rectified(thought, context)
                 regions = regions + times(thought, p[f'mix{index}'])
         keep['borders'] = borders
-        first, second = np.split(times(borders, p['border_out']), 2)
-        objects, surface = times(regions, p['region_out']).T
+        first, second = times(borders, p['border_out']).reshape(2, -1, 2)
+        objects, surface = times(regions, p['region_out']).T.copy()
         return Logits(objects, surface, first[:, 0] + second[:, 0], first[:, 1] - second[:, 1])
 
 
 @kernel
-def _relu(values: np.ndarray) -> np.ndarray:
-    flat = values.ravel()
-    for i in range(len(flat)):
-        flat[i] = flat[i] if flat[i] > 0 else 0
+def _standardised(values: np.ndarray, mean: np.ndarray, scale: np.ndarray) -> np.ndarray:
+    result, most = np.empty(values.shape, mean.dtype), np.float32(OUTLYING)
+    for i in range(len(values)):
+        for k in range(len(mean)):
+            value = (values[i, k] - mean[k]) * scale[k]
+            value = value if value < most else most
+            result[i, k] = value if value > -most else -most
+    return result
+
+
+@kernel
+def _rectified(values: np.ndarray, bias: np.ndarray) -> np.ndarray:
+    """Add a bias and cut off what is negative, in place."""
+    for i in range(len(values)):
+        for k in range(len(bias)):
+            total = values[i, k] + bias[k]
+            values[i, k] = total if total > 0 else np.float32(0)
     return values
 
 
 @kernel
+def _both_ways(even: np.ndarray, odd: np.ndarray, bias: np.ndarray) -> np.ndarray:
+    """The rectified readings from each border's first region, and then from its second."""
+    readings = np.empty((2 * len(even), BORDER_WIDTH), even.dtype)
+    for side in range(2):
+        half, sign = readings[side * len(even) :], np.float32(1 - 2 * side)
+        for i in range(len(even)):
+            for k in range(len(bias)):
+                total = even[i, k] + sign * odd[i, k] + bias[k]
+                half[i, k] = total if total > 0 else np.float32(0)
+    return readings
+
+
+@kernel
 def _listen(
-    news: np.ndarray, near: np.ndarray, far: np.ndarray, near_of: np.ndarray, far_of: np.ndarray
-) -> None:
-    """Add to each reading what its two regions say, and rectify it."""
+    borders: np.ndarray,
+    news: np.ndarray,
+    near: np.ndarray,
+    far: np.ndarray,
+    near_of: np.ndarray,
+    far_of: np.ndarray,
+    shares: np.ndarray,
+) -> np.ndarray:
+    """Add to each reading's news what its two regions say, and rectify it.
+
+    The news is added to `borders`. Returns each region's mean of it.
+    """
+    heard = np.zeros_like(near)
     for i in range(len(news)):
-        a, b = near_of[i], far_of[i]
+        a, b, share = np.uint32(near_of[i]), np.uint32(far_of[i]), shares[i]
         for k in range(news.shape[1]):
             total = news[i, k] + near[a, k] + far[b, k]
-            news[i, k] = total if total > 0 else 0
+            news[i, k] = total if total > 0 else np.float32(0)
+        for k in range(news.shape[1]):
+            borders[i, k] += news[i, k]
+            heard[a, k] += share * news[i, k]
+    return heard

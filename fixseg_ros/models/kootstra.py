@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fixseg_ros.boundary.patch_borders import BORDER_TERMS
+from fixseg_ros.boundary.kootstra.patch_borders import BORDER_TERMS
 from fixseg_ros.errors import InputError
 from fixseg_ros.geometry.measurement import Geometry
 from fixseg_ros.models.network import Network
 from fixseg_ros.models.weights import Weights
-from fixseg_ros.segmentation.superpixel_cut import REGION_TERMS, Energy
+from fixseg_ros.segmentation.kootstra.superpixel_cut import REGION_TERMS, Energy
 
 LAYERS = (7, 5, 1)  # section III-D
 

@@ -14,7 +14,7 @@ from visualization_msgs.msg import Marker, MarkerArray
 
 from fixseg_ros.drawing.overlay import colour_of
 from fixseg_ros.frame import Frame
-from fixseg_ros.geometry.box import Box
+from fixseg_ros.geometry.boxes.box import Box
 from fixseg_ros.geometry.camera import Camera
 from fixseg_ros.geometry.plane import SupportPlane
 from fixseg_ros.result import Object, Result

@@ -38,8 +38,9 @@ def setup_changes(setup: Setup, values: dict[str, Any]) -> dict[str, Any]:
     # sets every name, and an empty one that was empty must not discard a sample or the ids.
     if values.get('surface_image') or settings.surface_image != setup.settings.surface_image:
         changes['surface'] = _surface(settings)
-    # The segmenter reads min_goodness at each frame, so that can change under its tracks.
-    if values.get('weights') or config != replace(setup.config, min_goodness=config.min_goodness):
+    # The segmenter reads these two at each frame, so they can change under its tracks.
+    same = replace(setup.config, min_goodness=config.min_goodness, threads=config.threads)
+    if values.get('weights') or config != same:
         changes['segmenter'] = Segmenter(config)
     return changes
 

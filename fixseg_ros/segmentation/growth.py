@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fixseg_ros.boundary.learned.cascade import Verdict
-from fixseg_ros.kernel import kernel
+from fixseg_ros.speed.kernel import kernel
 
 SEED_CHANCE = 0.25  # of being an object, below which a fixation is on the background
 MEMBER_CHANCE = 0.35  # ... and below which a region is never taken in
@@ -61,7 +61,7 @@ def grow(verdict: Verdict, seeds: np.ndarray) -> Hypotheses:
 
 
 def _distinct(members: np.ndarray, origin: np.ndarray, seeds: np.ndarray) -> Hypotheses:
-    first = {row.tobytes(): index for index, row in reversed(list(enumerate(members))) if row.any()}
+    first = {members[index].tobytes(): index for index in np.flatnonzero(members.any(axis=1))[::-1]}
     kept = sorted(first.values())
     return Hypotheses(members[kept], origin[kept], seeds)
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fixseg_ros.errors import InputError
-from fixseg_ros.kernel import kernel
+from fixseg_ros.speed.kernel import kernel
 
 # A node's tree. Multiplying by it turns a statement about the source into one about the sink.
 _SOURCE, _FREE, _SINK = 1, 0, -1

@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from fixseg_ros.boundary.cues import MIN_PROBABILITY
 from fixseg_ros.boundary.map import BoundaryMap
+from fixseg_ros.boundary.mishra.cues import MIN_PROBABILITY
 from fixseg_ros.segmentation.segment import Segment
 
 PROBE = 5  # λ: pixels from a boundary to the point that tells which region owns it

@@ -9,12 +9,12 @@ import numpy as np
 
 from fixseg_ros.boundary.learned.cascade import Verdict
 from fixseg_ros.boundary.learned.features import region_features
-from fixseg_ros.boundary.learned.graph import shape_of
+from fixseg_ros.boundary.learned.shape import hull_area, shape_of, united
 from fixseg_ros.models.network import Network
-from fixseg_ros.models.products import times
 from fixseg_ros.segmentation.growth import Hypotheses
+from fixseg_ros.speed.products import times
 
-GOODNESS_SIZES = (98, 32, 16, 1)
+GOODNESS_SIZES = (102, 32, 16, 1)
 LEAST_GOODNESS = 0.45  # the predicted F below which a hypothesis is no object
 LEAST_AREA = 60  # px at the working size
 PASSES = 2
@@ -82,8 +82,9 @@ def measures(members: np.ndarray, verdict: Verdict) -> np.ndarray:
         np.log(perimeter / np.sqrt(area)),
         np.log(long / short),
         fill,
+        area / hull_area(united(np.ascontiguousarray(members), graph.hull)),
         np.log(members.sum(axis=1)),
-        times(shares, region_features(graph)[:, 3:]),
+        times(shares, region_features(graph)[:, 4:]),
     ]
     return np.column_stack(columns).astype(np.float32)
 

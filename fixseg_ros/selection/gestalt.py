@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fixseg_ros.boundary.patches import Patches, smooth_histograms
-from fixseg_ros.segmentation.hypotheses import Hypothesis
+from fixseg_ros.boundary.kootstra.patches import Patches, smooth_histograms
+from fixseg_ros.segmentation.kootstra.hypotheses import Hypothesis
 from fixseg_ros.selection.gestalt_contour import contour_measures
 
 # How angle and distance combine is not published. Each counts half at these values. On training

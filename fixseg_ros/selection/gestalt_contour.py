@@ -7,7 +7,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from fixseg_ros.kernel import kernel
+from fixseg_ros.speed.kernel import kernel
 
 # The paper's constants.
 NEIGHBOUR = 2  # n: orientation and curvature come from the contour points n before and n after

@@ -26,10 +26,15 @@ def match(
 ) -> dict[int, int]:
     """Map the index of each continued segment to its track's, one to one."""
     scores = np.zeros((len(segments), len(tracks)))
+    centres = np.reshape([segment.centre for segment in segments], (-1, 2))
+    sizes = np.array([max(segment.mask.shape) for segment in segments])
     for column, (track, expected) in enumerate(zip(tracks, predicted, strict=True)):
         if expected is not None:
-            for row, (segment, look) in enumerate(zip(segments, looks, strict=True)):
-                scores[row, column] = _score(track, expected, segment, look)
+            reach = np.maximum((sizes + max(expected.mask.shape)) / 2, ROAMING * track.area**0.5)
+            for row in np.flatnonzero(
+                np.abs(centres - expected.centre).max(axis=1) <= reach
+            ).tolist():
+                scores[row, column] = _score(track, expected, segments[row], looks[row])
     rows, columns = linear_sum_assignment(-scores)
     return {int(r): int(c) for r, c in zip(rows, columns, strict=True) if scores[r, c] > 0}
 

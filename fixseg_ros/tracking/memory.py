@@ -9,12 +9,14 @@ import cv2
 import numpy as np
 from scipy.special import expit, logit
 
-from fixseg_ros.boundary.learned.cascade import Verdict
-from fixseg_ros.boundary.learned.graph import agglomerate
-from fixseg_ros.geometry.corners import match_exposure
+from fixseg_ros.boundary.learned.agglomeration import agglomerate
+from fixseg_ros.boundary.learned.cascade import Level, Verdict
 from fixseg_ros.geometry.measurement import Geometry
-from fixseg_ros.geometry.step import Step
-from fixseg_ros.models.products import times
+from fixseg_ros.geometry.motion.corners import colour_change
+from fixseg_ros.geometry.motion.step import Step
+from fixseg_ros.speed.products import times
+from fixseg_ros.speed.second_core import beside
+from fixseg_ros.speed.shortcuts import every
 
 FADING = 0.9  # the share of its weight that evidence keeps from one frame to the next
 # A frame's weight grows with the square of its parallax, so the first frames of a move, which
@@ -24,6 +26,7 @@ COLOUR_ONLY = 0.01
 STUBBORNNESS = 9.0  # the most that the past may outweigh a frame, so that its errors heal
 DOUBT = 0.03  # no frame is surer than this, so that none can veto the rest
 LOYALTY = 0.8  # the goodness added for repeating a choice that long evidence stands behind
+RELUCTANCE = 0.35  # the cost of pooling across a sure boundary of the past
 CHANGE = 18.0  # grey levels: a place that changes by more shows something else now
 UNCHANGED = 0.6  # the share of a region that must look as it did
 CELL = 4  # px
@@ -54,23 +57,40 @@ class Memory:
         self._chosen = np.zeros((0, 0), np.float32)  # (regions, figures) of the last selection
         self._settled = 0.0  # the share of the evidence that is old
 
-    def blend(
-        self,
-        verdict: Verdict,
-        superpixels: np.ndarray,
-        image: np.ndarray,
-        geometry: Geometry,
-        step: Step | None,
-    ) -> Verdict:
-        """Weigh in what was known of the same places, unless they have changed, and remember."""
-        regions = verdict.groups[superpixels[::CELL, ::CELL]]
-        small = np.ascontiguousarray(cv2.blur(image, (5, 5))[::CELL, ::CELL])
+    def look(self, superpixels: np.ndarray, image: np.ndarray, step: Step | None) -> None:
+        """Begin a frame: find what each of its places was in the last one, if unchanged."""
+        self._cells = superpixels[::CELL, ::CELL]
+        self._past = None if step is None else self._past
+        self._carried = beside(_carry, self._past, image, step)
+
+    def keeps_apart(self, level: Level) -> np.ndarray | float:
+        """A cost of pooling across each border, so that one bad frame cannot erase a boundary."""
+        if self._past is None:
+            return 0.0
+        heirs = self._heirs(level.groups, len(level.graph.area), self._past)
+        was, known = heirs.argmax(axis=1), heirs.max(axis=1) > UNCHANGED
+        a, b = level.graph.pairs.T
+        return RELUCTANCE * self._past.apart[was[a], was[b]] * (known[a] & known[b])
+
+    def _heirs(self, groups: np.ndarray, count: int, past: _Past) -> np.ndarray:
+        """(count, past regions): the share of each group that was each past one, unchanged."""
+        columns = len(past.object) + 1
+        places = (groups.take(self._cells) * columns + self._carried.result()[1]).ravel()
+        shared = np.bincount(places, minlength=count * columns).reshape(count, columns)
+        return shared[:, 1:].astype(np.float32) / np.maximum(
+            shared.sum(axis=1, keepdims=True), 1
+        ).astype(np.float32)
+
+    def blend(self, verdict: Verdict, geometry: Geometry) -> Verdict:
+        """Weigh in what was known of the same places, and remember."""
+        regions, small = verdict.groups.take(self._cells), self._carried.result()[0]
         weight = np.full(len(verdict.object), _worth(geometry), np.float32)
         past = self._past
-        if step is None or past is None:
+        if past is None:
             self._chosen, self._settled = np.zeros((len(weight), 0), np.float32), 0.0
         else:
-            heirs = _inheritance(past, regions, small, step, len(weight))
+            heirs = self._heirs(verdict.groups, len(weight), past)
+            heirs *= heirs.sum(axis=1, keepdims=True) > UNCHANGED  # the rest are something new
             held = np.minimum(FADING * heirs @ past.weight, STUBBORNNESS * weight)
             weight += held
             share = held / weight
@@ -119,22 +139,18 @@ def _worth(geometry: Geometry) -> float:
     return float(np.clip((geometry.parallax / FULL_PARALLAX) ** 2, COLOUR_ONLY, 1))
 
 
-def _inheritance(
-    past: _Past, regions: np.ndarray, image: np.ndarray, step: Step, count: int
-) -> np.ndarray:
-    """(count, past regions): the share of each region that was each past one, unchanged."""
-    scale = np.diag([CELL, CELL, 1.0])
-    motion, size = np.linalg.inv(scale) @ step.homography @ scale, regions.shape[::-1]
-    numbered = (past.regions + 1).astype(np.uint16)  # 0 is what has just come into view
+def _carry(
+    past: _Past | None, image: np.ndarray, step: Step | None
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each cell's colour, and one more than its past region: 0 if it has changed or is new."""
+    image = every(CELL, cv2.blur(image, (5, 5)))
+    if past is None or step is None:
+        return image, np.zeros(image.shape[:2], np.uint16)
+    motion, size = step.at_cells_of(CELL), image.shape[1::-1]
+    numbered = (past.regions + 1).astype(np.uint16)
     before = cv2.warpPerspective(numbered, motion, size, flags=cv2.INTER_NEAREST)
     looked = cv2.warpPerspective(past.image, motion, size, borderMode=cv2.BORDER_REPLICATE)
-    same = cv2.absdiff(match_exposure(looked, image), image).max(axis=2) < CHANGE
-    columns = len(past.object) + 1
-    shared = np.bincount((regions * columns + before).ravel(), same.ravel(), count * columns)
-    cells = np.maximum(np.bincount(regions.ravel(), minlength=count), 1)
-    heirs = shared.reshape(count, columns)[:, 1:] / cells[:, None]
-    # What has mostly changed is something new, and has no past.
-    return (heirs * (heirs.sum(axis=1, keepdims=True) > UNCHANGED)).astype(np.float32)
+    return image, before * (colour_change(looked, image) < CHANGE)
 
 
 def _apart(verdict: Verdict) -> np.ndarray:

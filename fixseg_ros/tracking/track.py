@@ -7,11 +7,13 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from fixseg_ros.geometry.corners import transform
-from fixseg_ros.geometry.step import Step
+from fixseg_ros.geometry.motion.corners import transform
+from fixseg_ros.geometry.motion.step import Step
 from fixseg_ros.segmentation.segment import Segment
+from fixseg_ros.speed.kernel import kernel
 
 COLOUR_BINS = 6  # for each of blue, green and red
+LOOK_PIXELS = 400  # a large mask is thinned to no fewer
 LOOK_MEMORY = 0.8  # the share of its old colours that a track keeps at each sighting
 _NO_SHIFT = np.zeros(2)
 
@@ -47,7 +49,7 @@ class Track:
 
     def advance(self, step: Step) -> None:
         """Move with the view, and with the object's own corners if it was just seen."""
-        shift = _NO_SHIFT if self.missed else _own_shift(self.segment, step)
+        shift = _NO_SHIFT if self.missed else _own_shift(self, step)
         self.motion = _translation(shift) @ step.homography @ self.motion
 
     def sight(self, segment: Segment, look: np.ndarray) -> None:
@@ -77,15 +79,30 @@ class Track:
 
 def look_of(image: np.ndarray, segment: Segment, gain: float) -> np.ndarray:
     """The segment's colour histogram at this gain, each pixel shared between the nearest bins."""
-    fine = 4 * COLOUR_BINS
-    mask = np.ascontiguousarray(segment.mask).view(np.uint8)
-    counts = cv2.calcHist([image[segment.window]], [0, 1, 2], mask, [fine] * 3, [0, 256] * 3)
-    centres = np.minimum(gain * (np.arange(fine) + 0.5) / fine, 1) ** 0.7 * (COLOUR_BINS - 1)
-    share = np.maximum(1 - np.abs(centres[:, None] - np.arange(COLOUR_BINS)), 0).astype(np.float32)
-    counts = np.asarray(counts).reshape(fine, fine, fine)
-    for _ in range(3):
-        counts = np.tensordot(counts, share, (0, 0))
+    places = np.minimum(gain * (np.arange(256) + 0.5) / 256, 1) ** 0.7 * (COLOUR_BINS - 1.001)
+    step = 2 * int((segment.area / LOOK_PIXELS) ** 0.5 / 2) + 1
+    mask = np.ascontiguousarray(segment.mask)
+    counts = _count_colours(np.ascontiguousarray(image), mask, *segment.corner, step, places)
     return counts.ravel() / counts.sum()
+
+
+@kernel
+def _count_colours(
+    image: np.ndarray, mask: np.ndarray, left: int, top: int, step: int, places: np.ndarray
+) -> np.ndarray:
+    counts = np.full((COLOUR_BINS, COLOUR_BINS, COLOUR_BINS), 1e-9)
+    for y in range(0, mask.shape[0], step):
+        for x in range(y // step % step, mask.shape[1], step):
+            if mask[y, x]:
+                pixel = image[top + y, left + x]
+                blue, green, red = places[pixel[0]], places[pixel[1]], places[pixel[2]]
+                for corner in range(8):
+                    i, j = int(blue) + corner // 4, int(green) + corner // 2 % 2
+                    k = int(red) + corner % 2
+                    counts[i, j, k] += (
+                        (1 - abs(blue - i)) * (1 - abs(green - j)) * (1 - abs(red - k))
+                    )
+    return counts
 
 
 def resemblance(one: np.ndarray, other: np.ndarray) -> float:
@@ -105,9 +122,9 @@ def shared_area(one: Segment, other: Segment) -> int:
     return int(np.count_nonzero(crops[0] & crops[1])) if crops[0].size and crops[1].size else 0
 
 
-def _own_shift(segment: Segment, step: Step) -> np.ndarray:
-    """How the corners on a segment moved beyond the view's motion: parallax, or a push."""
-    own = segment.holds(step.before)
+def _own_shift(track: Track, step: Step) -> np.ndarray:
+    """How the corners on an object moved beyond the view's motion: parallax, or a push."""
+    own = track.segment.holds(transform(step.before, np.linalg.inv(track.motion)))
     if own.sum() < 3:
         return _NO_SHIFT
     return np.median(step.after[own] - transform(step.before[own], step.homography), axis=0)

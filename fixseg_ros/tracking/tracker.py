@@ -7,8 +7,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fixseg_ros.geometry.step import Step
+from fixseg_ros.geometry.motion.step import Step
 from fixseg_ros.segmentation.segment import Segment
+from fixseg_ros.speed.second_core import Job, beside
 from fixseg_ros.tracking.matching import SAME_PLACE, VERY_ALIKE, match, overlap
 from fixseg_ros.tracking.track import Track, look_of, resemblance, shared_area
 
@@ -44,7 +45,8 @@ class Tracker:
     def __init__(self, persistence: Persistence) -> None:
         self._persistence = persistence
         self._tracks: list[Track] = []
-        self._predicted: list[Segment | None] = []
+        self._predictions: Job[list[Segment | None]]
+        self._reported: list[Track] = []
         self._last_id = 0
         self._gain = 1.0  # brings the newest frame to the exposure of the tracks' looks
 
@@ -58,9 +60,9 @@ class Tracker:
             self._tracks, self._gain = [], 1.0
         else:
             self._gain = self._gain**SETTLING / step.brightening
-            for track in self._tracks:
-                track.advance(step)
-        self._predicted = [track.predict(shape) for track in self._tracks]
+        self._predictions = beside(_predict, self._tracks, step, shape)
+        if not any(track.pinned for track in self._tracks):
+            return np.zeros((0, 2))
         pinned = [
             expected.innermost
             for track, expected in zip(self._tracks, self._predicted, strict=True)
@@ -101,7 +103,19 @@ class Tracker:
         self._tracks = sorted(alive + started, key=lambda track: track.missed)[:MOST_TRACKS]
         for track, _ in report:
             track.id = track.id or self._new_id()
+        self._reported = [track for track, _ in report]
         return {track.id: segment for track, segment in report}
+
+    def carry(self) -> dict[int, Segment]:
+        """In place of `update`: the last report, moved to this frame."""
+        for track in self._tracks:
+            track.missed += bool(track.missed)
+        moved = dict(zip(self._tracks, self._predicted, strict=True))
+        return {track.id: mask for track in self._reported if (mask := moved.get(track))}
+
+    @property
+    def _predicted(self) -> list[Segment | None]:
+        return self._predictions.result()
 
     def _lasts(self, segment: Segment, index: int | None) -> bool:
         """Whether a segment has persisted, given the index of the track that it continues."""
@@ -140,3 +154,13 @@ class Tracker:
             self._last_id = self._last_id % LAST_ID + 1
             if self._last_id not in taken:
                 return self._last_id
+
+
+def _predict(
+    tracks: list[Track], step: Step | None, shape: tuple[int, ...]
+) -> list[Segment | None]:
+    """Move each track on, and give its mask in the new frame."""
+    if step is not None:
+        for track in tracks:
+            track.advance(step)
+    return [track.predict(shape) for track in tracks]

@@ -98,8 +98,10 @@ def decode_depth(message: Any) -> np.ndarray:
 
 def to_metres(units: np.ndarray, metres_per_unit: float) -> np.ndarray:
     """Depth as float32 metres, with 0 for every kind of unknown (REP 117)."""
-    known = np.where(np.isfinite(units) & (units > 0), units, 0).astype(np.float32)
-    return known * np.float32(metres_per_unit)
+    known = (
+        units if units.dtype.kind == 'u' else np.where(np.isfinite(units) & (units > 0), units, 0)
+    )
+    return np.multiply(known, metres_per_unit, dtype=np.float32)
 
 
 def check_not_oversized(width: int, height: int, name: str) -> None:

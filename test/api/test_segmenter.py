@@ -186,7 +186,7 @@ def test_a_lens_model_with_no_inverse_still_gives_a_result(scene, source, distor
 def test_a_thread_may_go_on_after_the_main_one_has_ended():
     script = """
 import threading
-from fixseg_ros.second_core import beside
+from fixseg_ros.speed.second_core import beside
 def late():
     threading.main_thread().join()
     print(beside(abs, -3).result())

@@ -3,10 +3,14 @@
 import numpy as np
 import pytest
 
-from fixseg_ros.boundary.contact_boundary import colour_bins, contact_boundaries, surface_distances
-from fixseg_ros.boundary.cues import Cue, boundary_map
-from fixseg_ros.boundary.depth_boundary import depth_boundaries, flow_gradient
-from fixseg_ros.boundary.half_discs import Edges
+from fixseg_ros.boundary.mishra.contact_boundary import (
+    colour_bins,
+    contact_boundaries,
+    surface_distances,
+)
+from fixseg_ros.boundary.mishra.cues import Cue, boundary_map
+from fixseg_ros.boundary.mishra.depth_boundary import depth_boundaries, flow_gradient
+from fixseg_ros.boundary.mishra.half_discs import Edges
 
 EDGE = Edges((480, 640), np.array([[320, 240]]), np.array([4]))
 WOOD, SHADE, BLUE, RED = (60, 110, 170), (30, 55, 85), (200, 80, 30), (30, 30, 220)

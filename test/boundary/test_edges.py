@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from fixseg_ros.boundary.edges import find_edges
+from fixseg_ros.boundary.mishra.edges import find_edges
 
 
 def noisy(image, sigma):

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from fixseg_ros.boundary.half_discs import Edges, disc_size, half_disc_means
+from fixseg_ros.boundary.mishra.half_discs import Edges, disc_size, half_disc_means
 
 
 def test_the_disc_has_the_papers_size():

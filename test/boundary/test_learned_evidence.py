@@ -1,13 +1,16 @@
+import cv2
 import numpy as np
 import pytest
 
 from fixseg_ros import Camera, Frame
+from fixseg_ros.boundary.learned.agglomeration import agglomerate
 from fixseg_ros.boundary.learned.cascade import SIZES, first_level, load_cascade, next_level
-from fixseg_ros.boundary.learned.features import graph_input
-from fixseg_ros.boundary.learned.graph import agglomerate, shape_of
+from fixseg_ros.boundary.learned.junctions import Junctions
 from fixseg_ros.boundary.learned.relief import measure_relief
+from fixseg_ros.boundary.learned.shape import hull_area, measure_shapes, shape_of, united
 from fixseg_ros.boundary.learned.surface_evidence import height_over_surface
 from fixseg_ros.boundary.learned.survey import survey
+from fixseg_ros.boundary.superpixels import smooth_lab, superpixels
 from fixseg_ros.evaluation.rendering.view import render_view
 from fixseg_ros.evaluation.rendering.world import World, box, look_at, plane
 from fixseg_ros.models.weights import load_weights
@@ -21,7 +24,8 @@ HEIGHT = 0.1
 def scene():
     world = World(plane((170, 190, 205)), [box((0.15, 0.15, HEIGHT), (0, 0), (40, 40, 200))])
     view = render_view(world, look_at(distance=0.8, pitch=60), CAMERA)
-    seen = Observer().observe(Frame(view.image, depth=view.depth, camera=CAMERA))
+    observer = Observer()
+    seen = observer.observe(observer.glimpse(Frame(view.image, depth=view.depth, camera=CAMERA)))
     parts, evidence = survey(seen.picture, seen.geometry, None)
     solid = np.bincount(parts.labels.ravel(), view.label.ravel()) > evidence.graph.area / 2
     return view, seen, parts, evidence, solid
@@ -36,7 +40,7 @@ def test_relief_gives_heights_in_pixels_and_upward_normals(scene):
     )
     assert abs(relief.rise[table] * relief.pixels) < 0.5
     for place in (top, table):
-        assert relief.normal[place] @ seen.geometry.plane.normal > 0.999
+        assert relief.normal[:, place[0], place[1]] @ seen.geometry.plane.normal > 0.999
 
 
 def test_pooling_gives_the_shape_and_border_of_the_whole_object(scene):
@@ -68,7 +72,7 @@ def test_each_level_has_the_stated_finite_features_and_fewer_regions(scene):
     evidence = scene[3]
     level, counts = first_level(evidence), []
     for index, network in enumerate(load_cascade(load_weights())):
-        graph = graph_input(level.graph)
+        graph = level.features
         assert graph.sizes == SIZES[index]
         assert all(np.isfinite(each).all() for each in (graph.regions, graph.even, graph.odd))
         counts.append(len(graph.area))
@@ -91,3 +95,58 @@ def test_a_short_weak_stretch_does_not_leak_through_a_long_boundary():
 def test_large_regions_stay_apart():
     assert group([(0, 1, 9, 0.1)], 0.5, area=10, size=100).tolist() == [0, 0]
     assert group([(0, 1, 9, 0.1)], 0.5, area=90, size=100).tolist() == [0, 1]
+
+
+def slowly(borders, count, limit):
+    """The definition: join the cheapest two groups, pricing every border afresh each time."""
+    groups = np.arange(count)
+    while True:
+        sums = {}
+        for a, b, length, cost in borders:
+            if groups[a] != groups[b]:
+                key = tuple(sorted((groups[a], groups[b])))
+                sums[key] = np.add(sums.get(key, 0), (length * cost, length))
+        prices = {key: total / length for key, (total, length) in sums.items()}
+        if not prices or min(prices.values()) >= limit:
+            return groups
+        a, b = min(prices, key=prices.get)
+        groups[groups == b] = a
+
+
+@pytest.mark.parametrize('seed', range(8))
+def test_agglomeration_agrees_with_its_definition(seed):
+    rng = np.random.default_rng(seed)
+    pairs = [(a, b) for a in range(25) for b in (a + 1, a + 5, a + 6) if b < 25]
+    borders = [(a, b, rng.uniform(1, 30), rng.random()) for a, b in pairs]
+    ours, right = group(borders, 0.45), slowly(borders, 25, 0.45)
+    assert np.array_equal(ours[:, None] == ours, right[:, None] == right)
+
+
+def drawn(labels):
+    """The superpixels of a drawing of regions 0 to 2, and each one's region."""
+    parts = superpixels(smooth_lab(np.uint8([(90, 90, 90), (30, 30, 220), (220, 90, 30)])[labels]))
+    x, y = parts.centres.astype(int).T
+    return parts, labels[y, x].astype(np.int32)
+
+
+def test_a_hull_bridges_the_notch_of_an_l():
+    labels = np.zeros((120, 160), np.uint8)
+    labels[20:100, 40:80], labels[60:100, 80:120] = 1, 2
+    parts, groups = drawn(labels)
+    sets = np.array([groups == 1, groups > 0])
+    hull = measure_shapes(parts.runs, parts.count)[2]
+    assert hull_area(united(sets, hull)) == pytest.approx([3200, 5600], rel=0.05)
+
+
+def test_a_seam_ends_on_a_straight_outline_and_a_contact_in_notches():
+    seam, contact = np.zeros((2, 120, 160), np.uint8)
+    seam[30:90, 30:80], seam[30:90, 80:130] = 1, 2
+    cv2.circle(contact, (55, 60), 30, 1, -1)
+    cv2.circle(contact, (105, 60), 30, 2, -1)
+    notches = []
+    for labels in (seam, contact):
+        parts, groups = drawn(labels)
+        pairs = np.int32([(0, 1), (0, 2), (1, 2)])
+        even, _ = Junctions.of(parts).evidence(groups, pairs, np.float32([0, 1, 1]))
+        notches.append(even[2, -3])  # on the wider ring
+    assert notches == pytest.approx([0, 0.25], abs=0.07)

@@ -1,6 +1,7 @@
 import numpy as np
 
-from fixseg_ros.boundary.surface import SurfaceModel, infer_surface
+from fixseg_ros.boundary.scene_colours import infer_surface
+from fixseg_ros.boundary.surface import SurfaceModel
 from fixseg_ros.geometry.camera import Camera
 from fixseg_ros.geometry.measurement import Geometry
 

@@ -6,7 +6,7 @@ from fixseg_ros.evaluation.rendering.depth_sensor import DepthSensor
 from fixseg_ros.evaluation.rendering.filming import shoot
 from fixseg_ros.evaluation.rendering.staging import Staging
 from fixseg_ros.evaluation.rendering.world import World, ball, box, look_at, plane
-from fixseg_ros.geometry.box import Box
+from fixseg_ros.geometry.boxes.box import Box
 from fixseg_ros.geometry.camera import Camera
 
 POSE = look_at()

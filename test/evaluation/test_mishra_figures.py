@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from fixseg_ros.boundary.cues import Logistic
 from fixseg_ros.boundary.map import BoundaryMap
+from fixseg_ros.boundary.mishra.cues import Logistic
 from fixseg_ros.evaluation.mishra_figures import fit_logistic, main, right_ownership
 from fixseg_ros.frame import Frame
 from fixseg_ros.recordings.scene import Scene, Shot

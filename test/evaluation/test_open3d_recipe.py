@@ -9,8 +9,6 @@ from fixseg_ros.evaluation.crowd import crowd_scene
 from fixseg_ros.evaluation.metrics import compare
 from fixseg_ros.evaluation.open3d_recipe import Open3DRecipe
 
-pytest.importorskip('open3d')
-
 
 @pytest.fixture(scope='module')
 def shot():

@@ -6,7 +6,7 @@ import pytest
 from block_world import CAMERA, ball, block, can, look, table
 from scipy.spatial.transform import Rotation
 
-from fixseg_ros.geometry.box import fit_boxes
+from fixseg_ros.geometry.boxes.box import fit_boxes
 from fixseg_ros.geometry.depth import measure_depth
 
 TABLE = table(3, -1, 2)

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from fixseg_ros.geometry.flow import dense_flow
+from fixseg_ros.geometry.motion.flow import dense_flow
 
 
 def test_flow_points_from_the_newer_frame_to_the_older():

@@ -9,11 +9,13 @@ from fixseg_ros.evaluation.rendering.surfaces import surface_texture
 from fixseg_ros.evaluation.rendering.view import render_view
 from fixseg_ros.evaluation.rendering.world import Material, World, box, look_at, plane
 from fixseg_ros.geometry.camera import Camera
-from fixseg_ros.geometry.corners import transform
-from fixseg_ros.geometry.egomotion import find_egomotion
-from fixseg_ros.geometry.motion import MotionSensor
-from fixseg_ros.geometry.step import Odometer
-from fixseg_ros.geometry.sweep import soften, sweep
+from fixseg_ros.geometry.motion.corners import transform
+from fixseg_ros.geometry.motion.egomotion import find_egomotion
+from fixseg_ros.geometry.motion.matches import match_corners
+from fixseg_ros.geometry.motion.sensor import MotionSensor
+from fixseg_ros.geometry.motion.step import Odometer
+from fixseg_ros.geometry.motion.sweep import soften, sweep
+from fixseg_ros.geometry.motion.turn import fit_turn, parallax_beyond
 
 CAMERA = Camera(580, 580, 319.5, 239.5)
 POSE = look_at(distance=0.8, pitch=50)
@@ -53,21 +55,41 @@ def matches(heading, relief=0.3, focal_error=1.0):
 @pytest.mark.parametrize('way', [(1, 0, 0), (-1, 0.3, 0), (0, -0.5, 1), (0.2, 0, -1), (0, 1, 0)])
 @pytest.mark.parametrize('focal_error', [1, 1.3])
 def test_egomotion_finds_the_heading_and_its_sense(way, focal_error):
-    motion = find_egomotion(*matches(0.03 * np.array(way), focal_error=focal_error), 580)
+    rays = matches(0.03 * np.array(way), focal_error=focal_error)
+    motion = find_egomotion(*rays, fit_turn(*rays, 580), 580)
     expected = np.multiply(way, (focal_error, focal_error, 1))
     assert motion.heading @ expected / np.linalg.norm(expected) > 0.98
     assert np.mean(motion.relief > 0.5) > 3 * np.mean(motion.relief < -0.5)
 
 
 @pytest.mark.parametrize('focal_error', [1, 0.7, 1.4])
-def test_turning_alone_has_no_parallax_at_any_focal_length(focal_error):
-    newest, earlier = matches(np.zeros(3), focal_error=focal_error)
-    clean = np.arange(300) % 10 > 0
-    assert find_egomotion(newest[clean], earlier[clean], 580).parallax < 0.4
+@pytest.mark.parametrize('degrees', [1, 4])
+def test_a_turn_is_fitted_exactly_at_any_focal_length(focal_error, degrees):
+    newest = np.random.default_rng(0).uniform(-0.5, 0.5, (300, 2))
+    turn = Rotation.from_euler('yxz', np.array([1, 0.4, 0.3]) * degrees, degrees=True).as_matrix()
+    newest, earlier = focal_error * newest, focal_error * transform(newest, turn)
+    assert 580 * np.abs(transform(newest, fit_turn(newest, earlier, 580)) - earlier).max() < 0.3
+
+
+def test_only_strays_that_neighbours_share_beyond_their_noise_are_parallax():
+    points = np.mgrid[:400:40, :400:40].reshape(2, -1).T.astype(float)
+    together = (points < 130).all(axis=1)[:, None] * (2.0, 0)
+    scattered = (np.arange(100) % 13 == 0)[:, None] * (2.0, 0)
+    assert parallax_beyond(points, together, 0, 0) == 2
+    assert parallax_beyond(points, together, 1, 0) < 0
+    assert parallax_beyond(points, scattered, 0, 0) == 0
+
+
+def test_a_place_one_period_away_on_a_pattern_is_not_ruled_out():
+    y, x = np.ogrid[:240, :320]
+    checks = cv2.blur(((x // 10 + y // 10) % 2 * 150 + 50).astype(np.uint8), (3, 3))
+    found = match_corners(np.float32([(100, 100), (150, 120)]), checks, checks, np.eye(3))
+    assert not found.rule_out(found.there + np.array([20, 0])).any()
+    assert found.rule_out(found.there + np.array([1, 0])).tolist() == [True, True]
 
 
 def test_too_few_matches_give_no_motion():
-    assert find_egomotion(np.zeros((5, 2)), np.zeros((5, 2)), 580) is None
+    assert find_egomotion(np.zeros((5, 2)), np.zeros((5, 2)), np.eye(3), 580) is None
 
 
 def test_the_sweep_finds_a_block_that_moved_further_despite_an_exposure_change():
@@ -77,7 +99,7 @@ def test_the_sweep_finds_a_block_that_moved_further_despite_an_exposure_change()
     earlier = cv2.convertScaleAbs(earlier, alpha=0.85)
     start = np.mgrid[:480:2, :640:2][::-1].transpose(1, 2, 0).astype(np.float32, order='C')
     swept = sweep(
-        soften(newest), soften(earlier), start, np.zeros_like(start) + np.float32([0.5, 0]), 8
+        soften(newest), soften(earlier), start, np.zeros_like(start) + np.float32([0.5, 0]), 24, 8
     )
     assert np.abs(swept.level[85:155, 110:190] - 18).mean() < 0.2
     assert np.abs(swept.level[:60, :300] - 8).mean() < 0.2

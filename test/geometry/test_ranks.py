@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from fixseg_ros.geometry.ranks import least, span
+from fixseg_ros.geometry.boxes.ranks import least, span
 
 
 @pytest.mark.parametrize('strays', [0, 1, 7, 39])

@@ -7,7 +7,7 @@ import pytest
 from block_world import CAMERA, SHAPE, block, look, table
 
 from fixseg_ros.errors import InputError
-from fixseg_ros.geometry.stereo import USUAL_NEARNESS, measure_stereo
+from fixseg_ros.geometry.stereo.sensor import USUAL_NEARNESS, measure_stereo
 
 SOLIDS = [table(3, 0, 3), block(0, 0.4, (0.1, 0.08, 0.2)), block(0.15, 0.6, (0.04, 0.04, 0.015))]
 

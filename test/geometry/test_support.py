@@ -4,7 +4,7 @@ import pytest
 from block_world import CAMERA, FLOOR, SHAPE, ball, block, can, look, table, wall
 
 from fixseg_ros.geometry.camera import Camera
-from fixseg_ros.geometry.support import find_support
+from fixseg_ros.geometry.support.choice import find_support
 
 THINGS = [block(-0.1, 0.6, (0.1, 0.06, 0.12), yaw=30), ball(0.1, 0.55, 0.04)]
 

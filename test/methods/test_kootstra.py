@@ -9,8 +9,8 @@ import cv2
 import numpy as np
 import pytest
 
-from fixseg_ros.boundary.local_planes import fit_local_planes
-from fixseg_ros.boundary.patches import describe_patches, find_patches, smooth_histograms
+from fixseg_ros.boundary.kootstra.local_planes import fit_local_planes
+from fixseg_ros.boundary.kootstra.patches import describe_patches, find_patches, smooth_histograms
 from fixseg_ros.boundary.superpixels import smooth_lab, superpixels
 from fixseg_ros.errors import InputError
 from fixseg_ros.evaluation.labelled_patches import LabelledPatches
@@ -22,10 +22,10 @@ from fixseg_ros.methods.kootstra import Kootstra
 from fixseg_ros.methods.method import Observation
 from fixseg_ros.models.kootstra import KootstraModel, condition_of
 from fixseg_ros.models.weights import Weights, load_weights
-from fixseg_ros.segmentation.hypotheses import Hypothesis
-from fixseg_ros.segmentation.superpixel_cut import build_field, cut_from
+from fixseg_ros.segmentation.kootstra.hypotheses import Hypothesis
+from fixseg_ros.segmentation.kootstra.superpixel_cut import build_field, cut_from
 from fixseg_ros.selection.gestalt import Gestalt
-from fixseg_ros.stopwatch import Stopwatch
+from fixseg_ros.speed.stopwatch import Stopwatch
 
 SHAPE = (480, 640)
 CAMERA = Camera(525, 525, 319.5, 239.5)
@@ -50,7 +50,7 @@ def world(blocks=BLOCKS, reach=1.0):
     plane = SupportPlane(np.array([0.0, 0.0, 1.0]), np.column_stack([reach * SQUARE, np.ones(4)]))
     sure, shift = np.ones(SHAPE, np.float32), np.zeros((*SHAPE, 2), np.float32)
     geometry = Geometry('depth', CAMERA, 1 / depth, sure, lambda: shift, 40.0, plane, True)
-    return Observation(image, geometry, image[:40, :40], True, np.zeros((0, 2))), label
+    return Observation(image, geometry, None, np.zeros((0, 2))), label
 
 
 def f1(segment, truth):

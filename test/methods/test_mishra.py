@@ -5,11 +5,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from fixseg_ros.boundary.surface import Sample, SurfaceModel
 from fixseg_ros.geometry.camera import Camera
 from fixseg_ros.geometry.measurement import Geometry
 from fixseg_ros.methods.method import Observation
 from fixseg_ros.methods.mishra import Mishra
-from fixseg_ros.stopwatch import Stopwatch
+from fixseg_ros.speed.stopwatch import Stopwatch
 
 Y, X = np.mgrid[:480, :640]
 WOOD, DARK_WOOD, BLUE, GREEN = (60, 110, 170), (36, 66, 102), (200, 80, 30), (50, 190, 60)
@@ -29,7 +30,12 @@ def find(*things, fixations=()):
     geometry = replace(
         Geometry.unknown(Camera(600, 600, 320, 240), image.shape), find_shift=lambda: shift
     )
-    seen = Observation(image, geometry, surface, True, np.reshape(fixations, (-1, 2)))
+    seen = Observation(
+        image,
+        geometry,
+        Sample(surface, SurfaceModel.from_sample(surface)),
+        np.reshape(fixations, (-1, 2)),
+    )
     return Mishra()(seen, Stopwatch())
 
 

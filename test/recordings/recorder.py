@@ -1,22 +1,17 @@
-"""Bags as drivers and recorders write them. Importing this skips a test module without rosbags."""
+"""Bags as drivers and recorders write them."""
 
 import struct
 from typing import NamedTuple
 
 import cv2
 import numpy as np
-import pytest
+from rosbags import rosbag1, rosbag2
 
 from fixseg_ros import Camera
+from fixseg_ros.recordings.bags.message import CAMERA_INFO, COMPRESSED, IMAGE, typestore
 from fixseg_ros.recordings.bags.request import BagRequest
 from fixseg_ros.recordings.inputs import open_recording
 from fixseg_ros.wire.calibration import camera_fields
-
-pytest.importorskip('rosbags.image', reason='rosbags and rosbags-image are not installed')
-
-from rosbags import rosbag1, rosbag2
-
-from fixseg_ros.recordings.bags.message import CAMERA_INFO, COMPRESSED, IMAGE, typestore
 
 SIZE = (64, 48)
 CAMERA = Camera(60, 61, 31.5, 23.5)

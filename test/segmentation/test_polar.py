@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 
 from fixseg_ros.boundary.map import BoundaryMap
-from fixseg_ros.segmentation.colour_odds import colour_cells
-from fixseg_ros.segmentation.contours import BATCH, MAX_CUTS, close_contours
-from fixseg_ros.segmentation.polar import crossing_costs, polar_cut
+from fixseg_ros.segmentation.mishra.colour_odds import colour_cells
+from fixseg_ros.segmentation.mishra.contours import BATCH, MAX_CUTS, close_contours
+from fixseg_ros.segmentation.mishra.polar import crossing_costs, polar_cut
+from fixseg_ros.segmentation.mishra.settle import settle
 from fixseg_ros.segmentation.segment import Segment
-from fixseg_ros.segmentation.settle import settle
 
 SHAPE = (240, 320)
 Y, X = np.mgrid[: SHAPE[0], : SHAPE[1]]

@@ -5,6 +5,7 @@ import pytest
 
 from fixseg_ros.boundary.learned.cascade import Verdict
 from fixseg_ros.boundary.learned.graph import RegionGraph
+from fixseg_ros.boundary.learned.shape import DIRECTIONS
 from fixseg_ros.segmentation.growth import grow
 from fixseg_ros.selection.figures import Figure, coverage, select_figures
 from fixseg_ros.selection.requests import grant
@@ -29,6 +30,7 @@ def verdict(borders=BORDERS, objects=OBJECT, bridges=0):
     graph = RegionGraph(
         np.array([90_000] + [1000] * (count - 1), np.float32),
         np.zeros((count, 5), np.float32),
+        np.full((count, DIRECTIONS), 20, np.float32),
         np.zeros((count, 3), np.float32),
         regions,
         rows[:, :2].astype(np.int32),

@@ -4,8 +4,8 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from fixseg_ros.boundary.learned.cascade import Verdict
-from fixseg_ros.geometry.step import Step
+from fixseg_ros.boundary.learned.cascade import POOLING, Verdict
+from fixseg_ros.geometry.motion.step import Step
 from fixseg_ros.tracking.memory import Memory
 
 DEPTH = SimpleNamespace(source='depth', parallax=11.0)
@@ -24,7 +24,8 @@ def see(memory, chance, step=STAYS, x=40, colour=(30, 30, 220), geometry=DEPTH):
     labels, image = np.zeros((160, 240), np.int32), np.full((160, 240, 3), 128, np.uint8)
     labels[40:120, x : x + 80], image[40:120, x : x + 80] = 1, colour
     chances = np.float32([0, chance]), np.float32([chance]), np.float32([0])
-    blended = memory.blend(Verdict(GRAPH, np.arange(2), *chances), labels, image, geometry, step)
+    memory.look(labels, image, step)
+    blended = memory.blend(Verdict(GRAPH, np.arange(2), *chances), geometry)
     return float(blended.object[1]), float(blended.boundary[0])
 
 
@@ -49,6 +50,16 @@ def test_memory_moves_with_the_view(memory):
 def test_a_place_that_has_changed_or_a_new_scene_has_no_past(memory):
     assert max(see(memory, 0.0, colour=(128, 128, 128))) < 0.05
     assert see(memory, 1.0, step=None) == (1, 1)
+
+
+def test_a_remembered_boundary_is_not_pooled_away_unless_the_place_has_changed(memory):
+    level, costs = SimpleNamespace(graph=GRAPH, groups=np.arange(2)), []
+    for colour in ((30, 30, 220), (128, 128, 128)):
+        labels, image = np.zeros((160, 240), np.int32), np.full((160, 240, 3), 128, np.uint8)
+        labels[40:120, 40:120], image[40:120, 40:120] = 1, colour
+        memory.look(labels, image, STAYS)
+        costs.append(memory.keeps_apart(level)[0])
+    assert costs[0] > max(limit for limit, _ in POOLING) and costs[1] == 0
 
 
 def test_colour_alone_weighs_little_against_geometry(memory):

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from fixseg_ros.geometry.step import Step
+from fixseg_ros.geometry.motion.step import Step
 from fixseg_ros.segmentation.segment import Segment
 from fixseg_ros.tracking import tracker as tracking
 from fixseg_ros.tracking.track import shared_area

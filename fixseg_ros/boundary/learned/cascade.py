@@ -6,25 +6,28 @@ whole border, and on regions large enough to have a shape.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import expit
 
+from fixseg_ros.boundary.learned.agglomeration import agglomerate
 from fixseg_ros.boundary.learned.features import graph_input
-from fixseg_ros.boundary.learned.graph import RegionGraph, agglomerate
+from fixseg_ros.boundary.learned.graph import RegionGraph
+from fixseg_ros.boundary.learned.surface_evidence import height_over_surface
 from fixseg_ros.boundary.learned.survey import Survey
-from fixseg_ros.models.graph_network import GraphNetwork, Logits
-from fixseg_ros.models.products import times
+from fixseg_ros.models.graph_network import GraphInput, GraphNetwork, Logits
 from fixseg_ros.models.weights import Weights
-from fixseg_ros.second_core import beside
+from fixseg_ros.speed.products import times
+from fixseg_ros.speed.second_core import beside
 
 # Each level's numbers of region, even and odd features.
-SIZES = ((61, 49, 18), (80, 52, 19), (83, 56, 20))
+SIZES = ((65, 65, 20), (84, 68, 21), (87, 72, 22))
 # After each level but the last: the boundary probability under which regions are pooled, and the
 # area in pixels at which they stop growing, so that the background keeps some detail.
 POOLING = ((0.13, 3500.0), (0.25, 20_000.0))
+FOREIGN = 0.35  # the cost of pooling what looks like the surface with what does not
 SUREST = 8.0  # log odds
 BRIDGES = 40
 LEAST_BRIDGED = 80  # px
@@ -32,10 +35,17 @@ LEAST_BRIDGED = 80  # px
 
 @dataclass(frozen=True, eq=False)
 class Level:
-    """A graph to be judged, and which of its regions each superpixel belongs to."""
+    """A graph to be judged, each superpixel's region in it, and what its network reads."""
 
     graph: RegionGraph
     groups: np.ndarray
+    features: GraphInput
+
+    @classmethod
+    def of(cls, survey: Survey, graph: RegionGraph, groups: np.ndarray, solid: np.ndarray) -> Level:
+        """Describe a graph, given each region's chance so far of being part of an object."""
+        ends = beside(survey.junctions.evidence, groups, graph.pairs, np.ascontiguousarray(solid))
+        return cls(graph, groups, graph_input(graph, ends))
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,46 +76,67 @@ def load_cascade(weights: Weights) -> list[GraphNetwork]:
     return [GraphNetwork.load(weights, f'level{n}', sizes) for n, sizes in enumerate(SIZES)]
 
 
-def judge(survey: Survey, networks: Sequence[GraphNetwork]) -> Verdict:
-    """Run every level."""
+def judge(
+    survey: Survey,
+    networks: Sequence[GraphNetwork],
+    remembered: Callable[[Level], np.ndarray | float] = lambda level: 0.0,
+) -> Verdict:
+    """Run every level. `remembered` gives a least cost of pooling across each of its borders."""
     level = first_level(survey)
     for index, network in enumerate(networks[:-1]):
-        level = next_level(survey, level, network(graph_input(level.graph)), index)
-    return verdict(level, networks[-1](graph_input(level.graph)))
+        least = beside(remembered, level)
+        logits = network(level.features)
+        level = next_level(survey, level, logits, index, least=least.result())
+    return verdict(level, networks[-1](level.features))
 
 
 def first_level(survey: Survey) -> Level:
     """Each superpixel by itself."""
-    return Level(survey.graph, np.arange(len(survey.graph.area)))
+    groups = np.arange(len(survey.bare), dtype=np.int32)
+    return Level.of(survey, survey.graph, groups, 1 - survey.bare)
 
 
 def next_level(
-    survey: Survey, level: Level, logits: Logits, index: int, eagerness: float = 1.0
+    survey: Survey,
+    level: Level,
+    logits: Logits,
+    index: int,
+    eagerness: float = 1.0,
+    least: np.ndarray | float = 0.0,
 ) -> Level:
     """Add the answers of level `index` to the evidence, and pool. Training varies `eagerness`."""
-    graph, answer = level.graph, verdict(level, logits)
-    surface = expit(logits.surface)
-    # The table's own edge is no object's boundary, but the two sides are worth keeping apart.
-    cost = np.maximum(answer.boundary, np.ptp(surface[graph.pairs], axis=1) / 2)
+    graph, answer, surface = level.graph, verdict(level, logits), expit(logits.surface)
+    # Now that the surface is roughly known, compare with it again.
+    again = beside(survey.against_surface, surface) if index == 0 else None
     limit, size = POOLING[index]
-    grouping = beside(
-        agglomerate, graph.pairs, graph.length, cost, graph.area, eagerness * limit, size
+    cost = np.maximum(np.maximum(answer.boundary, least), _unlike(survey, level, surface))
+    groups = agglomerate(
+        graph.pairs, graph.length, cost.astype(np.float32), graph.area, eagerness * limit, size
     )
-    regions = [graph.regions, answer.object, logits.object.clip(-SUREST, SUREST), surface]
-    if index == 0:  # now that the surface is roughly known, compare with it again
-        regions.append(survey.against_surface(surface))
-    boundary = answer.boundary, logits.boundary.clip(-SUREST, SUREST), answer.boundary > 0.5
-    informed = replace(
-        graph,
-        regions=np.column_stack(regions),
-        even=np.column_stack([graph.even, *boundary]),
-        odd=np.column_stack([graph.odd, answer.boundary * (2 * answer.owner - 1)]),
-    )
-    groups = grouping.result()
-    pooled = informed.pooled(groups)
+    objects = answer.object, logits.object.clip(-SUREST, SUREST), surface
+    borders = answer.boundary, logits.boundary.clip(-SUREST, SUREST), answer.boundary > 0.5
+    even = np.hstack([graph.even, np.array(borders).T])
+    odd = np.column_stack([graph.odd, answer.boundary * (2 * answer.owner - 1)])
+    regions = [graph.regions, np.array(objects).T]
+    if again is not None:
+        heights = height_over_surface(graph, surface)
+        regions += [again.result(), heights]
+    pooled = replace(graph, regions=np.hstack(regions), even=even, odd=odd).pooled(groups)
+    solid = pooled.regions[:, graph.regions.shape[1]]
     if index == len(POOLING) - 1:
-        pooled = _bridged(pooled, pooled.regions[:, graph.regions.shape[1]] > 0.5)
-    return Level(pooled, groups[level.groups])
+        pooled = _bridged(pooled, solid > 0.5)
+    return Level.of(survey, pooled, groups[level.groups], solid)
+
+
+def _unlike(survey: Survey, level: Level, surface: np.ndarray) -> np.ndarray:
+    """A cost of pooling across borders that are no object's boundary, but are worth keeping.
+
+    One is the table's own edge. Another is around anything of a foreign colour, until it can be
+    told from a print as a whole.
+    """
+    bare = np.bincount(level.groups, survey.bare * survey.graph.area) / level.graph.area
+    a, b = level.graph.pairs.T
+    return np.maximum(np.abs(surface[a] - surface[b]) / 2, FOREIGN * np.abs(bare[a] - bare[b]))
 
 
 def verdict(level: Level, logits: Logits) -> Verdict:

@@ -2,94 +2,112 @@
 
 from __future__ import annotations
 
+from itertools import chain
+
 import numpy as np
 
-from fixseg_ros.boundary.learned.graph import RegionGraph, shape_of
+from fixseg_ros.boundary.learned.graph import RegionGraph
 from fixseg_ros.boundary.learned.region_evidence import (
     HEIGHT,
     LAB,
     NEARNESS,
     NORMAL,
     PALETTE,
+    SQUARES,
     WEIGHT,
 )
+from fixseg_ros.boundary.learned.shape import hull_area, shape_of
 from fixseg_ros.models.graph_network import GraphInput
+from fixseg_ros.speed.second_core import Job
+
+Columns = tuple[list[np.ndarray], list[np.ndarray]]  # even, then odd
 
 
-def graph_input(graph: RegionGraph) -> GraphInput:
-    """Add what cannot be averaged: each region's shape, and how each two would fit together."""
-    even, odd = _pair_features(graph)
-    even, odd = np.hstack([graph.even[:, 5:], even]), np.hstack([graph.odd, odd])
-    return GraphInput(region_features(graph), even, odd, graph.pairs, graph.area, graph.length)
+def graph_input(graph: RegionGraph, junctions: Job[tuple[np.ndarray, np.ndarray]]) -> GraphInput:
+    """Add what cannot be averaged: shapes, junctions, and how each two regions would fit."""
+    evens, odds = zip(_colour_fit(graph), _shape_fit(graph), _depth_fit(graph), strict=True)
+    even, odd = (np.array([*chain(*each)], np.float32).T for each in (evens, odds))
+    regions, ends = region_features(graph), junctions.result()
+    even, odd = np.hstack([graph.even[:, 5:], even, ends[0]]), np.hstack([graph.odd, odd, ends[1]])
+    return GraphInput(regions, even, odd, graph.pairs, graph.area, graph.length)
 
 
 def region_features(graph: RegionGraph) -> np.ndarray:
     """(n, ...) float32. Hue and range are left out: they say nothing about being an object."""
     perimeter, regions = graph.perimeter, graph.regions
     long, short, fill = shape_of(graph.area, graph.moments)
+    (light, a, b), (light2, chroma2) = regions[:, LAB].T, regions[:, SQUARES].T
     columns = [
         np.log(graph.area),
         np.log(perimeter / np.sqrt(graph.area)),
         np.log(long / short),
         fill,
-        np.sqrt(graph.frame / perimeter[:, None]),
-        regions[:, LAB.start],
+        graph.area / hull_area(graph.hull),
+        *np.sqrt(graph.frame.T / perimeter),
+        light,
+        *np.log(1 + np.maximum([light2 - light * light, chroma2 - a * a - b * b], 0)),
         regions[:, WEIGHT],
         regions[:, HEIGHT] / (regions[:, WEIGHT] + 1e-3),
-        regions[:, HEIGHT:],
-        np.broadcast_to(graph.scene[1:], (len(regions), len(graph.scene) - 1)),
     ]
-    return np.column_stack(columns).astype(np.float32)
+    scene = np.broadcast_to(graph.scene[1:], (len(regions), len(graph.scene) - 1))
+    return np.hstack([np.array(columns, np.float32).T, regions[:, HEIGHT:], scene])
 
 
-def _pair_features(graph: RegionGraph) -> tuple[np.ndarray, np.ndarray]:
-    a, b = graph.pairs.T
-    regions, area, focal = graph.regions, graph.area, graph.scene[0]
-    colour = regions[a, LAB] - regions[b, LAB]
-    palette = np.sqrt(regions[:, PALETTE])
-    offset = graph.moments[b, :2] - graph.moments[a, :2]
-    apart = np.hypot(*offset.T) + 1e-3
+def _sides(graph: RegionGraph, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """(..., n) values of the regions, as (..., m) of each border's first and its second."""
+    return values.take(graph.pairs[:, 0], -1), values.take(graph.pairs[:, 1], -1)
 
-    fill = shape_of(area, graph.moments)[2]
-    share = (area[a] / (area[a] + area[b]))[:, None]
-    joined = share * graph.moments[a] + (1 - share) * graph.moments[b]
-    joined_fill = shape_of(area[a] + area[b], joined)[2]
+
+def _length(vectors: np.ndarray) -> np.ndarray:
+    return np.sqrt((vectors * vectors).sum(axis=0))
+
+
+def _colour_fit(graph: RegionGraph) -> Columns:
+    colour = np.subtract(*_sides(graph, graph.regions[:, LAB].T))
+    palette = np.subtract(*_sides(graph, np.sqrt(graph.regions[:, PALETTE].T)))
+    even = [np.log(1 + np.abs(colour[0])), np.log(1 + _length(colour[1:])), _length(palette)]
+    return even, [np.arcsinh(colour[0] / 8)]
+
+
+def _shape_fit(graph: RegionGraph) -> Columns:
+    """Whether the two would be more like an ellipse, and more convex, together than apart."""
+    (area, other), (ours, theirs) = _sides(graph, graph.area), _sides(graph, graph.moments.T)
+    offset, both = theirs[:2] - ours[:2], area + other
+    apart = _length(offset) + 1e-3
+    fill = shape_of(both, ((area * ours + other * theirs) / both).T)[2]
+    fills = _sides(graph, graph.area * shape_of(graph.area, graph.moments)[2])
+    hull = hull_area(np.maximum(*(graph.hull.take(side, 0) for side in graph.pairs.T)))
+    hulls = _sides(graph, hull_area(graph.hull))
     long, short, _ = shape_of(graph.length, graph.even[:, :5])
-    contact = np.sqrt(graph.length[:, None] / graph.perimeter[graph.pairs])
-
-    weight = regions[:, WEIGHT]
-    near, height = (regions[:, column] / (weight + 1e-3) for column in (NEARNESS, HEIGHT))
-    normal = regions[:, NORMAL] / (weight[:, None] + 1e-3)
-    points = np.column_stack([graph.moments[:, :2], np.full_like(near, focal)])
-    points /= np.maximum(near, 1e-3)[:, None]
-    known = np.minimum(4 * np.sqrt(weight[a] * weight[b]), 1)
-    gap = (points[b] - points[a]) * ((near[a] + near[b]) / 2)[:, None]  # in pixels
-    # How far each centre lies in front of the other's plane: both are positive at a concavity.
-    ahead = (gap * normal[a]).sum(axis=1), -(gap * normal[b]).sum(axis=1)
-    span = np.linalg.norm(gap, axis=1) + 1e-3
-
+    contacts = np.sqrt(graph.length / _sides(graph, graph.perimeter))
     even = [
-        np.log1p(np.abs(colour[:, 0])),
-        np.log1p(np.hypot(colour[:, 1], colour[:, 2])),
-        np.linalg.norm(palette[a] - palette[b], axis=1),
-        np.log(graph.length),
-        np.log(long),
-        np.log(short),
-        np.log(apart),
-        contact.sum(axis=1),
-        joined_fill,
-        joined_fill - share[:, 0] * fill[a] - (1 - share[:, 0]) * fill[b],
-        known * np.linalg.norm(normal[a] - normal[b], axis=1),
-        known * (ahead[0] + ahead[1]) / span,
-        known * np.log1p(np.abs(ahead[0]) + np.abs(ahead[1])),
-        known * np.abs(height[a] - height[b]),
+        *np.log([graph.length, long, short, apart]),
+        contacts[0] + contacts[1],
+        fill,
+        fill - (fills[0] + fills[1]) / both,
+        both / hull,
+        np.arcsinh(4 * (hull - hulls[0] - hulls[1]) / np.minimum(area, other)),
     ]
-    odd = [
-        np.arcsinh(colour[:, 0] / 8),
-        offset[:, 1] / apart,
-        contact[:, 0] - contact[:, 1],
-        known * (ahead[0] - ahead[1]) / span,
-        known * np.arcsinh(gap[:, 2] / 8),
-        known * (height[a] - height[b]),
+    return even, [offset[1] / apart, contacts[0] - contacts[1]]
+
+
+def _depth_fit(graph: RegionGraph) -> Columns:
+    """Whether the two lie in one plane, or meet at a ridge, a valley or a step."""
+    regions, weight = graph.regions.T, graph.regions[:, WEIGHT]
+    near, height = (regions[column] / (weight + 1e-3) for column in (NEARNESS, HEIGHT))
+    rays = np.array([*graph.moments.T[:2], np.full_like(near, graph.scene[0])])
+    ours, theirs = _sides(graph, regions[NORMAL] / (weight + 1e-3))
+    known = np.minimum(4 * np.sqrt(np.multiply(*_sides(graph, weight))), 1)
+    gap = np.subtract(*_sides(graph, rays / np.maximum(near, 1e-3)))
+    gap *= -np.add(*_sides(graph, near)) / 2  # in pixels
+    # How far each centre lies in front of the other's plane: both are positive at a concavity.
+    ahead = (gap * ours).sum(axis=0), -(gap * theirs).sum(axis=0)
+    span, rise = _length(gap) + 1e-3, np.subtract(*_sides(graph, height))
+    even = [
+        _length(ours - theirs),
+        (ahead[0] + ahead[1]) / span,
+        np.log(1 + np.abs(ahead[0]) + np.abs(ahead[1])),
+        np.abs(rise),
     ]
-    return np.column_stack(even).astype(np.float32), np.column_stack(odd).astype(np.float32)
+    odd = [(ahead[0] - ahead[1]) / span, np.arcsinh(gap[2] / 8), rise]
+    return [known * each for each in even], [known * each for each in odd]

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
-from scipy.sparse import csr_matrix
 
-from fixseg_ros.kernel import kernel
+from fixseg_ros.speed.kernel import kernel
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,9 +17,10 @@ class RegionGraph:
     Attributes:
         area: (n,) pixels.
         moments: (n, 5) means of x, y, xx, xy and yy, in pixels from the image's centre.
+        hull: (n, ...) how far each region reaches in each of `shape.DIRECTIONS`.
         frame: (n, 3) pixels of contact with the image's top, sides and bottom.
         regions: (n, ...) evidence of each region.
-        pairs: (m, 2) the two regions of each border, the lower number first.
+        pairs: (m, 2) int32: the two regions of each border, the lower number first.
         length: (m,) pixel sides.
         even: (m, ...) evidence of each border that is the same from either side. It starts with
             the border's own five moments.
@@ -29,6 +30,7 @@ class RegionGraph:
 
     area: np.ndarray
     moments: np.ndarray
+    hull: np.ndarray
     frame: np.ndarray
     regions: np.ndarray
     pairs: np.ndarray
@@ -37,105 +39,71 @@ class RegionGraph:
     odd: np.ndarray
     scene: np.ndarray
 
-    @property
+    @cached_property
     def perimeter(self) -> np.ndarray:
         """(n,) pixel sides, along the image's frame too."""
         shared = np.bincount(self.pairs.ravel(), self.length.repeat(2), len(self.area))
         return (shared + self.frame.sum(axis=1)).astype(np.float32)
 
     def pooled(self, groups: np.ndarray) -> RegionGraph:
-        """Join the regions that have the same number in `groups`, which count up from 0."""
+        """Join the regions that have the same int32 number in `groups`, which count up from 0."""
         count = int(groups.max()) + 1
-        ends = groups[self.pairs]
-        between = np.flatnonzero(ends[:, 0] != ends[:, 1])
-        ends = ends[between]
-        keys, border = np.unique(ends.min(axis=1) * count + ends.max(axis=1), return_inverse=True)
-        area, regions = averager(groups, self.area, count)
-        length, borders = averager(border, self.length[between], len(keys))
-        side = np.where(ends[:, :1] < ends[:, 1:], np.float32(1), np.float32(-1))
+        pairs, borders, side = _regroup(self.pairs, groups, count)
+        area = np.bincount(groups, self.area, count).astype(np.float32)
+        # Borders that vanish are gathered in one more, which is dropped.
+        length = np.bincount(borders, self.length, len(pairs) + 1).astype(np.float32)
+        of_region, of_border = self.area / area[groups], self.length / length[borders]
         return RegionGraph(
             area,
-            regions @ self.moments,
-            regions.sign() @ self.frame,
-            regions @ self.regions,
-            np.column_stack([keys // count, keys % count]).astype(np.int32),
-            length,
-            borders @ self.even[between],
-            borders @ (side * self.odd[between]),
+            _sums(self.moments, of_region, groups, count),
+            _greatest(self.hull, groups, count),
+            _sums(self.frame, np.ones_like(of_region), groups, count),
+            _sums(self.regions, of_region, groups, count),
+            pairs,
+            length[:-1],
+            _sums(self.even, of_border, borders, len(pairs)),
+            _sums(self.odd, of_border * side, borders, len(pairs)),
             self.scene,
         )
 
 
-def averager(groups: np.ndarray, weights: np.ndarray, count: int) -> tuple[np.ndarray, csr_matrix]:
-    """Each group's total weight, and the matrix that takes weighted means within groups."""
-    totals = np.bincount(groups, weights, count).astype(np.float32)
-    order = np.argsort(groups, kind='stable')
-    starts = np.concatenate([[0], np.cumsum(np.bincount(groups, minlength=count))])
-    shares = (weights / totals[groups]).astype(np.float32)[order]
-    return totals, csr_matrix((shares, order, starts), (count, len(groups)))
-
-
-def shape_of(area: np.ndarray, moments: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The spread along and across each region's long axis, and how fully it fills its ellipse."""
-    x, y, xx, xy, yy = moments.T
-    across_x, across_y, skew = xx - x * x + 0.1, yy - y * y + 0.1, xy - x * y
-    middle, gap = (across_x + across_y) / 2, np.hypot((across_x - across_y) / 2, skew)
-    long, short = np.sqrt(np.maximum(middle + gap, 0.1)), np.sqrt(np.maximum(middle - gap, 0.1))
-    return long, short, area / (4 * np.pi * long * short)
+@kernel
+def _regroup(
+    pairs: np.ndarray, groups: np.ndarray, count: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The pairs of groups; and each old border's new number, and -1 if its sides have swapped."""
+    number, joined = np.zeros((count, count), np.uint16), np.empty((len(pairs), 2), np.int32)
+    borders, side, found = np.empty(len(pairs), np.int32), np.ones(len(pairs), np.float32), 0
+    for border in range(len(pairs)):
+        a, b = groups[pairs[border, 0]], groups[pairs[border, 1]]
+        if a > b:
+            a, b, side[border] = b, a, -1
+        if a != b and not number[a, b]:
+            joined[found, 0], joined[found, 1], number[a, b] = a, b, found + 1
+            found += 1
+        borders[border] = np.int32(number[a, b]) - 1
+    for border in range(len(pairs)):
+        if borders[border] < 0:
+            borders[border] = found
+    return joined[:found].copy(), borders, side
 
 
 @kernel
-def agglomerate(
-    pairs: np.ndarray,
-    length: np.ndarray,
-    cost: np.ndarray,
-    area: np.ndarray,
-    limit: float,
-    size: float,
-) -> np.ndarray:
-    """Group regions by joining, again and again, the two whose whole shared border is cheapest.
+def _sums(values: np.ndarray, weights: np.ndarray, groups: np.ndarray, count: int) -> np.ndarray:
+    sums = np.zeros((count, values.shape[1]), np.float32)
+    for row in range(len(values)):
+        group, weight = groups[row], weights[row]
+        if group < count:
+            for k in range(values.shape[1]):
+                sums[group, k] += weight * values[row, k]
+    return sums
 
-    Joining stops at a mean cost of `limit`, which falls to 0 as the smaller region nears `size`.
-    """
-    first, second = pairs[:, 0].copy(), pairs[:, 1].copy()
-    length, total, area = length.copy(), cost * length, area.copy()
-    group = np.arange(len(area)).astype(np.int32)
-    border_with = np.full(len(area), -1, np.int32)
-    live = len(first)
-    while True:
-        best, cheapest = -1, limit
-        for i in range(live):
-            if total[i] < cheapest * length[i]:
-                price = total[i] / length[i] + limit * min(area[first[i]], area[second[i]]) / size
-                if price < cheapest:
-                    best, cheapest = i, price
-        if best < 0:
-            break
-        a, b = first[best], second[best]
-        area[a] += area[b]
-        group[b] = a
-        border_with[:] = -1
-        i = 0
-        while i < live:
-            ours_first, ours_second = (
-                first[i] == a or first[i] == b,
-                second[i] == a or second[i] == b,
-            )
-            if ours_first or ours_second:
-                other = second[i] if ours_first else first[i]
-                inner, twin = ours_first and ours_second, border_with[other]
-                if inner or twin >= 0:
-                    if not inner:
-                        length[twin] += length[i]
-                        total[twin] += total[i]
-                    live -= 1
-                    first[i], second[i] = first[live], second[live]
-                    length[i], total[i] = length[live], total[live]
-                    continue
-                first[i], second[i], border_with[other] = a, other, i
-            i += 1
-    numbers = np.cumsum(group == np.arange(len(group))) - 1
-    for region in range(len(group)):
-        while group[group[region]] != group[region]:
-            group[region] = group[group[region]]
-    return numbers[group].astype(np.int32)
+
+@kernel
+def _greatest(values: np.ndarray, groups: np.ndarray, count: int) -> np.ndarray:
+    greatest = np.full((count, values.shape[1]), np.float32(-1e9))
+    for row in range(len(values)):
+        group = groups[row]
+        for k in range(values.shape[1]):
+            greatest[group, k] = max(greatest[group, k], values[row, k])
+    return greatest

@@ -2,21 +2,23 @@
 
 from __future__ import annotations
 
-import cv2
 import numpy as np
 
 from fixseg_ros.boundary.learned.relief import Relief
-from fixseg_ros.boundary.surface import ALIKE, SHAPE, SurfaceModel, colour_spread
+from fixseg_ros.boundary.picture import Picture
+from fixseg_ros.boundary.superpixels import Superpixels
+from fixseg_ros.boundary.surface import ALIKE, SHAPE, Sample, SurfaceModel
 from fixseg_ros.geometry.measurement import Geometry
-from fixseg_ros.kernel import kernel
+from fixseg_ros.speed.kernel import kernel
 
 # The first columns of a region's evidence, which later steps read by name.
 LAB = slice(0, 3)
-PALETTE = slice(3, 15)  # its shares of twelve broad colours
-WEIGHT = 15  # the trust in its geometry; the next five are multiplied by it
-NEARNESS = 16
-NORMAL = slice(17, 20)
-HEIGHT = 20
+SQUARES = slice(3, 5)  # of lightness and of chroma
+PALETTE = slice(5, 17)  # its shares of twelve broad colours
+WEIGHT = 17  # the trust in its geometry; the next five are multiplied by it
+NEARNESS = 18
+NORMAL = slice(19, 22)
+HEIGHT = 22
 
 
 def _palette() -> np.ndarray:
@@ -33,74 +35,25 @@ def _palette() -> np.ndarray:
 _PALETTE = _palette()
 
 
-@kernel
-def pixel_means(
-    labels: np.ndarray, count: int, lab: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each superpixel's area, its five moments, and its means of L, a, b, L², chroma² and grain."""
-    height, width = labels.shape
-    sums = np.zeros((count, 12))
-    for y in range(height):
-        down, below = y - height / 2, min(y + 1, height - 1)
-        for x in range(width):
-            here, across = labels[y, x], x - width / 2
-            light, a, b = float(lab[y, x, 0]), lab[y, x, 1] - 128.0, lab[y, x, 2] - 128.0
-            grain = abs(lab[y, min(x + 1, width - 1), 0] - light) + abs(lab[below, x, 0] - light)
-            values = (1.0, across, down, across * across, across * down, down * down)
-            colours = (light, a, b, light * light, a * a + b * b, grain)
-            for k in range(6):
-                sums[here, k] += values[k]
-                sums[here, 6 + k] += colours[k]
-    for here in range(count):
-        for k in range(1, 12):
-            sums[here, k] /= sums[here, 0]
-    means = sums.astype(np.float32)
-    return means[:, 0].copy(), means[:, 1:6].copy(), means[:, 6:].copy()
-
-
-@kernel
-def table_means(labels: np.ndarray, count: int, bins: np.ndarray, table: np.ndarray) -> np.ndarray:
-    """Each region's mean of the rows of `table` that its pixels' `bins` choose."""
-    sums, area = np.zeros((count, table.shape[1]), np.float32), np.zeros((count, 1), np.float32)
-    for y in range(labels.shape[0]):
-        for x in range(labels.shape[1]):
-            here, row = labels[y, x], bins[y, x]
-            area[here, 0] += 1
-            for k in range(table.shape[1]):
-                sums[here, k] += table[row, k]
-    return sums / np.maximum(area, np.float32(1))
-
-
-def map_mean(labels: np.ndarray, count: int, values: np.ndarray) -> np.ndarray:
-    """Each region's mean of a map the size of `labels`."""
-    flat = labels.ravel()
-    total, area = np.bincount(flat, values.ravel(), count), np.bincount(flat, minlength=count)
-    return (total / np.maximum(area, 1)).astype(np.float32)
-
-
-def colour_table(bins: np.ndarray, sample: SurfaceModel | None) -> np.ndarray:
-    """For each colour bin: the palette, its likeness to the sample, and its share and spread."""
-    likeness = np.zeros((4, len(_PALETTE)), np.float32)
-    if sample is not None:
-        likeness[:] = sample.lit, sample.shaded, sample.lit > ALIKE, sample.shaded > ALIKE
-    columns = [_PALETTE, likeness.T, SurfaceModel.from_bins(bins).lit, colour_spread(bins)]
-    return np.column_stack(columns).astype(np.float32)
-
-
 def colour_evidence(
-    labels: np.ndarray, colours: np.ndarray, bins: np.ndarray, table: np.ndarray
+    parts: Superpixels, labels: np.ndarray, picture: Picture, sample: Sample | None
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The LAB and PALETTE columns, and those on texture and the rest of the `colour_table`.
+    """The columns up to PALETTE; and those on texture, likeness to the sample, and rarity.
 
     Args:
-        labels, bins: At every second pixel.
-        colours: From `pixel_means`.
+        labels: The superpixel at every second pixel.
     """
-    means = table_means(labels, len(colours), bins, table)
+    colours, scene = _colour_means(parts.runs, parts.count, picture.lab), picture.colours
+    tables = np.zeros((len(_PALETTE), 6), np.float32)
+    tables[:, 0], tables[:, 1] = SurfaceModel.from_histogram(scene.counts).lit, scene.spread
+    if sample is not None:
+        for k, table in enumerate((sample.model.lit, sample.model.shaded)):
+            tables[:, 2 + k], tables[:, 4 + k] = table, table > ALIKE
+    palette, usual = (table_means(labels, parts.count, scene.bins, t) for t in (_PALETTE, tables))
     light, a, b, light2, chroma2, grain = colours.T
-    texture = np.column_stack([light2 - light**2, chroma2 - a * a - b * b, grain, chroma2])
-    named = np.hstack([colours[:, :3], means[:, :12]])
-    return named, np.hstack([np.log1p(np.maximum(texture, 0)), means[:, 12:]])
+    texture = np.array([light2 - light**2, chroma2 - a * a - b * b, grain, chroma2]).T
+    named = np.hstack([colours[:, :5], palette])
+    return named, np.hstack([np.log(1 + np.maximum(texture, 0)), usual])
 
 
 def shape_evidence(
@@ -108,17 +61,16 @@ def shape_evidence(
 ) -> np.ndarray:
     """The columns from WEIGHT to HEIGHT, then further ones on height, slant and reach."""
     count = len(centres)
-    height = soft(relief.rise * np.float32(relief.pixels / 4))
-    lift, bump = (soft(each / np.float32(relief.noise)) for each in (relief.rise, relief.bump))
+    height = soft(relief.rise, relief.pixels / 4)
+    lift, bump = (soft(each, 1 / relief.noise) for each in (relief.rise, relief.bump))
     means = _shape_means(
         labels, count, relief.weight, relief.nearness, relief.normal, height, lift, bump
     )
     matches = np.zeros((count, 4), np.float32)
     if geometry.mismatch is not None:
-        raised = np.tanh(geometry.mismatch[..., 1] - geometry.mismatch[..., 0])
-        pixels = np.arange(labels.size, dtype=np.int32).reshape(labels.shape)
-        table = cv2.merge([cv2.sqrt(geometry.mismatch), raised]).reshape(-1, 4)
-        matches = table_means(labels, count, pixels, table)
+        best, flat, _ = geometry.mismatch
+        maps = np.concatenate([np.sqrt(geometry.mismatch), np.tanh(flat - best)[None]])
+        matches = map_means(labels, count, maps)
 
     near, x, y, z, tall, tall2, lift, bump = (means[:, 1:9] / (means[:, :1] + 1e-3)).T
     flatness = np.sqrt(x * x + y * y + z * z)
@@ -129,13 +81,73 @@ def shape_evidence(
         rays = np.column_stack([geometry.camera.unproject(centres), np.ones(count)])
         on_plane = plane.nearness(rays)
         points = rays / np.where(near > 0, near, np.maximum(on_plane, 1e-3))[:, None]
-        standing[0] = np.column_stack([x, y, z]) @ plane.normal
+        standing[0] = plane.normal @ (x, y, z)
         standing[1] = np.tanh(6 * plane.reach(rays) / plane.distance)
         standing[2] = np.tanh(10 * plane.reach_of(points) / plane.distance)
         standing[3] = np.tanh(on_plane * plane.distance * 2)
-    return np.column_stack([means[:, :6], means[:, 7:], matches, *derived, *standing]).astype(
-        np.float32
-    )
+    further = np.array([*derived, *standing], np.float32).T
+    return np.hstack([means[:, :6], means[:, 7:], matches, further])
+
+
+def soft(values: np.ndarray, scale: float) -> np.ndarray:
+    """Scaled values, made linear near zero and nearly logarithmic beyond."""
+    flat = np.ascontiguousarray(values, np.float32).ravel()
+    return _soft(flat, np.float32(scale)).reshape(values.shape)
+
+
+@kernel
+def _soft(values: np.ndarray, scale: np.float32) -> np.ndarray:
+    result = np.empty_like(values)
+    for i in range(len(values)):
+        root = np.sqrt(np.float32(1) + abs(scale * values[i]))
+        result[i] = scale * values[i] / (root * np.sqrt(root))
+    return result
+
+
+@kernel
+def table_means(labels: np.ndarray, count: int, bins: np.ndarray, table: np.ndarray) -> np.ndarray:
+    """Each region's mean of the rows of `table` that `bins` choose, read on a chequerboard."""
+    sums, area = np.zeros((count, table.shape[1]), np.float32), np.zeros(count, np.float32)
+    for y in range(labels.shape[0]):
+        for x in range(y % 2, labels.shape[1], 2):
+            here, row = np.uint32(labels[y, x]), np.uint32(bins[y, x])
+            area[here] += 1
+            for k in range(table.shape[1]):
+                sums[here, k] += table[row, k]
+    return _averaged(sums, area)
+
+
+@kernel
+def map_means(labels: np.ndarray, count: int, maps: np.ndarray) -> np.ndarray:
+    """Each region's means of (k, rows, columns) maps the size of `labels`."""
+    sums, area = np.zeros((count, len(maps)), np.float32), np.zeros(count, np.float32)
+    for y in range(labels.shape[0]):
+        for x in range(labels.shape[1]):
+            here = np.uint32(labels[y, x])
+            area[here] += 1
+            for k in range(len(maps)):
+                sums[here, k] += maps[k, y, x]
+    return _averaged(sums, area)
+
+
+@kernel
+def _colour_means(runs: np.ndarray, count: int, lab: np.ndarray) -> np.ndarray:
+    """Each superpixel's means of L, a, b, L², chroma² and grain."""
+    height, width, _ = lab.shape
+    sums, area = np.zeros((count, 6), np.float32), np.zeros(count, np.float32)
+    for run in range(len(runs)):
+        here, y, start, stop = runs[run, 0], runs[run, 1], runs[run, 2], runs[run, 3]
+        below = min(y + 1, height - 1)
+        lights = reds = yellows = light2 = chroma2 = grain = seen = np.int64(0)
+        for x in range(start + (stop - start + 1) % 2 * (y % 2), stop, 2):
+            light, a, b = np.int64(lab[y, x, 0]), lab[y, x, 1] - 128, lab[y, x, 2] - 128
+            lights, reds, yellows, seen = lights + light, reds + a, yellows + b, seen + 1
+            light2, chroma2 = light2 + light * light, chroma2 + a * a + b * b
+            grain += abs(lab[y, min(x + 1, width - 1), 0] - light) + abs(lab[below, x, 0] - light)
+        for k, total in enumerate((lights, reds, yellows, light2, chroma2, grain)):
+            sums[here, k] += total
+        area[here] += seen
+    return _averaged(sums, area)
 
 
 @kernel
@@ -150,24 +162,27 @@ def _shape_means(
     bump: np.ndarray,
 ) -> np.ndarray:
     """Means of the weight, of eight values times it, of being known, and of the plain height."""
-    sums, area = np.zeros((count, 11), np.float32), np.zeros((count, 1), np.float32)
+    sums, area = np.zeros((count, 11), np.float32), np.zeros(count, np.float32)
     for y in range(labels.shape[0]):
         for x in range(labels.shape[1]):
-            here, trust, tall = labels[y, x], weight[y, x], height[y, x]
-            area[here, 0] += 1
+            here, trust, tall = np.uint32(labels[y, x]), weight[y, x], height[y, x]
+            area[here] += np.float32(1)
             sums[here, 0] += trust
             sums[here, 1] += trust * nearness[y, x]
             for c in range(3):
-                sums[here, 2 + c] += trust * normal[y, x, c]
+                sums[here, 2 + c] += trust * normal[c, y, x]
             sums[here, 5] += trust * tall
             sums[here, 6] += trust * tall * tall
             sums[here, 7] += trust * lift[y, x]
             sums[here, 8] += trust * bump[y, x]
-            sums[here, 9] += trust > 0
+            sums[here, 9] += np.float32(trust > 0)
             sums[here, 10] += tall
-    return sums / np.maximum(area, np.float32(1))
+    return _averaged(sums, area)
 
 
-def soft(values: np.ndarray) -> np.ndarray:
-    """Linear near zero and logarithmic beyond."""
-    return np.copysign(np.log(1 + np.abs(values)), values)
+@kernel
+def _averaged(sums: np.ndarray, area: np.ndarray) -> np.ndarray:
+    for row in range(len(sums)):
+        for k in range(sums.shape[1]):
+            sums[row, k] /= max(area[row], np.float32(1))
+    return sums

@@ -12,7 +12,8 @@ import cv2
 import numpy as np
 
 from fixseg_ros.geometry.measurement import Geometry
-from fixseg_ros.kernel import kernel
+from fixseg_ros.speed.kernel import kernel
+from fixseg_ros.speed.shortcuts import every, percentiles
 
 LEAST_WEIGHT = 0.1  # of a pixel that has a nearness but no confidence in it
 STEEPEST = 0.025  # the change of nearness over 4 px, as a share, beyond which it is a jump
@@ -22,16 +23,18 @@ LEAST_NOISE = 3e-4  # as a share of the nearness
 
 @dataclass(frozen=True, eq=False)
 class Relief:
-    """(rows, columns, ...) float32 maps, which are 0 where nothing is known.
+    """(rows, columns) float32 maps, which are 0 where nothing is known.
 
     Attributes:
         weight: From 0 to 1: how much to trust each pixel.
-        normal: Unit vectors that face the camera.
-        slope: The change of nearness for each column and each row.
+        rays: (rows, columns, 3).
+        normal: (3, rows, columns) unit vectors that face the camera.
+        slope: (2, rows, columns) the change of nearness for each column and each row.
         rise: Nearness less the support plane's.
         bump: `rise` less that of the surface around it, which a sensor sees slightly warped.
         noise: The spread of `rise` on the bare surface.
         pixels: The height, in pixels, of a unit of `rise`.
+        footing: The share of the view that is measured to lie on the plane.
     """
 
     nearness: np.ndarray
@@ -42,43 +45,47 @@ class Relief:
     rise: np.ndarray
     bump: np.ndarray
     noise: float
-    pixels: float
+    pixels: float = 0.0
+    footing: float = 0.0
 
     def channels(self) -> np.ndarray:
         """What superpixels should respect besides colour, in units of lightness."""
         step = self.rise * np.float32(min(1.5 / self.noise, 1.5 * self.pixels))
-        slant = (22 * self.weight * axis for axis in cv2.split(self.normal))
-        return cv2.merge([step, *slant, 10 * self.weight])
+        return _channels(step, self.weight, self.normal)
 
 
 def measure_relief(geometry: Geometry) -> Relief:
     """Derive normals, and heights above the support plane."""
-    nearness = np.ascontiguousarray(geometry.nearness[::2, ::2])
-    known = nearness > 0
-    weight = (LEAST_WEIGHT + (1 - LEAST_WEIGHT) * geometry.confidence[::2, ::2]) * known
-    rays = np.ascontiguousarray(geometry.camera.rays(geometry.nearness.shape)[::2, ::2])
-    usual = float(np.median(nearness[::4, ::4][known[::4, ::4]])) if known[::4, ::4].any() else 1.0
-    focal = geometry.camera.fx
-    sums = cv2.blur(_differences(nearness), (SLOPE_WINDOW, SLOPE_WINDOW))
-    normal, slope = _normals(nearness, sums, rays, focal / 2)
+    nearness, focal = every(2, geometry.nearness), geometry.camera.fx
+    known = (nearness > 0).astype(np.float32)
+    weight = (LEAST_WEIGHT + (1 - LEAST_WEIGHT) * every(2, geometry.confidence)) * known
+    rays = geometry.camera.rays(geometry.nearness.shape, 2)
+    some = nearness[::8, ::8][known[::8, ::8] > 0]
+    usual = percentiles(some, 50)[0] if len(some) else 1.0
+    sums = _differences(nearness)
+    for plane in sums:
+        cv2.blur(plane, (SLOPE_WINDOW, SLOPE_WINDOW), plane)
+    normal, slope = _normals(nearness, sums, rays, np.float32(focal / 2))
     if geometry.plane is None:
         nothing = np.zeros_like(nearness)
-        return Relief(nearness, weight, rays, normal, slope, nothing, nothing, usual / 200, 0.0)
-    rise = (nearness - geometry.plane.nearness(rays)) * known
-    noise = _noise(rise[::3, ::3], weight[::3, ::3], usual)
-    flat = (weight / (1 + np.square(np.square(rise / (3 * noise)))))[::4, ::4]
-    warp = cv2.blur(flat * rise[::4, ::4], (7, 7)) / (cv2.blur(flat, (7, 7)) + 0.02)
+        return Relief(nearness, weight, rays, normal, slope, nothing, nothing, usual / 200)
+    rise = (nearness - cv2.transform(rays, geometry.plane.coefficients[None])) * known
+    few, trust = every(4, rise), every(4, weight)
+    noise = _noise(few, trust, usual)
+    flat = trust / (1 + np.square(np.square(few / np.float32(3 * noise))))
+    warp = cv2.blur(flat * few, (7, 7)) / (cv2.blur(flat, (7, 7)) + 0.02)
     bump = (rise - cv2.resize(warp, rise.shape[::-1])) * known
-    pixels = focal * geometry.plane.distance
-    return Relief(nearness, weight, rays, normal, slope, rise, bump, noise, pixels)
+    pixels, footing = focal * geometry.plane.distance, float(flat.mean())
+    return Relief(nearness, weight, rays, normal, slope, rise, bump, noise, pixels, footing)
 
 
 def _noise(rise: np.ndarray, weight: np.ndarray, usual: float) -> float:
     """The spread of the peak at zero, found by narrowing a window onto it."""
-    spread = 0.01 * usual
+    spread, squares = 0.01 * usual, rise * rise
     for _ in range(4):
-        near = weight * np.exp(-np.square(rise / (3 * spread)))
-        spread = float(np.sqrt((near * rise * rise).sum() / (near.sum() + 1e-6)))
+        # Far tails are cut off, since their tiny products are slow.
+        near = weight * np.exp(np.maximum(squares / np.float32(-9 * spread**2), -30))
+        spread = float(np.sqrt((near * squares).sum() / (near.sum() + 1e-6)))
         spread = max(spread, LEAST_NOISE * usual)
     return spread
 
@@ -87,33 +94,47 @@ def _noise(rise: np.ndarray, weight: np.ndarray, usual: float) -> float:
 def _differences(nearness: np.ndarray) -> np.ndarray:
     """Central differences along x and y, and a flag for each that crosses no jump or hole."""
     rows, columns = nearness.shape
-    result = np.zeros((rows, columns, 4), np.float32)
-    for y in range(1, rows - 1):
-        for x in range(1, columns - 1):
-            for axis in range(2):
-                before, after = nearness[y - axis, x - 1 + axis], nearness[y + axis, x + 1 - axis]
-                if abs(after - before) < STEEPEST * min(before, after):
-                    result[y, x, axis], result[y, x, 2 + axis] = (after - before) / 2, 1
+    result = np.zeros((4, rows, columns), np.float32)
+    for axis in range(2):
+        for y in range(1, rows - 1):
+            befores, afters = nearness[y - axis, axis:], nearness[y + axis, 2 - axis :]
+            steps, flags = result[axis, y, 1:], result[2 + axis, y, 1:]
+            for x in range(columns - 2):
+                before, after = befores[x], afters[x]
+                flag = np.float32(abs(after - before) < np.float32(STEEPEST / 2) * (before + after))
+                steps[x], flags[x] = flag * (after - before) * np.float32(0.5), flag
     return result
 
 
 @kernel
 def _normals(
-    nearness: np.ndarray, sums: np.ndarray, rays: np.ndarray, focal: float
+    nearness: np.ndarray, sums: np.ndarray, rays: np.ndarray, focal: np.float32
 ) -> tuple[np.ndarray, np.ndarray]:
     """Nearness is linear in the ray on a plane, and its coefficients point along the normal."""
     rows, columns = nearness.shape
-    normal, slope = (
-        np.zeros((rows, columns, 3), np.float32),
-        np.zeros((rows, columns, 2), np.float32),
-    )
+    normal, slope = np.empty((3, rows, columns), np.float32), sums[:2]
     for y in range(rows):
+        near, ray, third = nearness[y], rays[y].ravel(), normal[2, y]
+        for axis in range(2):
+            steps, flags = slope[axis, y], sums[2 + axis, y]
+            for x in range(columns):
+                steps[x] *= np.float32(near[x] > 0) / (flags[x] + np.float32(1e-3))
+        across, down, first, second = slope[0, y], slope[1, y], normal[0, y], normal[1, y]
         for x in range(columns):
-            if nearness[y, x] > 0:
-                slope[y, x, 0] = sums[y, x, 0] / (sums[y, x, 2] + np.float32(1e-3))
-                slope[y, x, 1] = sums[y, x, 1] / (sums[y, x, 3] + np.float32(1e-3))
-                a, b = focal * slope[y, x, 0], focal * slope[y, x, 1]
-                c = nearness[y, x] - a * rays[y, x, 0] - b * rays[y, x, 1]
-                scale = -1 / np.sqrt(a * a + b * b + c * c)
-                normal[y, x, 0], normal[y, x, 1], normal[y, x, 2] = a * scale, b * scale, c * scale
+            third[x] = near[x] - focal * (across[x] * ray[3 * x] + down[x] * ray[3 * x + 1])
+        for x in range(columns):
+            a, b, c = focal * across[x], focal * down[x], third[x]
+            scale = np.float32(-1) / np.sqrt(a * a + b * b + c * c + np.float32(1e-20))
+            first[x], second[x], third[x] = a * scale, b * scale, c * scale
     return normal, slope
+
+
+@kernel
+def _channels(step: np.ndarray, weight: np.ndarray, normal: np.ndarray) -> np.ndarray:
+    channels = np.empty((*step.shape, 5), np.float32)
+    for y in range(step.shape[0]):
+        for x in range(step.shape[1]):
+            channels[y, x, 0], channels[y, x, 1] = step[y, x], np.float32(10) * weight[y, x]
+            for c in range(3):
+                channels[y, x, 2 + c] = np.float32(22) * weight[y, x] * normal[c, y, x]
+    return channels

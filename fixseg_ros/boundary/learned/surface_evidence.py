@@ -2,88 +2,101 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+
 import cv2
 import numpy as np
 
 from fixseg_ros.boundary.learned.graph import RegionGraph
 from fixseg_ros.boundary.learned.region_evidence import NEARNESS, WEIGHT, soft, table_means
 from fixseg_ros.boundary.surface import BLACK, SurfaceModel, histogram
+from fixseg_ros.speed.shortcuts import every
 
 CELL = 8  # px
 NEIGHBOURHOODS = (21, 7)  # cells across: where to look for the surface's local colour
 STRAY = 0.15  # of the largest stretch of surface: a smaller one does not extend it
 
 
+@dataclass(frozen=True, eq=False)
+class ColourMap:
+    """Each second pixel's int16 superpixel and colour bin, and the bins' `histogram`."""
+
+    labels: np.ndarray
+    bins: np.ndarray
+    counts: np.ndarray
+
+
 def surface_evidence(
-    labels: np.ndarray, bins: np.ndarray, lab: np.ndarray, centres: np.ndarray, chance: np.ndarray
+    colours: ColourMap, lab: np.ndarray, centres: np.ndarray, chance: np.ndarray
 ) -> np.ndarray:
     """How each superpixel differs from the surface, overall and nearby, and where it lies on it.
 
     Args:
-        labels, bins: At every second pixel.
         lab: (n, 3) the superpixels' colours.
-        centres: (n, 2) their (x, y) in the image.
-        chance: (n,) each one's chance of being bare surface.
+        centres: (n, 2) their (x, y), from the image's centre.
+        chance: (n,) each one's float32 chance of being bare surface.
     """
-    some, weights = bins[::2, ::2], chance[labels[::2, ::2]]
-    model = SurfaceModel.from_bins(some, weights)
-    share = (histogram(some, weights) + 0.1) / (histogram(some) + 0.2)
+    labels, bins = colours.labels, colours.bins
+    counts = histogram(every(2, bins), chance.take(every(2, labels)))
+    model, share = SurfaceModel.from_histogram(counts), (counts + 0.1) / (colours.counts + 0.2)
     overall = table_means(labels, len(lab), bins, np.column_stack([model.lit, model.shaded, share]))
-    cells = labels[:: CELL // 2, :: CELL // 2]
-    x, y = np.minimum(centres / CELL + 0.5, np.array(cells.shape[::-1]) - 1).astype(int).T
-    columns = overall, *_contrast(cells, lab, chance, (y, x)), _placement(chance[cells])[y, x]
-    return np.hstack(columns).astype(np.float32)
+    cells = every(CELL // 2, labels)
+    places = (centres + labels.shape[::-1]) / CELL + 0.5
+    x, y = np.minimum(places, np.array(cells.shape[::-1]) - 1).astype(int).T
+    at = y * cells.shape[1] + x
+    columns = *_contrast(cells, lab, chance, at), *_placement(chance.take(cells), at)
+    return np.hstack([overall, np.array(columns, np.float32).T])
 
 
 def height_over_surface(graph: RegionGraph, chance: np.ndarray) -> np.ndarray:
     """Heights above a plane fitted to the surface itself, in case the geometry chose another."""
     weight, focal = graph.regions[:, WEIGHT], graph.scene[0]
     nearness = graph.regions[:, NEARNESS] / (weight + 1e-6)
-    rays = np.column_stack([graph.moments[:, :2] / focal, np.ones(len(weight))])
+    rays = np.array([*graph.moments.T[:2] / focal, np.ones(len(weight))])
     votes = pull = chance * weight * weight * graph.area
     for _ in range(4):
-        plane = np.linalg.solve(rays.T * pull @ rays + 1e-3 * np.eye(3), rays.T * pull @ nearness)
-        rise = (nearness - rays @ plane) * (weight > 0)
+        pulled = rays * pull
+        plane = np.linalg.solve(pulled @ rays.T + 1e-3 * np.eye(3), pulled @ nearness)
+        rise = (nearness - plane @ rays) * (weight > 0)
         pull = votes / (1 + np.square(rise / (pull @ np.abs(rise) / (pull.sum() + 1e-9) + 1e-6)))
-    height = soft(rise * focal / 4 / max(np.linalg.norm(plane), 0.05))
-    return np.column_stack([height, weight * height]).astype(np.float32)
+    height = soft(rise, focal / 4 / max(np.linalg.norm(plane), 0.05))
+    return np.column_stack([height, weight * height])
 
 
 def _contrast(
-    cells: np.ndarray, lab: np.ndarray, chance: np.ndarray, at: tuple[np.ndarray, np.ndarray]
+    cells: np.ndarray, lab: np.ndarray, chance: np.ndarray, at: np.ndarray
 ) -> list[np.ndarray]:
     """In each neighbourhood: the change of light and of hue from the surface, and its share."""
     light = lab[:, :1] + np.float32(2 * BLACK)
     tint = np.hstack([np.log(light), lab[:, 1:] / light, np.ones_like(light)])
-    weighted = (tint * chance[:, None])[cells]
-    around = weighted.mean(axis=(0, 1))
+    weighted = (tint * chance[:, None]).take(cells, axis=0)
+    around = np.array(cv2.mean(weighted), np.float32)[:, None]
     around /= around[3] + 1e-6
     columns = []
     for side in NEIGHBOURHOODS:
-        nearby = cv2.blur(cv2.blur(weighted, (side, side)), (side, side))[at]
-        around = (nearby + 0.02 * around) / (nearby[:, 3:] + 0.02)
-        light, a, b, _ = (tint - around).T
-        hue = np.log(np.hypot(a, b) + 0.004)
-        columns.append(np.column_stack([np.arcsinh(8 * light), hue, nearby[:, 3]]))
+        blurred = cv2.blur(cv2.blur(weighted, (side, side)), (side, side))
+        nearby = blurred.reshape(-1, 4).take(at, axis=0).T.copy()
+        around = (nearby + 0.02 * around) / (nearby[3] + 0.02)
+        light, a, b, _ = tint.T - around
+        columns += [np.arcsinh(8 * light), np.log(np.sqrt(a * a + b * b) + 0.004), nearby[3]]
     return columns
 
 
-def _placement(chance: np.ndarray) -> np.ndarray:
-    """For each cell: how far within the surface's hull it is, and on which sides surface lies.
+def _placement(chance: np.ndarray, at: np.ndarray) -> list[np.ndarray]:
+    """For some cells: how far within the surface's hull each is, and on which sides surface lies.
 
     An object has surface below and beside it in the picture. The floor beyond a table has not.
     """
     likely = (cv2.blur(chance, (3, 3)) > 0.4).view(np.uint8)
-    count, pieces, stats, _ = cv2.connectedComponentsWithStats(likely, connectivity=4)
+    count, pieces = cv2.connectedComponents(likely, connectivity=4)
     if count == 1:
-        return np.zeros((*chance.shape, 5), np.float32)
-    areas = stats[:, cv2.CC_STAT_AREA] * (np.arange(count) > 0)
-    surface = (areas >= STRAY * areas.max())[pieces].view(np.uint8)
-    hull = cv2.fillConvexPoly(
-        np.zeros_like(surface), cv2.convexHull(cv2.findNonZero(surface)), (1,)
-    )
+        return [np.zeros(len(at), np.float32)] * 5
+    areas = np.bincount(pieces.ravel()) * (np.arange(count) > 0)
+    surface = (areas >= STRAY * areas.max()).take(pieces).view(np.uint8)
+    outlines, _ = cv2.findContours(surface, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    hull = cv2.fillConvexPoly(np.zeros_like(surface), cv2.convexHull(np.vstack(outlines)), (1,))
     within, beyond = (cv2.distanceTransform(each, cv2.DIST_L2, 3) for each in (hull, 1 - hull))
     above, left = (np.maximum.accumulate(surface, axis) for axis in (0, 1))
     below, right = (np.flip(np.maximum.accumulate(np.flip(surface), axis)) for axis in (0, 1))
     depth = np.tanh((np.minimum(within, 99) - beyond) / 6)
-    return np.dstack([depth, hull, above, below, left + right]).astype(np.float32)
+    return [each.take(at) for each in (depth, hull, above, below, left + right)]

@@ -8,91 +8,95 @@ import numpy as np
 
 from fixseg_ros.boundary.learned.border_evidence import border_evidence
 from fixseg_ros.boundary.learned.graph import RegionGraph
+from fixseg_ros.boundary.learned.junctions import Junctions
 from fixseg_ros.boundary.learned.region_evidence import (
     LAB,
     colour_evidence,
-    colour_table,
-    map_mean,
-    pixel_means,
+    map_means,
     shape_evidence,
 )
 from fixseg_ros.boundary.learned.relief import Relief, measure_relief
-from fixseg_ros.boundary.learned.surface_evidence import height_over_surface, surface_evidence
+from fixseg_ros.boundary.learned.shape import measure_shapes
+from fixseg_ros.boundary.learned.surface_evidence import (
+    ColourMap,
+    surface_evidence,
+)
 from fixseg_ros.boundary.picture import Picture
-from fixseg_ros.boundary.superpixels import Superpixels, merge_basins
-from fixseg_ros.boundary.surface import ALIKE, SurfaceModel, surface_chance
+from fixseg_ros.boundary.scene_colours import SceneColours
+from fixseg_ros.boundary.superpixels import Superpixels
+from fixseg_ros.boundary.surface import ALIKE, Sample
 from fixseg_ros.geometry.measurement import Geometry
-from fixseg_ros.second_core import beside
+from fixseg_ros.speed.second_core import beside
+from fixseg_ros.speed.shortcuts import every
 
 
 @dataclass(frozen=True, eq=False)
 class Survey:
-    """The superpixels' graph, and what it takes to compare them with the surface again.
+    """The superpixels' graph, and what it takes to judge them again once more is known.
 
     Attributes:
-        labels, bins: (rows, columns) each second pixel's superpixel and colour bin.
+        bare: (n,) a first guess at each one's chance of being bare surface.
     """
 
     graph: RegionGraph
-    labels: np.ndarray
-    bins: np.ndarray
+    junctions: Junctions
+    colours: ColourMap
+    bare: np.ndarray
 
     def against_surface(self, chance: np.ndarray) -> np.ndarray:
-        """How each superpixel differs from the surface, given each one's chance of being it."""
-        centres = self.graph.moments[:, :2] + self.labels.shape[::-1]
-        labels, bins = (each.astype(np.int32, copy=False) for each in (self.labels, self.bins))
-        colour = surface_evidence(labels, bins, self.graph.regions[:, LAB], centres, chance)
-        return np.hstack([colour, height_over_surface(self.graph, chance)])
+        """How each superpixel's colour differs from the surface's, given its chance of being it."""
+        lab, centres = self.graph.regions[:, LAB], self.graph.moments[:, :2]
+        return surface_evidence(self.colours, lab, centres, chance)
 
 
 def survey(
-    picture: Picture, geometry: Geometry, sample: np.ndarray | None
+    picture: Picture, geometry: Geometry, sample: Sample | None
 ) -> tuple[Superpixels, Survey]:
     """Cut a working-size picture into superpixels, and describe them and their borders."""
-    lab, bins, relief = picture.lab, picture.bins, measure_relief(geometry)
-    colours_later = beside(_colours, bins, geometry, sample)
-    parts = merge_basins(picture.basins, lab, relief.channels() if geometry.parallax else None)
-    borders_later = beside(border_evidence, parts, lab, relief, geometry)
+    chance = beside(_surface_chance, picture.colours, geometry, sample)
+    relief = measure_relief(geometry)
+    parts = Superpixels.of(picture.cells, relief.channels() if geometry.parallax else None)
+    labels = parts.labels[::2, ::2].astype(np.int16)
 
-    labels = np.ascontiguousarray(parts.labels[::2, ::2])
-    area, moments, colours = pixel_means(parts.labels, parts.count, lab)
-    centres = moments[:, :2] + labels.shape[::-1]
-    shape_later = beside(shape_evidence, labels, centres, relief, geometry)
-    table, chance = colours_later.result()
-    named, look = colour_evidence(labels, colours, bins, table)
-    chance = map_mean(labels[::2, ::2], parts.count, chance)[:, None]
-    contrast = surface_evidence(labels, bins, colours[:, :3], centres, chance[:, 0] ** 2)
-    regions = np.hstack([named, shape_later.result(), look, chance, contrast])
-    edge = parts.labels
-    sides = edge[0], np.concatenate([edge[:, 0], edge[:, -1]]), edge[-1]
-    frame = np.column_stack([np.bincount(side, minlength=parts.count) for side in sides])
-    even, odd = borders_later.result()
-    scene = _scene(geometry, relief, sample is not None)
+    borders = beside(border_evidence, parts, picture.lab, relief, geometry)
+    area, moments, hull = measure_shapes(parts.runs, parts.count)
+    solids = beside(shape_evidence, labels, moments[:, :2] + labels.shape[::-1], relief, geometry)
+    junctions = beside(Junctions.of, parts)
+    named, look = colour_evidence(parts, labels, picture, sample)
+    colours = ColourMap(labels, picture.colours.bins, picture.colours.counts)
+    bare = map_means(every(2, labels), parts.count, chance.result()[None])
+    contrast = surface_evidence(colours, named[:, LAB], moments[:, :2], bare[:, 0] ** 2)
+
+    ends = junctions.result()
+    regions = np.hstack([named, solids.result(), look, bare, contrast])
     graph = RegionGraph(
         area,
         moments,
-        frame.astype(np.float32),
+        hull,
+        _frame(parts),
         regions,
         parts.pairs,
         parts.lengths,
-        even,
-        odd,
-        scene,
+        *borders.result(),
+        _scene(geometry, relief, sample is not None),
     )
-    return parts, Survey(graph, labels, bins)
+    return parts, Survey(graph, ends, colours, bare[:, 0])
 
 
-def _colours(
-    bins: np.ndarray, geometry: Geometry, sample: np.ndarray | None
-) -> tuple[np.ndarray, np.ndarray]:
-    """The `colour_table`, and a coarse `surface_chance`."""
-    some = np.ascontiguousarray(bins[::2, ::2])
-    model = None if sample is None else SurfaceModel.from_sample(sample)
-    chance = surface_chance(some, geometry)
-    if model is not None:
-        chance = (0.6 + 0.4 * chance) * (model.shaded[some] > ALIKE) + 0.1 * chance
-        chance /= 1.1
-    return colour_table(some, model), chance
+def _surface_chance(colours: SceneColours, geometry: Geometry, sample: Sample | None) -> np.ndarray:
+    chance = colours.surface_chance(geometry)
+    if sample is None:
+        return chance
+    return (
+        (0.6 + 0.4 * chance) * (sample.model.shaded.take(colours.coarse) > ALIKE) + 0.1 * chance
+    ) / 1.1
+
+
+def _frame(parts: Superpixels) -> np.ndarray:
+    labels = parts.labels
+    sides = labels[0], np.concatenate([labels[:, 0], labels[:, -1]]), labels[-1]
+    contacts = [np.bincount(side, minlength=parts.count) for side in sides]
+    return np.column_stack(contacts).astype(np.float32)
 
 
 def _scene(geometry: Geometry, relief: Relief, sampled: bool) -> np.ndarray:
@@ -108,5 +112,6 @@ def _scene(geometry: Geometry, relief: Relief, sampled: bool) -> np.ndarray:
         np.log1p(relief.noise * relief.pixels),
         np.log1p(geometry.parallax) if moved else 0,
         0 if geometry.plane is None else geometry.plane.normal[2],
+        relief.footing if moved else 0,
     ]
     return np.array(facts, np.float32)

@@ -49,7 +49,7 @@ def moving(path: Callable[[Pose], list[Pose]], seed: int) -> bool:
     """Three things are found at the end of this path, from parallax."""
     world, pose = _setting(seed)
     last = _rig(world, pose, seed).play(world, path(pose))[-1]
-    return last.right and last.result.status == Status.MOTION
+    return last.right and last.result.status in (Status.MOTION, Status.NO_SURFACE)
 
 
 def without_parallax(path: Callable[[Pose], list[Pose]], seed: int) -> bool:

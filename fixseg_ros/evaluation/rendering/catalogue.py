@@ -18,6 +18,7 @@ SHAPES: dict[str, Callable[[Generator, Palette], list[Part]]] = {
     'can': containers.can,
     'bottle': containers.bottle,
     'cone': containers.cone,
+    'block': containers.block,
     'cup': containers.cup,
     'mug': containers.mug,
     'bowl': containers.bowl,

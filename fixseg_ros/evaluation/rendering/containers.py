@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 from fixseg_ros.evaluation.rendering import finishes, mesh
-from fixseg_ros.evaluation.rendering.pigments import near_colour, spread
+from fixseg_ros.evaluation.rendering.pigments import near_colour, pick, spread
 from fixseg_ros.evaluation.rendering.prints import Palette
 from fixseg_ros.evaluation.rendering.world import Material, Part
 
@@ -94,6 +94,25 @@ def cone(rng: Generator, colours: Palette) -> list[Part]:
     look = finishes.either(rng, colours, 0.3)
     side = mesh.lathe([(top, height), (radius, 0)], 2)
     return [(side, look), (mesh.disc(top, height), look), (mesh.disc(radius, 0), look)]
+
+
+def block(rng: Generator, colours: Palette) -> list[Part]:
+    """A building block of one finish: a brick, a drum, a spike, a ball or a rod."""
+    look, (radius, height) = (
+        finishes.all_over(rng, colours),
+        rng.uniform((0.02, 0.04), (0.05, 0.18)),
+    )
+    form = pick(rng, {'brick': 3, 'drum': 3, 'spike': 2, 'ball': 2, 'rod': 1.5})
+    if form == 'brick':
+        return _cuboid((2 * radius, rng.uniform(0.03, 0.1), height), look, look, look)
+    if form == 'ball':
+        return [(mesh.sheet(mesh.sphere() * radius), look)]
+    if form == 'spike':
+        return [(mesh.lathe([(0, height), (radius, 0)]), look), (mesh.disc(radius, 0), look)]
+    if form == 'drum':
+        return _drum(radius, 0, height, look)
+    rod = _drum(0.3 * radius, 0, 0.08 + height / 2, look)
+    return [(mesh.moved(piece, rotation=mesh.turn('y', 90)), look) for piece, _ in rod]
 
 
 def cup(rng: Generator, colours: Palette) -> list[Part]:

@@ -25,15 +25,22 @@ def mottled(rng: Generator, colour: np.ndarray) -> Material:
 
 
 def printed(rng: Generator, colours: Palette, side: int = 256) -> Material:
-    """Packaging, or now and then a pattern."""
-    if rng.random() < 0.12:
-        return _coated(rng, prints.pattern(rng, colours))
+    """Packaging, or now and then a pattern or artwork."""
+    if (chance := rng.random()) < 0.3:
+        return _coated(rng, (prints.pattern if chance < 0.1 else prints.artwork)(rng, colours))
     return _coated(rng, prints.package(rng, colours, side))
 
 
 def either(rng: Generator, colours: Palette, chance: float) -> Material:
     """Printed with this chance, else plain."""
     return printed(rng, colours, 128) if rng.random() < chance else plain(rng, colours[0])
+
+
+def all_over(rng: Generator, colours: Palette) -> Material:
+    """For a thing that is the same on every side: plain, or artwork."""
+    return (
+        plain(rng, colours[0]) if rng.random() < 0.5 else _coated(rng, prints.artwork(rng, colours))
+    )
 
 
 def trim(rng: Generator, colours: Palette) -> Material:

@@ -18,7 +18,7 @@ _ANY_SHAPE = dict.fromkeys(SHAPES, 1.0) | {
     'book': 2,
 }
 _BULKY = {'carton': 6, 'can': 4, 'bottle': 2, 'ball': 2, 'fruit': 2, 'lump': 1, 'cone': 1}
-_BULKY |= {'mug': 1, 'cup': 1, 'bowl': 1, 'book': 1, 'figure': 1}
+_BULKY |= {'mug': 1, 'cup': 1, 'bowl': 1, 'book': 1, 'figure': 1, 'block': 4}
 _THIN = {'pen': 7, 'cutlery': 6, 'scissors': 4, 'fruit': 5, 'banana': 2, 'plate': 3, 'book': 3}
 _TABLES = dict.fromkeys(SURFACES, 1.0) | {
     'wood': 7,
@@ -45,6 +45,7 @@ class Kind:
         surfaces: The odds of each surface.
         crowding: The chance that an object is put on or against another.
         reach: The share of the view over which objects are scattered; over 1 crops many.
+        roominess: Of how many random places an object takes the emptiest.
         edge: The chance that the surface is a table with a room around it.
         glare: The chance of a lamp mirrored in the surface.
         harshness: 0 to 1: how poor the camera, and how tricky the colours, may be.
@@ -61,6 +62,7 @@ class Kind:
     surfaces: Mapping[str, float] = field(default_factory=lambda: _TABLES)
     crowding: Range = (-0.2, 0.8)
     reach: Range = (0.5, 1.05)
+    roominess: int = 3
     edge: float = 0.7
     glare: float = 0.25
     harshness: float = 1.0
@@ -109,6 +111,21 @@ RECIPES = {
         crowding=(0.85, 1.2),
         reach=(0.25, 0.6),
         glare=0.1,
+    ),
+    'blocks': Kind(
+        focal=(480, 800),
+        pitch=(25, 65),
+        span=(0.8, 1.4),
+        count=(4, 12),
+        extent=(25, 170),
+        shapes=_BULKY | {'block': 40},
+        surfaces=dict.fromkeys(SURFACES, 1.0) | {'wood': 3, 'plain': 2},
+        crowding=(0, 0.3),
+        reach=(0.3, 0.7),
+        roominess=1,
+        edge=0.35,
+        glare=0.1,
+        harshness=0.5,
     ),
     'flat': Kind(
         focal=(480, 700),

@@ -74,7 +74,10 @@ def arrange(rng: Generator, kind: Kind, field: Field, surface_colour: np.ndarray
         mate = int(rng.integers(len(placed))) if placed and rng.random() < crowding else None
         if mate is not None and names[mate] in _HOLLOW and rng.random() < 0.5:
             name = pick(rng, {'fruit': 3, 'ball': 1, 'cup': 1})
-        place = _free_spot(rng, field, reach, placed) if mate is None else placed[mate].cell * CELL
+        if mate is None:
+            place = _free_spot(rng, field, reach, placed, kind.roominess)
+        else:
+            place = placed[mate].cell * CELL
         colour = _colour(rng, name, colour, surface_colour, kind.harshness)
         lying = rng.random() < _LYING.get(name, 0)
         body = make_shape(rng, name, palette(rng, colour), lying)
@@ -113,13 +116,15 @@ def _colour(
     return any_colour(rng)
 
 
-def _free_spot(rng: Generator, field: Field, reach: float, placed: list[Cast]) -> np.ndarray:
+def _free_spot(
+    rng: Generator, field: Field, reach: float, placed: list[Cast], few: int
+) -> np.ndarray:
     """A random place in view: of a few that are on the surface, the one with the most room."""
     spots = [
         field.ground(rng.uniform(-reach, reach, 2) * (1, 0.9) + (0, 0.08)) for _ in range(_TRIES)
     ]
     low, high = field.limits[0] + 0.06, field.limits[1] - 0.06
-    usable = [spot for spot in spots if (spot > low).all() and (spot < high).all()][:3]
+    usable = [spot for spot in spots if (spot > low).all() and (spot < high).all()][:few]
     if not usable or not placed:
         return usable[0] if usable else field.ground(np.zeros(2))
     taken = np.array([cast.cell * CELL for cast in placed])

@@ -50,6 +50,18 @@ def package(rng: Generator, colours: Palette, side: int = 256) -> np.ndarray:
     return image
 
 
+def artwork(rng: Generator, colours: Palette, side: int = 128) -> np.ndarray:
+    """A detail of a busy print, enlarged and stretched: soft patches of unrelated colours."""
+    image = package(rng, colours if rng.random() < 0.5 else palette(rng, any_colour(rng)), side)
+    for _ in range(rng.integers(1, 4)):
+        _photograph(rng, image, palette(rng, any_colour(rng)))
+    width, height = (int(side * spread(rng, 0.15, 1)) for _ in range(2))
+    x, y = rng.integers(side - width + 1), rng.integers(side - height + 1)
+    detail = cv2.GaussianBlur(image[y : y + height, x : x + width], (0, 0), spread(rng, 0.4, 1.5))
+    detail = cv2.addWeighted(detail, rng.uniform(0.5, 1), detail, 0, rng.uniform(0, 30))
+    return modulate(cv2.resize(detail, (side, side)), rng.uniform(0, 0.12) * clouds(rng, side, 4))
+
+
 def pattern(rng: Generator, colours: Palette, side: int = 128) -> np.ndarray:
     """Stripes, checks, dots, a grid of keys or blotches."""
     count = int(spread(rng, 2, 14))

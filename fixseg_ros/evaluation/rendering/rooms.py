@@ -24,6 +24,7 @@ from fixseg_ros.evaluation.rendering.world import Body, Light, Material, box, pl
 _HARD = ('wood', 'plain', 'tiled', 'speckled', 'marble')  # the surfaces that can shine
 _CLUTTER = {'carton': 5, 'can': 1, 'lump': 2, 'figure': 2, 'tool': 1, 'gadget': 1, 'cup': 1}
 _WALL_HEIGHT = 5.0
+_LOW_LAMP = 0.35  # the share of scenes with long, hard shadows
 
 
 def surface_material(rng: Generator, kind: Kind, glare: bool) -> Material:
@@ -47,7 +48,7 @@ def table_limits(rng: Generator, field: Field) -> np.ndarray:
 
 def room_around_table(rng: Generator, limits: np.ndarray, eye: np.ndarray) -> list[Body]:
     """The table's sides and legs, a floor, walls, and furniture and clutter clear of the table."""
-    drop, thick = rng.uniform((0.4, 0.015), (0.85, 0.05))
+    drop, thick = rng.uniform((0.22, 0.015), (0.85, 0.05))
     centre, size = limits.mean(axis=0), limits[1] - limits[0]
     frame = finishes.plain(rng, any_colour(rng))
     floor = surface_texture(rng, pick(rng, RECIPES['drive'].surfaces), 256)
@@ -114,8 +115,13 @@ def lighting(
     """One to three lamps and the ambient light, each with its own cast, adding up to about 1."""
     ambient = rng.uniform(0.65 - 0.5 * kind.harshness, 0.7)
     lights: list[Light] = []
-    for share in (1 - ambient) * rng.dirichlet(np.full(rng.integers(1, 4), 2.0)):
+    low = rng.random() < _LOW_LAMP
+    ambient *= rng.uniform(0.5, 1) if low else 1
+    for share in (1 - ambient) * rng.dirichlet(np.full(rng.integers(1, 3 if low else 4), 2.0)):
         slant, heading = np.radians(rng.uniform((5, 0), (35 + 28 * kind.harshness, 360)))
+        softness = spread(rng, 0.03, 0.7)
+        if low:
+            slant, softness = np.radians(rng.uniform(30, 62)), spread(rng, 0.004, 0.08)
         way = np.array([np.tan(slant) * np.cos(heading), np.tan(slant) * np.sin(heading), 1])
         position = way * spread(rng, 2 - 1.2 * kind.harshness, 3)
         if glare and not lights:  # where the camera sees its mirror image
@@ -123,7 +129,7 @@ def lighting(
             way = (spot - field.pose.position) * (1, 1, -1)
             position = spot + way / max(way[2], 0.4 * np.linalg.norm(way)) * rng.uniform(1, 2)
             position[2] = max(position[2], 0.9)
-        lights.append(Light(position, share * _cast(rng, kind.harshness), spread(rng, 0.03, 0.7)))
+        lights.append(Light(position, share * _cast(rng, kind.harshness), softness))
     return lights, ambient * _cast(rng, kind.harshness)
 
 

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from fixseg_ros.evaluation.rendering.world import Body
-from fixseg_ros.kernel import kernel
+from fixseg_ros.speed.kernel import kernel
 
 
 @dataclass(frozen=True, eq=False)

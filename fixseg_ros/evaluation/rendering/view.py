@@ -14,7 +14,7 @@ from fixseg_ros.evaluation.rendering.shadows import Shadows, cast_shadows
 from fixseg_ros.evaluation.rendering.texturing import Soup, flatten, sample
 from fixseg_ros.evaluation.rendering.world import Pose, World
 from fixseg_ros.geometry.camera import Camera
-from fixseg_ros.kernel import kernel
+from fixseg_ros.speed.kernel import kernel
 
 _SAME_SHEET = 0.02  # neighbours on one part that differ more in nearness overlap each other
 

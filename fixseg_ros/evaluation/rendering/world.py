@@ -12,7 +12,7 @@ from scipy.spatial.transform import Rotation
 from fixseg_ros.errors import InputError
 from fixseg_ros.evaluation.rendering import mesh
 from fixseg_ros.evaluation.rendering.mesh import Vector
-from fixseg_ros.geometry.box import Box
+from fixseg_ros.geometry.boxes.box import Box
 from fixseg_ros.recordings.scene import UNJUDGED
 
 

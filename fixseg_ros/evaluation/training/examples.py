@@ -10,23 +10,33 @@ from numpy.random import Generator
 
 from fixseg_ros.evaluation.glide import glide
 from fixseg_ros.evaluation.rendering.filming import shoot, surface_sample
-from fixseg_ros.evaluation.rendering.staging import stage
+from fixseg_ros.evaluation.rendering.pigments import spread
+from fixseg_ros.evaluation.rendering.staging import Staging, stage
 from fixseg_ros.evaluation.training.answer_key import Key, answer_key
 from fixseg_ros.evaluation.training.augment import recolour, reframe, roughen
 from fixseg_ros.evaluation.training.decoys import glaring, printed_still, printed_world
+from fixseg_ros.evaluation.training.resurface import resurfaced
 from fixseg_ros.methods.method import Observation
 from fixseg_ros.observer import Observer
 from fixseg_ros.recordings.scene import Scene, Shot, as_source
 
 # Rendered scenes below this seed are never trained on, so tests and reports can use them.
 FIRST_SEED = 1_000_000
-KIND_ODDS = {'table': 0.38, 'pile': 0.26, 'flat': 0.12, 'paper': 0.12, 'drive': 0.12}
+KIND_ODDS = {'table': 0.28, 'pile': 0.2, 'blocks': 0.24, 'flat': 0.08, 'paper': 0.1, 'drive': 0.1}
 UNSAMPLED = 0.3  # the share of examples with no surface sample
-STEREO = 0.3  # the share of rendered scenes that also give a stereo example
-PARKED = 0.4  # the share of scenes that also give an example with no geometry at all
+STEREO = 0.2  # the share of rendered scenes that also give a stereo example
+DEPTH = 0.7  # ... and a depth example
+PARKED = (
+    0.35  # the share of scenes without prints that also give an example with no geometry at all
+)
 RECOLOURED = 0.4  # the share of rendered scenes that are altered as real ones are
-PRINTED = 0.3  # ... of scenes that get prints which the sample does not show
+PRINTED = 0.25  # ... of scenes that get prints which the sample does not show
 GLARING = 0.15  # ... and of rendered ones that get more glare
+TRAVELLED = 0.6  # the share of rendered scenes in which the camera has built up a baseline
+BASELINES = (12.0, 80.0)  # px by which that has moved the view
+RESURFACED = 0.45  # the share of real stills that get another surface
+GENTLE = 0.4  # ... and that move as little as a hand-held camera does
+GENTLE_SHARES = (0.08, 0.6)  # of the usual simulated motion
 LONGEST_RUN = 20  # frames that a real video's example may span
 
 
@@ -42,16 +52,28 @@ def rendered_examples(seed: int) -> Iterator[Example]:
     """Examples of each source from one rendered scene."""
     rng = np.random.default_rng(seed)
     kind = str(rng.choice(list(KIND_ODDS), p=list(KIND_ODDS.values())))
-    stereo, last = rng.random() < STEREO, int(rng.choice([1, 2, 2, 2, 3, 4]))
+    stereo, printed = rng.random() < STEREO, rng.random() < PRINTED
     staging = stage(FIRST_SEED + seed, kind)
-    sample = surface_sample(staging)
-    if rng.random() < PRINTED:
+    sample, last = surface_sample(staging), int(rng.integers(1, 4))
+    if printed:
         staging = replace(staging, world=printed_world(staging.world, rng))
+    if printed or rng.random() < TRAVELLED:
+        last = _after(staging, spread(rng, *BASELINES))
     shots = [shoot(staging, 0), shoot(staging, last, right=stereo)]
-    scene = Scene(
-        kind, glaring(shots, rng) if not stereo and rng.random() < GLARING else shots, sample
-    )
-    yield from _examples(recolour(scene, rng) if rng.random() < RECOLOURED else scene, rng)
+    if not stereo and rng.random() < GLARING:
+        shots = glaring(shots, rng)
+    scene = Scene(kind, shots, sample)
+    scene = recolour(scene, rng) if rng.random() < RECOLOURED else scene
+    yield from _examples(scene, rng, printed, depth=rng.random() < DEPTH)
+
+
+def _after(staging: Staging, pixels: float) -> int:
+    """The first frame whose camera has moved the view's middle by this much, or nearly."""
+    start = staging.path(0).position
+    metres = pixels * max(float(np.linalg.norm(start)), 0.5) / staging.camera.fx
+    frames = np.unique(np.geomspace(1, 150, 25).round().astype(int))
+    gone = np.array([np.linalg.norm(staging.path(n).position - start) for n in frames])
+    return int(frames[np.argmax(gone >= min(metres, 0.8 * gone.max()))])
 
 
 def real_examples(scene: Scene, labelled: Sequence[int], seed: int) -> Iterator[Example]:
@@ -65,33 +87,37 @@ def real_examples(scene: Scene, labelled: Sequence[int], seed: int) -> Iterator[
     first = rng.integers(max(last - LONGEST_RUN, 0), min(last + LONGEST_RUN + 1, len(scene.shots)))
     run = np.linspace(first, last, min(abs(last - int(first)), 3) + 1).round().astype(int)
     shots = reframe([scene.shots[int(index)] for index in run], rng)
-    depth = shots[-1].frame.depth
+    depth, printed = shots[-1].frame.depth, False
     if len(shots) == 1 and depth is not None and (np.isfinite(depth) & (depth > 0)).any():
-        if rng.random() < PRINTED:
+        if scene.surface is not None and rng.random() < RESURFACED:
+            shots[0], sample = resurfaced(shots[0], scene.surface, rng)
+            scene = replace(scene, surface=sample)
+        if printed := rng.random() < PRINTED:
             shots = [printed_still(shots[0], rng)]
-        moving = glide(replace(scene, shots=shots), seed).shots
-        shots = [moving[int(rng.random() < 0.25)], shots[-1]]
+        share = spread(rng, *GENTLE_SHARES) if rng.random() < GENTLE and not printed else 1.0
+        shots = [glide(replace(scene, shots=shots), seed, share).shots[0], shots[-1]]
     shots[-1] = roughen(shots[-1], rng)
-    yield from _examples(recolour(replace(scene, shots=shots), rng), rng)
+    yield from _examples(recolour(replace(scene, shots=shots), rng), rng, printed)
 
 
 def plain_example(scene: Scene, index: int) -> Iterator[Example]:
     """One labelled shot as it was recorded, with the best source that it has."""
     observer, shot = Observer(), scene.shots[index]
     observer.set_surface(scene.surface)
-    yield Example(observer.observe(shot.frame), answer_key(shot, scene.surface))
+    yield Example(observer.observe(observer.glimpse(shot.frame)), answer_key(shot, scene.surface))
 
 
-def _examples(scene: Scene, rng: Generator) -> Iterator[Example]:
+def _examples(scene: Scene, rng: Generator, printed: bool, depth: bool = True) -> Iterator[Example]:
+    """Colour alone cannot tell a print from an object, so a `printed` scene is not shown by it."""
     *earlier, last = scene.shots
     runs: list[tuple[str, Sequence[Shot]]] = []
     if earlier:
         runs.append(('motion', scene.shots))
     if last.frame.right is not None:
         runs.append(('stereo', [last]))
-    if last.frame.depth is not None:
+    if depth and last.frame.depth is not None:
         runs.append(('depth', [last]))
-    if rng.random() < PARKED or not runs:
+    if (rng.random() < PARKED and not printed) or not runs:
         runs.append(('motion', [last]))
     key = answer_key(last, scene.surface)
     for source, shots in runs:
@@ -100,5 +126,7 @@ def _examples(scene: Scene, rng: Generator) -> Iterator[Example]:
         calibrated = source != 'motion' or rng.random() < 0.3
         for shot in shots:
             camera = shot.frame.camera if calibrated else None
-            seen = observer.observe(replace(as_source(shot.frame, source), stamp=0, camera=camera))
-        yield Example(seen, key)
+            frame = replace(as_source(shot.frame, source), stamp=0, camera=camera)
+            seen = observer.observe(observer.glimpse(frame))
+        if seen.geometry.parallax or not printed:
+            yield Example(seen, key)

@@ -7,12 +7,18 @@ from concurrent.futures import Executor
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import csc_matrix
 from scipy.special import expit
 
 from fixseg_ros.evaluation.training.adam import Adam
-from fixseg_ros.models.graph_network import ROUNDS, GraphInput, GraphNetwork, parameter_shapes
-from fixseg_ros.models.products import crossed, times
+from fixseg_ros.models.graph_network import (
+    FEATURES,
+    ROUNDS,
+    GraphInput,
+    GraphNetwork,
+    parameter_shapes,
+)
+from fixseg_ros.speed.kernel import kernel
+from fixseg_ros.speed.products import crossed, times
 
 BATCH = 4  # graphs
 RATE = 0.004
@@ -43,15 +49,24 @@ def fit_graph_network(
     names = [name for name in network.parameters if not name.endswith(('_mean', '_scale'))]
     order = np.concatenate([rng.permutation(len(lessons)) for _ in range(epochs)])
     batches = np.array_split(order, max(len(order) // BATCH, 1))
-    optimiser = Adam([network.parameters[name] for name in names], len(batches), RATE, DECAY)
+    # The fitted arrays become views of one, so that a step is a few long operations.
+    whole = np.concatenate([network.parameters[name].ravel() for name in names])
+    ends = np.cumsum([network.parameters[name].size for name in names])
+    views = zip(names, np.split(whole, ends[:-1]), strict=True)
+    shaped = {name: view.reshape(network.parameters[name].shape) for name, view in views}
+    network = GraphNetwork({**network.parameters, **shaped})
+    optimiser = Adam([whole[None]], len(batches), RATE, DECAY)  # as a matrix, so that it decays
+
+    def study(index: int) -> tuple[float, np.ndarray]:
+        loss, gradients = loss_gradient(network, lessons[index])
+        return loss, np.concatenate([gradients[name].ravel() for name in names])
+
     for batch in batches:
-        results = list(pool.map(lambda index: loss_gradient(network, lessons[index]), batch))
-        gradients = [np.mean([each[name] for _, each in results], axis=0) for name in names]
-        size = float(np.sqrt(sum(np.vdot(each, each) for each in gradients)))
-        optimiser.step(
-            [each * (LARGEST_GRADIENT / max(size, LARGEST_GRADIENT)) for each in gradients]
-        )
-        progress(sum(loss for loss, _ in results) / len(batch))
+        losses, gradients = zip(*pool.map(study, batch), strict=True)
+        gradient = np.mean(gradients, axis=0)
+        size = float(np.sqrt(np.square(gradient).sum()))
+        optimiser.step([gradient * (LARGEST_GRADIENT / max(size, LARGEST_GRADIENT))])
+        progress(sum(losses) / len(batch))
     return network
 
 
@@ -62,8 +77,10 @@ def new_network(graphs: Sequence[GraphInput], rng: np.random.Generator) -> Graph
         gain = 1.4 if name.endswith('_in') else 0.1 if name.endswith('_out') else 0.5
         spread = gain / np.sqrt(shape[0]) if len(shape) == 2 else 0
         parameters[name] = rng.normal(0, spread, shape).astype(np.float32)
-    for name in ('regions', 'even', 'odd'):
-        values = np.vstack([getattr(graph, name)[::7] for graph in graphs]).astype(np.float64)
+    for name in FEATURES:
+        values = np.vstack([getattr(graph, name)[::7] for graph in graphs[:1000]]).astype(
+            np.float64
+        )
         mean = np.zeros(values.shape[1]) if name == 'odd' else values.mean(axis=0)
         spread = np.sqrt(np.square(values - mean).mean(axis=0))
         parameters[f'{name}_mean'] = mean.astype(np.float32)
@@ -95,20 +112,16 @@ def _backwards(
 ) -> dict[str, np.ndarray]:
     """`GraphNetwork.__call__` in reverse. Each name holds the gradient of that value there."""
     p, grad = network.parameters, {}
-    readings = len(graph.near)
-    to_near, to_far = (
-        csc_matrix(
-            (np.ones(readings, np.float32), ends, np.arange(readings + 1)), graph.inbox.shape
-        )
-        for ends in (graph.near, graph.far)
-    )
     out = np.column_stack([np.tile(boundary, 2), np.concatenate([owner, -owner])])
     kinds = np.column_stack([objects, surface])
     grad['border_out'] = crossed(trace['borders'], out)
     grad['region_out'] = crossed(trace[f'regions{ROUNDS}'], kinds)
     borders, regions = times(out, p['border_out'].T), times(kinds, p['region_out'].T)
     for index in reversed(range(ROUNDS + 1)):
-        before, news = trace[f'regions{index}'], borders
+        before, heard = (
+            trace[f'regions{index}'],
+            np.zeros_like(borders, shape=(len(regions), borders.shape[1])),
+        )
         if index < ROUNDS:
             grad[f'mix{index}'] = crossed(trace[f'thought{index}'], regions)
             thought = times(regions, p[f'mix{index}'].T) * (trace[f'thought{index}'] > 0)
@@ -118,9 +131,9 @@ def _backwards(
             grad[f'inbox{index}'] = crossed(trace[f'heard{index}'], thought)
             regions += times(thought, p[f'own{index}'].T)
             regions += np.outer(graph.everyone, p[f'frame{index}'] @ context)
-            news = news + graph.inbox.T @ times(thought, p[f'inbox{index}'].T)
-        news = news * (trace[f'news{index}'] > 0)
-        near, far = to_near @ news, to_far @ news
+            heard = times(thought, p[f'inbox{index}'].T)
+        ends = graph.near, graph.far, graph.shares
+        news, near, far = _unlisten(borders, heard, trace[f'news{index}'], *ends)
         grad[f'border{index}'] = crossed(trace[f'borders{index}'], news)
         grad[f'border_bias{index}'] = near.sum(axis=0)
         grad[f'near{index}'], grad[f'far{index}'] = crossed(before, near), crossed(before, far)
@@ -136,3 +149,24 @@ def _backwards(
     grad['even_in'], grad['even_bias'] = crossed(trace['even'], even), even.sum(axis=0)
     grad['odd_in'] = crossed(trace['odd'], odd)
     return grad
+
+
+@kernel
+def _unlisten(
+    borders: np.ndarray,
+    heard: np.ndarray,
+    said: np.ndarray,
+    near_of: np.ndarray,
+    far_of: np.ndarray,
+    shares: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The gradients of the news and of what each end said, from those of `borders` and `heard`."""
+    news, near, far = np.empty_like(borders), np.zeros_like(heard), np.zeros_like(heard)
+    for i in range(len(news)):
+        a, b, share = np.uint32(near_of[i]), np.uint32(far_of[i]), shares[i]
+        for k in range(news.shape[1]):
+            news[i, k] = (borders[i, k] + share * heard[a, k]) * np.float32(said[i, k] > 0)
+        for k in range(news.shape[1]):
+            near[a, k] += news[i, k]
+            far[b, k] += news[i, k]
+    return news, near, far

@@ -15,8 +15,8 @@ from fixseg_ros.fixation.symmetry import symmetry_fixations, symmetry_saliency
 from fixseg_ros.geometry.measurement import Geometry
 from fixseg_ros.methods.method import Observation
 from fixseg_ros.models.kootstra import CONDITIONS, LAYERS, KootstraModel, condition_of
-from fixseg_ros.segmentation.hypotheses import hypotheses_at
-from fixseg_ros.segmentation.superpixel_cut import Energy, build_field
+from fixseg_ros.segmentation.kootstra.hypotheses import hypotheses_at
+from fixseg_ros.segmentation.kootstra.superpixel_cut import Energy, build_field
 from fixseg_ros.selection.gestalt import Gestalt
 
 SYMMETRY_FIXATIONS, RANDOM_FIXATIONS = 14, 6  # on each frame, for the network's examples

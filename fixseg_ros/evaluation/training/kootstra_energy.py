@@ -11,10 +11,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fixseg_ros.boundary.patch_borders import border_terms
+from fixseg_ros.boundary.kootstra.patch_borders import border_terms
 from fixseg_ros.evaluation.labelled_patches import LabelledPatches
 from fixseg_ros.evaluation.training.regression import fit_network
-from fixseg_ros.segmentation.superpixel_cut import Energy, build_field, cut_from, region_terms
+from fixseg_ros.segmentation.kootstra.superpixel_cut import (
+    Energy,
+    build_field,
+    cut_from,
+    region_terms,
+)
 
 OBJECTS_A_FRAME = 3
 ROWS_A_TABLE = 200  # drawn from each table of terms, so that all frames and objects weigh alike

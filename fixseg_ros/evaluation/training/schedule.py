@@ -27,8 +27,8 @@ from fixseg_ros.models.weights import Weights
 from fixseg_ros.recordings.scene import Scene
 
 CORES = 2
-RENDERED = 620  # scenes
-REAL_SHARE = 0.62  # draws from the real scenes, for each rendered one
+RENDERED = 1300  # scenes
+REAL_SHARE = 0.6  # draws from the real scenes, for each rendered one
 MOST_DRAWS = 30  # from one real scene: more would only teach it by heart
 VIDEO_WEIGHT = 4  # the most labelled frames of one scene that count as a scene each
 KOOTSTRA_REAL, KOOTSTRA_RENDERED = 110, 40  # scenes: its few weights need no more, nor altered ones

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from fixseg_ros.boundary.learned.cascade import Level
-from fixseg_ros.boundary.learned.features import graph_input
 from fixseg_ros.boundary.superpixels import Superpixels
 from fixseg_ros.evaluation.training.answer_key import Key
 from fixseg_ros.evaluation.training.graph_fit import Lesson
@@ -88,7 +87,7 @@ def lesson(level: Level, truth: Truth, fine_pairs: np.ndarray) -> Lesson:
         trust * OWNERSHIP * (differ & (~both | (np.abs(lead) > IN_FRONT))),
     )
     return Lesson(
-        graph_input(graph),
+        level.features,
         tuple(each.astype(np.float32) for each in targets),
         tuple((LOSS_SCALE * each).astype(np.float32) for each in weights),
     )

@@ -11,7 +11,7 @@ from fixseg_ros.evaluation.training.graph_fit import (
 )
 from fixseg_ros.evaluation.training.regression import fit_network
 from fixseg_ros.models.graph_network import GraphInput, GraphNetwork
-from fixseg_ros.models.products import crossed, times
+from fixseg_ros.speed.products import crossed, times
 
 
 def chain(seed, count=70):

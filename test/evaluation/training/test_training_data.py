@@ -9,6 +9,7 @@ from fixseg_ros.evaluation.rendering.world import World, box, look_at, plane
 from fixseg_ros.evaluation.training.answer_key import answer_key
 from fixseg_ros.evaluation.training.augment import reframe
 from fixseg_ros.evaluation.training.examples import real_examples, rendered_examples
+from fixseg_ros.evaluation.training.resurface import resurfaced
 from fixseg_ros.recordings.scene import UNJUDGED, Scene, Shot
 
 CAMERA = Camera(580, 580, 300, 250)
@@ -56,6 +57,19 @@ def test_a_still_with_depth_gives_motion_and_depth_examples_at_any_size(view):
     assert all(example.key.label.shape == (480, 640) for example in examples)
     plain = replace(scene, shots=[Shot(replace(frame, depth=None, camera=None), view.label[small])])
     assert [example.seen.geometry.parallax for example in real_examples(plain, [0], 1)] == [0]
+
+
+@pytest.mark.parametrize('seed', range(3))
+def test_another_surface_matches_its_sample_and_leaves_objects_and_floor_alone(view, seed):
+    table = view.surface > 0
+    sample = view.image[400:440, 300:340]
+    assert table[400:440, 300:340].all()
+    shot, new = resurfaced(shot_of(view, view.label), sample, np.random.default_rng(seed))
+    change = np.abs(shot.frame.image.astype(int) - view.image).max(axis=2)
+    assert np.mean(change[table] > 5) > 0.8 and np.mean(change[~table] > 5) < 0.03
+    assert np.median(shot.frame.image[table], axis=0) == pytest.approx(
+        np.median(new, axis=(0, 1)), abs=25
+    )
 
 
 def test_a_seed_gives_the_same_example():

@@ -1,0 +1,1 @@
+"""The superpixels and borders of Kootstra et al., section III-B."""

@@ -1,0 +1,1 @@
+"""The boundary map of Mishra and Aloimonos, section IV."""

@@ -1,0 +1,1 @@
+"""Oriented boxes, from masks and metric depth."""

@@ -1,0 +1,1 @@
+"""How the view moves, and the geometry that one moving camera gives."""

@@ -1,0 +1,1 @@
+"""The search for the plane that things stand on."""

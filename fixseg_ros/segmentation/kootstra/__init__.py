@@ -1,0 +1,1 @@
+"""The superpixel cut of Kootstra et al., section III-B."""

@@ -1,0 +1,1 @@
+"""The polar cut of Mishra and Aloimonos, section VI."""

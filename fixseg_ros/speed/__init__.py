@@ -1,0 +1,1 @@
+"""What it takes for Python to keep up with a camera."""
