@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from fixseg_ros.evaluation.pictures import LOOP, side_by_side, stage_pictures, swing
+from fixseg_ros.evaluation.figures.pictures import LOOP, side_by_side, stage_pictures, swing
 from fixseg_ros.evaluation.rendering.filming import FRAME_RATE
 
 DOCS = Path(__file__).parents[1] / 'docs'

@@ -25,7 +25,7 @@ STOOD_IN = [name for name in ('cv_bridge', 'message_filters') if HAS_ROS and not
 OPTIONAL = {
     'rclpy': 'ros',
     'rosbags': 'recordings/test_bag_*.py',
-    'open3d': 'evaluation/test_open3d_recipe.py',
+    'open3d': 'evaluation/benchmark/test_open3d_recipe.py',
 }
 LEFT_OUT = {library: tests for library, tests in OPTIONAL.items() if not find_spec(library)}
 collect_ignore_glob = ['ros/stand_ins', *LEFT_OUT.values()]

@@ -11,8 +11,8 @@ from fixseg_ros.cli import options
 from fixseg_ros.cli.bench_tables import LONG_RUN, TABLES, TIMED_FRAMES, Plan
 from fixseg_ros.cli.progress import one_line, progress
 from fixseg_ros.errors import InputError
-from fixseg_ros.evaluation.benchmark import benchmark
-from fixseg_ros.evaluation.open3d_recipe import Open3DRecipe
+from fixseg_ros.evaluation.benchmark.open3d_recipe import Open3DRecipe
+from fixseg_ros.evaluation.benchmark.timing import benchmark
 from fixseg_ros.evaluation.rendering.scenes import render_scene
 from fixseg_ros.evaluation.scoring import config_for, prepare
 from fixseg_ros.recordings.parameters import Parameters

@@ -10,9 +10,9 @@ from pathlib import Path
 
 from fixseg_ros.cli.progress import progress
 from fixseg_ros.config import Config
-from fixseg_ros.evaluation.benchmark import Timing, benchmark
-from fixseg_ros.evaluation.crowd import crowd_scene
-from fixseg_ros.evaluation.fresh_process import Job, peak_memory, time_start
+from fixseg_ros.evaluation.benchmark.crowd import crowd_scene
+from fixseg_ros.evaluation.benchmark.fresh_process import Workload, peak_memory, time_start
+from fixseg_ros.evaluation.benchmark.timing import Timing, benchmark
 from fixseg_ros.evaluation.metrics import compare
 from fixseg_ros.evaluation.rendering.demo import stage_demo
 from fixseg_ros.evaluation.rendering.filming import film
@@ -83,11 +83,13 @@ def memory(plan: Plan) -> None:
     marks = sorted({max(frames // share, 1) for share in (100, 10, 2, 1)})
     others = [render_scene(seed, frames=_SHORT_SCENE, right=plan.stereo) for seed in (0, 1)]
     rows = []
-    with _jobs([_demo(_SHORT_SCENE, plan), *others], plan) as jobs:
-        for job in jobs:
+    with _workloads([_demo(_SHORT_SCENE, plan), *others], plan) as workloads:
+        for workload in workloads:
             with progress(frames, 'frames') as bar:
-                peaks = peak_memory(job, frames, bar.update)
-            rows.append([job.source, *(f'{peaks[mark - 1] / _MEGABYTE:.0f}' for mark in marks)])
+                peaks = peak_memory(workload, frames, bar.update)
+            rows.append(
+                [workload.source, *(f'{peaks[mark - 1] / _MEGABYTE:.0f}' for mark in marks)]
+            )
     title = f'{plan.config.method} in a new process, 640x480, peak resident MB'
     _print(title, ['source', *(f'by frame {mark}' for mark in marks)], rows)
 
@@ -95,12 +97,12 @@ def memory(plan: Plan) -> None:
 def start(plan: Plan) -> None:
     """The wait for the first result."""
     rows = []
-    with _jobs([_demo(_SHORT_SCENE, plan)], plan) as jobs:
-        for job in jobs:
-            took = time_start(job)
+    with _workloads([_demo(_SHORT_SCENE, plan)], plan) as workloads:
+        for workload in workloads:
+            took = time_start(workload)
             waits = took.first_result, took.first_objects, took.baseline
             cells = ['none' if wait is None else f'{wait:.2f}' for wait in waits]
-            rows.append([job.source, *cells, f'{took.first_result / took.baseline:.1f}'])
+            rows.append([workload.source, *cells, f'{took.first_result / took.baseline:.1f}'])
     title = f'{plan.config.method} in a new process, 640x480, seconds from its start'
     _print(title, ['source', 'first result', 'first objects', 'imports', 'result / imports'], rows)
 
@@ -142,13 +144,13 @@ def _cost(timing: Timing, first: Timing, growth: float) -> list[str]:
 
 
 @contextlib.contextmanager
-def _jobs(scenes: Sequence[Scene], plan: Plan) -> Iterator[list[Job]]:
-    """A job for each source, on scene folders that last as long as the block."""
+def _workloads(scenes: Sequence[Scene], plan: Plan) -> Iterator[list[Workload]]:
+    """A workload for each source, on scene folders that last as long as the block."""
     with tempfile.TemporaryDirectory(prefix='fixseg-bench-') as root:
         folders = [Path(root, str(number)) for number in range(len(scenes))]
         for folder, scene in zip(folders, scenes, strict=True):
             write_scene(folder, scene)
-        yield [Job(folders, source, plan.config, plan.use_surface) for source in plan.sources]
+        yield [Workload(folders, source, plan.config, plan.use_surface) for source in plan.sources]
 
 
 def _print(title: str, header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import argparse
 import json
-import sys
 from dataclasses import asdict
 
 from fixseg_ros.cli import options
-from fixseg_ros.cli.progress import progress
+from fixseg_ros.cli.progress import progress, warn
 from fixseg_ros.errors import InputError
 from fixseg_ros.evaluation.metrics import FIGURES, Score, mean_score
 from fixseg_ros.evaluation.scoring import WARM_UP, SceneScore, score_scene
@@ -47,8 +46,7 @@ def run(args: argparse.Namespace) -> None:
     if not rows:
         raise InputError(f'{args.folder} has {unjudged}; name each label as its colour image')
     if len(rows) < len(paths):
-        left_out = len(paths) - len(rows)
-        print(f'fixseg: warning: scenes left out, with {unjudged}: {left_out}', file=sys.stderr)
+        warn(f'scenes left out, with {unjudged}: {len(paths) - len(rows)}')
 
     each = {name: _figures(row.score, row.id_switches) for name, row in rows.items()}
     switches = sum(row.id_switches for row in rows.values())

@@ -10,10 +10,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from fixseg_ros.config import METHODS
+from fixseg_ros.frame import SOURCES
 from fixseg_ros.models.weights import load_weights
 from fixseg_ros.recordings.bags.request import ROLES, BagRequest
 from fixseg_ros.recordings.parameters import Parameters, read_parameters
-from fixseg_ros.recordings.scene import SOURCES
 
 
 def add_settings(parser: argparse.ArgumentParser, default_source: str) -> None:

@@ -15,7 +15,7 @@ from fixseg_ros.errors import InputError
 from fixseg_ros.evaluation.scoring import config_for
 from fixseg_ros.frame import Frame
 from fixseg_ros.recordings.images import read_image
-from fixseg_ros.recordings.inputs import open_recording
+from fixseg_ros.recordings.opening import open_recording
 from fixseg_ros.recordings.recording import NewSurface, Recording, Skipped
 from fixseg_ros.recordings.results import OBJECTS, SKIPPED, ResultsWriter, results_output
 from fixseg_ros.recordings.scene import as_source

@@ -1,1 +1,1 @@
-"""Folders and videos in, results out."""
+"""Folders, videos and bags in, results out."""

@@ -8,9 +8,9 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
-from fixseg_ros.config import Config
+from fixseg_ros.config import Config, checked
 from fixseg_ros.errors import InputError
-from fixseg_ros.recordings.scene import SOURCES
+from fixseg_ros.frame import SOURCES
 from fixseg_ros.recordings.yaml_file import read_mapping
 
 NODE_NAME = 'fixseg'
@@ -86,13 +86,10 @@ def _interpret(given: dict[Any, Any]) -> Parameters:
             with contextlib.suppress(ValueError):  # ROS reads 1e-1 as a number; YAML 1.1 does not
                 given[name] = float(value)
 
-    source, image = given.get('source'), given.get('surface_image', '')
-    rectified = given.get('rectified', False)
+    source = given.get('source')
     if 'source' in given and source not in SOURCES:
         raise InputError(f'unknown source {source!r}: choose one of {", ".join(SOURCES)}')
-    if not isinstance(image, str):
-        raise InputError(f'surface_image must be text, not {image!r}')
-    if not isinstance(rectified, bool):
-        raise InputError(f'rectified must be true or false, not {rectified!r}')
+    image = checked('surface_image', given.get('surface_image', ''), str, {})
+    rectified = checked('rectified', given.get('rectified', False), bool, {})
     config = Config(**{name: given[name] for name in settings if name in given})
     return Parameters(config, source, Path(image) if image else None, rectified)

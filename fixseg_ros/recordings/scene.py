@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from fixseg_ros.errors import InputError
-from fixseg_ros.frame import SOURCES as SOURCES
 from fixseg_ros.frame import Frame
 
 UNJUDGED = 255  # the label of pixels that count neither for nor against a result

@@ -11,6 +11,7 @@ from fixseg_ros.ros.images import AnyImage, decode_colour, decode_depth
 from fixseg_ros.ros.mailbox import Capture
 from fixseg_ros.ros.settings import NodeSettings
 from fixseg_ros.wire.calibration import read_camera, read_stereo_camera
+from fixseg_ros.wire.header import frame_of
 
 _USE_ALIGNED = (
     "remap depth to the driver's aligned topic, such as aligned_depth_to_color/image_raw, "
@@ -59,7 +60,7 @@ def read_calibration(
 
 
 def _check_same_frame(depth: AnyImage, image: AnyImage) -> None:
-    frames = [message.header.frame_id.lstrip('/') for message in (depth, image)]
+    frames = [frame_of(message) for message in (depth, image)]
     if all(frames) and frames[0] != frames[1]:
         raise InputError(
             f'depth is in frame {frames[0]!r} but image in {frames[1]!r}, so it is not '

@@ -7,13 +7,9 @@ from collections.abc import Callable
 from message_filters import ApproximateTimeSynchronizer, SimpleFilter
 
 from fixseg_ros.ros.images import AnyImage
+from fixseg_ros.wire.header import nanoseconds
 
 QUEUE_SIZE = 15  # half a second at 30 Hz, by which one topic may lag the other
-
-
-def nanoseconds(message: AnyImage) -> int:
-    """A message's stamp."""
-    return message.header.stamp.sec * 10**9 + message.header.stamp.nanosec
 
 
 class Pairing:

@@ -14,7 +14,7 @@ from std_msgs.msg import Header
 
 from fixseg_ros.evaluation.rendering.scenes import demo_scene
 from fixseg_ros.frame import Frame
-from fixseg_ros.recordings.inputs import open_recording
+from fixseg_ros.recordings.opening import open_recording
 from fixseg_ros.recordings.recording import Event, NewSurface, Recording, Warn
 from fixseg_ros.ros.background import BackgroundNode
 from fixseg_ros.ros.images import encode

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from fixseg_ros.frame import SOURCES
+from fixseg_ros.wire.header import CAMERA_FRAME
 
 
 @dataclass(frozen=True)
@@ -84,5 +85,5 @@ class PlayerSettings:
         default=True, metadata={'description': 'Start only when something subscribes to image.'}
     )
     frame_id: str = field(
-        default='camera_optical_frame', metadata={'description': 'The frame of every message.'}
+        default=CAMERA_FRAME, metadata={'description': 'The frame of every message.'}
     )

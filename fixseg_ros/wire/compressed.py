@@ -13,8 +13,8 @@ import cv2
 import numpy as np
 
 from fixseg_ros.errors import InputError
-from fixseg_ros.wire.headers import is_cut_jpeg, stated_size
 from fixseg_ros.wire.images import BAYER, METRES_PER_UNIT, check_not_oversized, to_metres
+from fixseg_ros.wire.picture_files import is_cut_jpeg, stated_size
 
 # compressed_depth_image_transport's ConfigHeader: an enum, then A and B of z = A / (v - B).
 _DEPTH_HEADER = struct.Struct('<iff')

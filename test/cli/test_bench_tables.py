@@ -4,8 +4,8 @@ import pytest
 
 from fixseg_ros.cli import bench, bench_tables
 from fixseg_ros.cli.main import main
-from fixseg_ros.evaluation import fresh_process
-from fixseg_ros.evaluation.fresh_process import Report
+from fixseg_ros.evaluation.benchmark import fresh_process
+from fixseg_ros.evaluation.benchmark.fresh_process import Report
 
 
 @pytest.fixture
@@ -21,8 +21,8 @@ def rows(capsys):
 def scripted(monkeypatch):
     """Frame n of a new process comes after n seconds and takes n MB. Imports take half a second."""
 
-    def play(job, frames, on_frame=None):
-        assert all((folder / 'rgb').is_dir() for folder in job.scenes)
+    def play(workload, frames, on_frame=None):
+        assert all((folder / 'rgb').is_dir() for folder in workload.scenes)
         return [Report(n, objects=n // 3, peak_bytes=n * 10**6) for n in range(1, frames + 1)]
 
     monkeypatch.setattr(bench_tables, '_SHORT_SCENE', 1)

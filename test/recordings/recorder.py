@@ -10,7 +10,7 @@ from rosbags import rosbag1, rosbag2
 from fixseg_ros import Camera
 from fixseg_ros.recordings.bags.message import CAMERA_INFO, COMPRESSED, IMAGE, typestore
 from fixseg_ros.recordings.bags.request import BagRequest
-from fixseg_ros.recordings.inputs import open_recording
+from fixseg_ros.recordings.opening import open_recording
 from fixseg_ros.wire.calibration import camera_fields
 
 SIZE = (64, 48)

@@ -12,7 +12,7 @@ import yaml
 from recorder import CAMERA, Entry, at, colour, depth, info, levels, play, raw, record
 
 from fixseg_ros import InputError
-from fixseg_ros.recordings.inputs import open_recording
+from fixseg_ros.recordings.opening import open_recording
 
 
 def rgbd(frames):

@@ -5,7 +5,7 @@ import pytest
 from fixseg_ros import Camera, InputError
 from fixseg_ros.recordings.calibration import format_calibration
 from fixseg_ros.recordings.images import encode_image
-from fixseg_ros.recordings.inputs import open_recording
+from fixseg_ros.recordings.opening import open_recording
 
 
 def grey(level):

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from fixseg_ros import InputError
 from fixseg_ros.wire.compressed import decode_colour, decode_depth
-from fixseg_ros.wire.headers import stated_size
+from fixseg_ros.wire.picture_files import stated_size
 
 BGR = (40, 120, 200)
 FLAT = np.full((16, 24, 3), BGR, np.uint8)

@@ -6,8 +6,9 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
-from fixseg_ros.recordings.bags.message import NANOSECONDS, Message
+from fixseg_ros.recordings.bags.message import Message
 from fixseg_ros.recordings.bags.topic import Topic
+from fixseg_ros.wire.header import NANOSECONDS
 
 # An image waits for what belongs to it, and a partner for its image, until one of these is reached.
 MAX_LAG = 2 * NANOSECONDS  # between the times at which two messages of one moment are recorded

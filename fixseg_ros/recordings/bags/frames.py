@@ -16,12 +16,13 @@ from fixseg_ros.geometry.camera import Camera
 from fixseg_ros.recordings.bags.bag import Bag
 from fixseg_ros.recordings.bags.captures import CALIBRATIONS, MAX_LAG, Capture, gather
 from fixseg_ros.recordings.bags.choice import choose_topics
-from fixseg_ros.recordings.bags.message import NANOSECONDS, Message
+from fixseg_ros.recordings.bags.message import Message
 from fixseg_ros.recordings.bags.naming import is_rectified
 from fixseg_ros.recordings.bags.request import BagRequest
 from fixseg_ros.recordings.bags.topic import Topic, why_unregistered
 from fixseg_ros.recordings.recording import Event, NewSurface, Recording, Skipped, Warn
 from fixseg_ros.wire.calibration import read_camera, read_stereo_camera
+from fixseg_ros.wire.header import NANOSECONDS
 
 
 def open_bag(path: Path, request: BagRequest, rectified: bool, warn: Warn) -> Recording:

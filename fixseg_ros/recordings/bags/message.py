@@ -16,12 +16,12 @@ from rosbags.typesys.store import Typestore
 from fixseg_ros.errors import InputError
 from fixseg_ros.recordings.bags.storage import expand
 from fixseg_ros.wire import compressed, images
+from fixseg_ros.wire.header import frame_of, nanoseconds
 from fixseg_ros.wire.images import Packed
 
 IMAGE = 'sensor_msgs/msg/Image'
 COMPRESSED = 'sensor_msgs/msg/CompressedImage'
 CAMERA_INFO = 'sensor_msgs/msg/CameraInfo'
-NANOSECONDS = 10**9  # in a second
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,14 +43,12 @@ class Message:
     @property
     def stamp(self) -> int:
         """Its header's stamp, or 0."""
-        if self.body is None:
-            return 0
-        return self.body.header.stamp.sec * NANOSECONDS + self.body.header.stamp.nanosec
+        return 0 if self.body is None else nanoseconds(self.body)
 
     @property
     def frame_id(self) -> str:
-        """Its header's frame, without ROS 1's leading slash."""
-        return '' if self.body is None else self.body.header.frame_id.lstrip('/')
+        """Its header's frame, or ''."""
+        return '' if self.body is None else frame_of(self.body)
 
     @property
     def encoding(self) -> str:

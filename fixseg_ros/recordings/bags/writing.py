@@ -20,15 +20,15 @@ from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, W
 
 from fixseg_ros.frame import Frame
 from fixseg_ros.recordings.bags.files import METADATA
-from fixseg_ros.recordings.bags.message import CAMERA_INFO, IMAGE, NANOSECONDS, typestore
+from fixseg_ros.recordings.bags.message import CAMERA_INFO, IMAGE, typestore
 from fixseg_ros.recordings.images import to_millimetres
 from fixseg_ros.recordings.output_folder import OutputFolder
 from fixseg_ros.recordings.scene import Scene
 from fixseg_ros.wire.calibration import camera_fields
+from fixseg_ros.wire.header import CAMERA_FRAME, NANOSECONDS
 
 # Version 9 has a list of QoS profiles where Humble reads text. Later distros read both versions.
 VERSION: Final = 8
-FRAME_ID = 'camera_optical_frame'
 SURFACE_TOPIC = '/camera/surface_sample'
 _START = 1_700_000_000 * NANOSECONDS  # any fixed time but zero, which ROS takes for none
 _NAME = 'scene'
@@ -76,7 +76,7 @@ def _write_scene(writer: Writer, scene: Scene, on_shot: Callable[[], object]) ->
                 topic, type, typestore=store, offered_qos_profiles=[qos]
             )
         stamp = _make('builtin_interfaces/msg/Time', *divmod(time, NANOSECONDS))
-        message = _make(type, _make('std_msgs/msg/Header', stamp, FRAME_ID), **fields)
+        message = _make(type, _make('std_msgs/msg/Header', stamp, CAMERA_FRAME), **fields)
         writer.write(connections[topic], time, store.serialize_cdr(message, type))
 
     if scene.surface is not None:

@@ -17,11 +17,10 @@ from std_msgs.msg import Header
 from fixseg_ros.evaluation.rendering.scenes import demo_scene
 from fixseg_ros.recordings.images import to_millimetres
 from fixseg_ros.ros.images import encode
-from fixseg_ros.ros.pairing import nanoseconds
 from fixseg_ros.wire.calibration import camera_fields
+from fixseg_ros.wire.header import CAMERA_FRAME, NANOSECONDS, nanoseconds
 
 SHOTS = 12  # of the demo scene, played to and fro
-FRAME_ID = 'camera_optical_frame'
 # In frames. They share no factor, so that the faults meet in ever new ways.
 BAD_FRAME_EVERY = 23
 JUMP_EVERY = 97
@@ -43,7 +42,7 @@ class RoughCamera:
         self.sent: dict[int, float] = {}
         self.faults: Counter[str] = Counter()
         self._node, self._period = node, round(1e9 / rate)
-        self._stamp = START_SECONDS * 10**9
+        self._stamp = START_SECONDS * NANOSECONDS
         self._random = random.Random(0)
         shots = demo_scene().shots
         self._views = []
@@ -74,13 +73,13 @@ class RoughCamera:
             self._restart()
         if due(JUMP_EVERY):
             self.faults['stamp jumps'] += 1
-            self._stamp += self._random.choice((-1, 1)) * JUMP_SECONDS * 10**9
+            self._stamp += self._random.choice((-1, 1)) * JUMP_SECONDS * NANOSECONDS
         self._stamp += self._period
         info, depth, image = self._views[index % len(self._views)]
         if due(BAD_FRAME_EVERY):
             self.faults['bad frames'] += 1
             depth, image = self._spoil(copy.deepcopy(depth), copy.deepcopy(image))
-        header = Header(stamp=Time(nanoseconds=self._stamp).to_msg(), frame_id=FRAME_ID)
+        header = Header(stamp=Time(nanoseconds=self._stamp).to_msg(), frame_id=CAMERA_FRAME)
         image.header = header
         self.sent[nanoseconds(image)] = time.monotonic()
         for publisher, message in zip(self._publishers, (info, depth, image), strict=True):

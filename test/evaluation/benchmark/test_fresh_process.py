@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from fixseg_ros import Config
-from fixseg_ros.evaluation import playback
-from fixseg_ros.evaluation.crowd import crowd_scene
-from fixseg_ros.evaluation.fresh_process import Job, play
-from fixseg_ros.evaluation.playback import peak_bytes, to_and_fro
+from fixseg_ros.evaluation.benchmark import playback
+from fixseg_ros.evaluation.benchmark.crowd import crowd_scene
+from fixseg_ros.evaluation.benchmark.fresh_process import Workload, play
+from fixseg_ros.evaluation.benchmark.playback import peak_bytes, to_and_fro
 from fixseg_ros.recordings.scene_folder import write_scene
 
 
@@ -26,14 +26,14 @@ def test_each_frame_is_reported_by_this_package_whatever_the_folder_holds(tmp_pa
     write_scene(tmp_path / 'scene', crowd_scene(0, 2))
     (tmp_path / 'fixseg_ros.py').write_text('raise SystemExit(3)')
     monkeypatch.chdir(tmp_path)
-    reports = play(Job([tmp_path / 'scene'], 'depth', Config()), 3)
+    reports = play(Workload([tmp_path / 'scene'], 'depth', Config()), 3)
     assert [report.objects for report in reports] == [0, 0, 0]
     assert 0 < reports[0].peak_bytes <= reports[-1].peak_bytes
 
 
 def test_a_process_that_fails_gives_no_figures(tmp_path):
     with pytest.raises(ChildProcessError, match='status 1'):
-        play(Job([tmp_path], 'depth', Config()), 1)
+        play(Workload([tmp_path], 'depth', Config()), 1)
 
 
 def test_a_long_run_cuts_from_scene_to_scene(tmp_path, monkeypatch, capsys):

@@ -5,7 +5,7 @@ import pytest
 
 from fixseg_ros.boundary.map import BoundaryMap
 from fixseg_ros.boundary.mishra.cues import Logistic
-from fixseg_ros.evaluation.mishra_figures import fit_logistic, main, right_ownership
+from fixseg_ros.evaluation.figures.mishra import fit_logistic, main, right_ownership
 from fixseg_ros.frame import Frame
 from fixseg_ros.recordings.scene import Scene, Shot
 from fixseg_ros.recordings.scene_folder import write_scene

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from fixseg_ros.evaluation.crowd import crowd_scene
+from fixseg_ros.evaluation.benchmark.crowd import crowd_scene
+from fixseg_ros.evaluation.benchmark.open3d_recipe import Open3DRecipe
 from fixseg_ros.evaluation.metrics import compare
-from fixseg_ros.evaluation.open3d_recipe import Open3DRecipe
 
 
 @pytest.fixture(scope='module')

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from fixseg_ros.evaluation import box_figures
+from fixseg_ros.evaluation.figures import boxes
 from fixseg_ros.evaluation.rendering.depth_sensor import DepthSensor
 from fixseg_ros.evaluation.rendering.filming import shoot
 from fixseg_ros.evaluation.rendering.staging import Staging
@@ -26,7 +26,7 @@ STAGING = Staging(
 
 def test_only_whole_objects_are_judged_against_their_upright_boxes():
     label = shoot(STAGING, 0).label
-    truths = box_figures.unoccluded(STAGING, label)
+    truths = boxes.unoccluded(STAGING, label)
     assert np.unique(label).tolist() == [0, 1, 2, 3, 4]
     assert list(truths) == [1, 4]
     assert truths[1].size == pytest.approx((0.12, 0.06, 0.15), abs=1e-4)
@@ -34,7 +34,7 @@ def test_only_whole_objects_are_judged_against_their_upright_boxes():
 
 
 def test_boxes_are_close_under_sensor_noise():
-    pairs = list(box_figures.box_pairs(STAGING, 'true'))
+    pairs = list(boxes.box_pairs(STAGING, 'true'))
     assert len(pairs) == 2
     for truth, fitted in pairs:
         assert np.linalg.norm(truth.centre - fitted.centre) < 0.01
@@ -42,7 +42,7 @@ def test_boxes_are_close_under_sensor_noise():
 
 
 def test_a_row_counts_missed_objects_and_measures_the_rest():
-    truth = box_figures.Truth(np.zeros(3), np.ones(3))
+    truth = boxes.Truth(np.zeros(3), np.ones(3))
     fitted = Box((0.003, 0, 0.004), (1.1, 0.8, 1.0), (0, 0, 0, 1))
-    row = box_figures.summarise('cups', [(truth, fitted), (truth, None)])
+    row = boxes.summarise('cups', [(truth, fitted), (truth, None)])
     assert row == '| cups | 2 | 1 | 5.0, 5.0 | 10.0%, 20.0%, 0.0% | 67% |'

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from fixseg_ros.evaluation.kootstra_figures import COUNTS, Run, chosen_and_best, correlations, main
+from fixseg_ros.evaluation.figures.kootstra import COUNTS, Run, chosen_and_best, correlations, main
 from fixseg_ros.evaluation.rendering.scenes import render_scene
 from fixseg_ros.recordings.scene_folder import write_scene
 

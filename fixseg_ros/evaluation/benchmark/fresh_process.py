@@ -20,8 +20,8 @@ _STARTS = 3
 
 
 @dataclass(frozen=True)
-class Job:
-    """Scene folders for `fixseg_ros.evaluation.playback`, and how to segment them."""
+class Workload:
+    """Scene folders for `fixseg_ros.evaluation.benchmark.playback`, and how to segment them."""
 
     scenes: Sequence[Path]
     source: str
@@ -53,37 +53,41 @@ class Start:
     baseline: float
 
 
-def time_start(job: Job) -> Start:
+def time_start(workload: Workload) -> Start:
     """The middle one of a few starts, with numba's cache warm."""
-    play(job, _REHEARSAL)
+    play(workload, _REHEARSAL)
     starts = []
     for _ in range(_STARTS):
-        ((baseline, _),) = _timed_lines(['-c', _BASELINE], job.scenes[0])
-        reports = play(job, _REHEARSAL)
+        ((baseline, _),) = _timed_lines(['-c', _BASELINE], workload.scenes[0])
+        reports = play(workload, _REHEARSAL)
         first_objects = next((report.seconds for report in reports if report.objects), None)
         starts.append(Start(reports[0].seconds, first_objects, baseline))
     return sorted(starts, key=lambda start: start.first_result)[_STARTS // 2]
 
 
-def peak_memory(job: Job, frames: int, on_frame: Callable[[], object] = lambda: None) -> list[int]:
+def peak_memory(
+    workload: Workload, frames: int, on_frame: Callable[[], object] = lambda: None
+) -> list[int]:
     """The most bytes that have been resident by the end of each frame, with numba's cache warm."""
-    play(job, _REHEARSAL)
-    return [report.peak_bytes for report in play(job, frames, on_frame)]
+    play(workload, _REHEARSAL)
+    return [report.peak_bytes for report in play(workload, frames, on_frame)]
 
 
-def play(job: Job, frames: int, on_frame: Callable[[], object] = lambda: None) -> list[Report]:
+def play(
+    workload: Workload, frames: int, on_frame: Callable[[], object] = lambda: None
+) -> list[Report]:
     """Segment this many frames in a new process."""
-    weights = job.config.weights and str(Path(job.config.weights).resolve())
+    weights = workload.config.weights and str(Path(workload.config.weights).resolve())
     order = {
-        'scenes': [str(folder.resolve()) for folder in job.scenes],
-        'source': job.source,
-        'config': asdict(replace(job.config, weights=weights)),
-        'use_surface': job.use_surface,
+        'scenes': [str(folder.resolve()) for folder in workload.scenes],
+        'source': workload.source,
+        'config': asdict(replace(workload.config, weights=weights)),
+        'use_surface': workload.use_surface,
         'frames': frames,
     }
-    arguments = ['-m', 'fixseg_ros.evaluation.playback', json.dumps(order)]
+    arguments = ['-m', 'fixseg_ros.evaluation.benchmark.playback', json.dumps(order)]
     reports = []
-    for seconds, line in _timed_lines(arguments, job.scenes[0]):
+    for seconds, line in _timed_lines(arguments, workload.scenes[0]):
         reports.append(Report(seconds, *json.loads(line)))
         on_frame()
     return reports

@@ -3,7 +3,7 @@ import pytest
 from scipy import ndimage
 
 from fixseg_ros import InputError
-from fixseg_ros.evaluation.crowd import crowd_scene
+from fixseg_ros.evaluation.benchmark.crowd import crowd_scene
 
 
 @pytest.mark.parametrize('index', [6, 19])  # the ends of the camera's sway

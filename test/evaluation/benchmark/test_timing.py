@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from fixseg_ros import Camera, Config, Frame, Result, Status
-from fixseg_ros.evaluation import benchmark as module
-from fixseg_ros.evaluation.benchmark import benchmark, resized
+from fixseg_ros.evaluation.benchmark import timing as module
+from fixseg_ros.evaluation.benchmark.timing import benchmark, resized
 
 
 @pytest.fixture(autouse=True)

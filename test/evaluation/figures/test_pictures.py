@@ -1,4 +1,4 @@
-from fixseg_ros.evaluation.pictures import side_by_side, stage_pictures, swing
+from fixseg_ros.evaluation.figures.pictures import side_by_side, stage_pictures, swing
 
 
 def test_the_first_frame_shows_objects_and_every_stage_has_a_picture_of_its_own():

@@ -1,0 +1,1 @@
+"""What remakes the manual's tables and pictures."""
