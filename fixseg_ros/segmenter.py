@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from copy import deepcopy
 from dataclasses import replace
 
 import numpy as np
@@ -63,8 +64,12 @@ class Segmenter:
         """Segment the newest frame. With `stages`, the result also holds what lies behind it."""
         if not isinstance(frame, Frame):
             raise InputError(f'process takes a Frame(image=...), not {type(frame).__name__}')
-        with at_most(self.config.threads):
-            return self._process(frame, stages)
+        try:
+            with at_most(self.config.threads):
+                return self._process(frame, stages)
+        except BaseException:  # the frame's masks were never made, so they cannot be carried
+            self._pace.unsettle()
+            raise
 
     def _process(self, frame: Frame, stages: bool) -> Result:
         clock, fused = Stopwatch(), self.config.method == 'fused'
@@ -76,8 +81,8 @@ class Segmenter:
         carried = self._pace.carries(view.image, view.depth, glimpse.since)
         clock.lap('tracking')
         if carried:
-            geometry = self._seen.geometry
-            geometry = self._observer.measure(glimpse) if geometry.metric else geometry
+            boxed = glimpse.calibrated and view.source != 'motion'
+            geometry = self._observer.measure(glimpse) if boxed else self._seen.geometry
             clock.lap('geometry')
             tracked = self._tracker.carry()
         else:
@@ -104,9 +109,10 @@ class Segmenter:
         return self._tracker.update(seen.image, good, seen.fixations, max(least, DOUBTED))
 
     def _stages(self) -> Stages:
-        found = self._found
-        behind = found.boundary(), found.fixations, found.selected, found.rejected()
-        return Stages(self._seen.image, self._seen.geometry, *behind)
+        """Copies, since later frames rest on the same image and masks."""
+        seen, found = self._seen, self._found
+        behind = found.boundary(), found.fixations, deepcopy(found.selected), found.rejected()
+        return Stages(seen.image.copy(), seen.geometry, *behind)
 
     def _status(self, geometry: Geometry, step: Step | None, any_objects: bool) -> Status:
         if self.config.persistence and step is None and not any_objects:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 from itertools import islice
+from statistics import fmean
 
 import cv2
 
@@ -87,6 +88,12 @@ def _stages(args: argparse.Namespace, chosen: Parameters) -> None:
     print(f'{"":{column}} {"ms":>8} {"flows":>7}')
     for name, seconds in rows:
         print(f'{name:{column}} {1000 * seconds:8.1f} {seconds / timing.baseline:7.2f}')
+    if carried := timing.frames - len(timing.segmented):
+        mean = fmean(timing.segmented)
+        print(
+            f'{carried} frames showed nothing new and were carried. The others took '
+            f'{1000 * mean:.1f} ms, or {mean / timing.baseline:.2f} flows.'
+        )
     if remark:
         print(one_line(remark))
 

@@ -15,7 +15,7 @@ from fixseg_ros.geometry.measurement import Geometry
 from fixseg_ros.geometry.motion.corners import colour_change
 from fixseg_ros.geometry.motion.step import Step
 from fixseg_ros.speed.products import times
-from fixseg_ros.speed.second_core import beside
+from fixseg_ros.speed.second_core import Job, beside
 from fixseg_ros.speed.shortcuts import every
 
 FADING = 0.9  # the share of its weight that evidence keeps from one frame to the next
@@ -56,6 +56,8 @@ class Memory:
         self._past: _Past | None = None
         self._chosen = np.zeros((0, 0), np.float32)  # (regions, figures) of the last selection
         self._settled = 0.0  # the share of the evidence that is old
+        self._cells: np.ndarray  # this frame's superpixels
+        self._carried: Job[tuple[np.ndarray, np.ndarray]]
 
     def look(self, superpixels: np.ndarray, image: np.ndarray, step: Step | None) -> None:
         """Begin a frame: find what each of its places was in the last one, if unchanged."""
@@ -77,9 +79,7 @@ class Memory:
         columns = len(past.object) + 1
         places = (groups.take(self._cells) * columns + self._carried.result()[1]).ravel()
         shared = np.bincount(places, minlength=count * columns).reshape(count, columns)
-        return shared[:, 1:].astype(np.float32) / np.maximum(
-            shared.sum(axis=1, keepdims=True), 1
-        ).astype(np.float32)
+        return _shares(shared.astype(np.float32))[:, 1:]
 
     def blend(self, verdict: Verdict, geometry: Geometry) -> Verdict:
         """Weigh in what was known of the same places, and remember."""

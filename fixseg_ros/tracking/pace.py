@@ -43,19 +43,14 @@ class Pace:
         """Whether to carry a working-size frame, given the motion since the last one segmented."""
         if since is None:
             self.unsettle(AFTER_A_START)
-        elif self.settled and since.slip <= MOST_SLIP and _travel(since) <= MOST_TRAVEL:
-            if not _recoloured(self._image, image, since) and not _reshaped(
-                self._depth, depth, since
-            ):
+        elif not self._owed and since.slip <= MOST_SLIP and _travel(since) <= MOST_TRAVEL:
+            if _recoloured(self._image, image, since) or _reshaped(self._depth, depth, since):
+                self.unsettle()
+            elif self.settled:
                 self._carried += 1
                 return True
-            self.unsettle()
-        self._image, self._depth, self._owed, self._carried = (
-            image,
-            depth,
-            max(self._owed - 1, 0),
-            0,
-        )
+        self._image, self._depth = image, depth
+        self._owed, self._carried = max(self._owed - 1, 0), 0
         return False
 
 

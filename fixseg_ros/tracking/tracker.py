@@ -16,6 +16,7 @@ from fixseg_ros.tracking.track import Track, look_of, resemblance, shared_area
 LAST_ID = 65535
 MEMORY = 90  # frames for which a hidden object keeps its id: 3 s at 30 Hz
 MOST_TRACKS = 500
+FADING = 0.9  # the share of its goodness that a mask keeps for each frame that misses it
 SETTLING = 0.98  # the share of a change of exposure that is still undone a frame later
 
 
@@ -45,7 +46,7 @@ class Tracker:
     def __init__(self, persistence: Persistence) -> None:
         self._persistence = persistence
         self._tracks: list[Track] = []
-        self._predictions: Job[list[Segment | None]]
+        self._predictions: Job[list[Segment | None]] = beside(list)
         self._reported: list[Track] = []
         self._last_id = 0
         self._gain = 1.0  # brings the newest frame to the exposure of the tracks' looks
@@ -56,6 +57,7 @@ class Tracker:
         Returns:
             (n, 2) fixations on the objects that the caller asked for in earlier frames.
         """
+        self._predictions.result()  # a refused frame leaves this unawaited
         if step is None:
             self._tracks, self._gain = [], 1.0
         else:
@@ -108,10 +110,11 @@ class Tracker:
 
     def carry(self) -> dict[int, Segment]:
         """In place of `update`: the last report, moved to this frame."""
+        moved = dict(zip(self._tracks, self._predicted, strict=True))
         for track in self._tracks:
             track.missed += bool(track.missed)
-        moved = dict(zip(self._tracks, self._predicted, strict=True))
-        return {track.id: mask for track in self._reported if (mask := moved.get(track))}
+        masks = ((track, moved.get(track)) for track in self._reported)
+        return {track.id: _faded(mask, track) for track, mask in masks if mask is not None}
 
     @property
     def _predicted(self) -> list[Segment | None]:
@@ -143,9 +146,8 @@ class Tracker:
                 and sum(shared_area(expected, other) for other in reported) < 0.2 * expected.area
                 and resemblance(track.look, look_of(image, expected, self._gain)) > VERY_ALIKE
             ):
-                faded = replace(expected, goodness=expected.goodness * 0.9**track.missed)
-                bridged.append((track, faded))
-                reported = [*reported, faded]
+                bridged.append((track, _faded(expected, track)))
+                reported = [*reported, expected]
         return bridged
 
     def _new_id(self) -> int:
@@ -154,6 +156,10 @@ class Tracker:
             self._last_id = self._last_id % LAST_ID + 1
             if self._last_id not in taken:
                 return self._last_id
+
+
+def _faded(expected: Segment, track: Track) -> Segment:
+    return replace(expected, goodness=expected.goodness * FADING**track.missed)
 
 
 def _predict(

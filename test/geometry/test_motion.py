@@ -166,3 +166,20 @@ def test_a_change_in_front_of_a_stopped_camera_ends_its_parallax(world):
     images = [render_view(*view, CAMERA).image for view in views]
     moved = [sensor.measure(i, odometer.advance(i), CAMERA, None).parallax > 0 for i in images]
     assert moved == [False, True, True, True, False]
+
+
+def test_a_camera_that_creeps_too_slowly_to_notice_keeps_its_parallax(world):
+    odometer, sensor = Odometer(), MotionSensor()
+    earlier, image = (
+        render_view(world, pose, CAMERA).image for pose in (POSE.shifted(-0.02), POSE)
+    )
+    y, x = np.ogrid[:96, :96]
+    for each in (earlier, image):
+        each[:96, :96] = ((x // 8 + y // 8) % 2 * 255)[..., None]
+    for each in (earlier, image):
+        sensor.measure(each, odometer.advance(each), CAMERA, None)
+    for n in range(1, 15):  # three frames at a time, as when two are carried
+        shift = np.float32([[1, 0, 0.3 * n], [0, 1, 0]])
+        crept = cv2.warpAffine(image, shift, (640, 480), borderMode=cv2.BORDER_REFLECT)
+        step = replace(odometer.advance(crept), still=True)
+        assert sensor.measure(crept, step, CAMERA, None).parallax

@@ -87,3 +87,36 @@ def test_asking_for_stages_changes_no_result(frame):
     plain, staged = settled(frame).process(frame), settled(frame).process(frame, stages=True)
     assert np.array_equal(plain.labels, staged.labels)
     assert len(staged.stages.selected) == len(staged.objects) == 3
+
+
+@pytest.mark.parametrize('carried', range(3))
+def test_a_change_has_three_frames_segmented_whenever_it_comes(setting, frame, carried):
+    world, pose = setting
+    segmenter, view = settled(frame), render_view(replace(world, objects=[]), pose, CAMERA)
+    assert all(segmenter.process(frame).carried for _ in range(carried))
+    bare = replace(frame, image=view.image, depth=view.depth)
+    assert [segmenter.process(bare).carried for _ in range(4)] == [False, False, False, True]
+
+
+def test_a_late_calibration_gives_boxes_at_once(frame):
+    result = settled(replace(frame, camera=None)).process(frame)
+    assert result.carried and len([each.box.size for each in result.objects]) == 3
+
+
+def test_drawing_on_the_stages_changes_no_later_result(frame):
+    segmenter = settled(frame)
+    first = segmenter.process(frame, stages=True)
+    first.stages.image[:] = 0
+    for segment in first.stages.selected:
+        segment.mask[:] = False
+    second = segmenter.process(frame)
+    assert second.carried and np.array_equal(first.labels, second.labels)
+
+
+def test_nothing_is_carried_from_a_frame_that_failed(frame, monkeypatch):
+    segmenter = settled(frame)
+    segmenter.process(frame), segmenter.process(frame)
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr('fixseg_ros.methods.fused.grow', lambda *_: 1 / 0)
+        segmenter.process(frame)
+    assert not segmenter.process(frame).carried

@@ -34,6 +34,7 @@ class Timing:
         total: All of `Segmenter.process`.
         baseline: One OpenCV DIS optical flow, medium preset, at 640x480.
         last: The result of the run's last frame.
+        segmented: All of it again, for each frame that was not carried.
         rival: Another way of segmenting the same frames, if one was given.
     """
 
@@ -42,6 +43,7 @@ class Timing:
     baseline: float
     frames: int
     last: Result
+    segmented: tuple[float, ...]
     rival: float | None = None
 
 
@@ -75,6 +77,7 @@ def benchmark(
     flow.calc(greys[0], greys[1], None)
 
     stages: dict[str, float] = defaultdict(float)
+    segmented: list[float] = []
     total, baseline, rivals, count = 0.0, 0.0, 0.0, 0
     while count < max(at_least, 1):
         segmenter = Segmenter(config)
@@ -89,6 +92,7 @@ def benchmark(
             end = time.perf_counter()
             baseline += middle - start
             total += end - middle
+            segmented += [] if result.carried else [end - middle]
             if rival:
                 rival(frame)
                 rivals += time.perf_counter() - end
@@ -100,7 +104,9 @@ def benchmark(
             on_frame()
     means = {stage: seconds / count for stage, seconds in stages.items()}
     rival_mean = rivals / count if rival else None
-    return Timing(means, total / count, baseline / count, count, result, rival_mean)
+    return Timing(
+        means, total / count, baseline / count, count, result, tuple(segmented), rival_mean
+    )
 
 
 def resized(frame: Frame, size: tuple[int, int] | None) -> Frame:

@@ -19,12 +19,13 @@ from fixseg_ros.geometry.motion.parallax import measure_parallax
 from fixseg_ros.geometry.motion.step import Step, displacement
 from fixseg_ros.geometry.motion.sweep import soften
 from fixseg_ros.geometry.motion.turn import fit_turn, parallax_beyond
-from fixseg_ros.speed.shortcuts import every, percentiles
+from fixseg_ros.speed.shortcuts import halve, percentiles
 
 LEAST_PARALLAX = 0.2  # px: less says nothing about shape
 ENOUGH_PARALLAX = 14.0  # px against the plane: with more, one view hides too much of the other
 MOST_DRIFT = 0.16  # of the image diagonal: how far the view may leave a buffered frame
-CHANGE = 20  # grey levels, over a patch 12 px across
+CELL = 4  # px
+CHANGE = 20  # grey levels, over a patch three cells across
 WATCHED = 15  # frames over which a slow change may add up to that
 PARKED = 0.2  # px: a view this close to its old place means that the camera is too
 
@@ -55,7 +56,7 @@ class MotionSensor:
         self._consecutive = consecutive
         self._reference: _Buffered | None = None
         self._successor: _Buffered | None = None
-        self._parked: deque[np.ndarray] = deque(maxlen=WATCHED)
+        self._parked: deque[tuple[np.ndarray, np.ndarray]] = deque(maxlen=WATCHED)
 
     def measure(
         self, image: np.ndarray, step: Step | None, camera: Camera, likeness: np.ndarray | None
@@ -95,17 +96,19 @@ class MotionSensor:
 
         The buffered frames then show another scene, and matching them would make up a shape.
         """
-        if self._consecutive or step is None or not step.still:
-            self._parked.clear()
-        self._parked.append(every(4, image))
-        before, now = self._parked[0], self._parked[-1]
-        if before is now:
+        now, parked = halve(halve(image)), self._parked
+        self._parked = deque([(now, np.eye(3))], WATCHED)
+        if self._consecutive or step is None or not step.still or not parked:
             return False
+        # Even a parked camera may creep, so each frame keeps its alignment with the newest.
+        moved = [(cells, step.at_cells_of(CELL) @ alignment) for cells, alignment in parked]
+        (oldest, alignment), size = moved[0], now.shape[1::-1]
+        before = cv2.warpPerspective(oldest, alignment, size, borderMode=cv2.BORDER_REPLICATE)
         changed = colour_change(before, now) > CHANGE
-        if not cv2.erode(changed.view(np.uint8), np.ones((3, 3))).any():
-            return False
-        self._parked = deque([now], WATCHED)
-        return True
+        if cv2.erode(changed.view(np.uint8), np.ones((3, 3))).any():
+            return True
+        self._parked = deque([*moved, *self._parked], WATCHED)
+        return False
 
 
 def _egomotion(matches: Matches, camera: Camera) -> Egomotion | None:
