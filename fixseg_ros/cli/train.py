@@ -1,6 +1,6 @@
 """Fit the small models to rendered scenes and any labelled scene folders.
 
-It takes under half an hour on two cores. Give the result to --weights, or to the node's `weights`.
+It takes about half an hour on two cores. Give the result to --weights, or to the node's `weights`.
 """
 
 from __future__ import annotations
@@ -12,6 +12,8 @@ from pathlib import Path
 from fixseg_ros.cli.options import path, whole_number
 from fixseg_ros.errors import InputError
 from fixseg_ros.evaluation.training.schedule import RENDERED, train
+from fixseg_ros.methods.fused import Fused
+from fixseg_ros.models.weights import MAX_FITS, Weights, load_weights
 from fixseg_ros.recordings.scene_folder import find_scenes, read_scene
 
 
@@ -29,6 +31,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar='N',
         help=f'how many scenes to render; time and memory follow it (default: {RENDERED})',
     )
+    parser.add_argument(
+        '--join',
+        nargs='?',
+        const='',
+        metavar='WEIGHTS',
+        help='keep the fits in this file, or the shipped ones, and add the new one to them',
+    )
     parser.add_argument('--overwrite', action='store_true', help='replace FILE if it exists')
 
 
@@ -39,6 +48,7 @@ def run(args: argparse.Namespace) -> None:
         raise InputError(f'{out} is a folder; name the file to write, such as weights.npz')
     if out.exists() and not args.overwrite:
         raise InputError(f'{out} exists; choose another name, or add --overwrite')
+    earlier = None if args.join is None else _joinable(args.join)
     scenes = []
     for folder in args.folders:
         found = find_scenes(folder)
@@ -48,6 +58,15 @@ def run(args: argparse.Namespace) -> None:
     out.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=out.parent, prefix='.fixseg-') as scratch:
         draft = Path(scratch) / out.name
-        train(scenes, args.seed, args.rendered).save(draft)
+        new = train(scenes, args.seed, args.rendered)
+        (earlier.joined(new) if earlier else new).save(draft)
         draft.replace(out)
     print(f'Wrote {out}. Use it with --weights, or as the `weights` parameter.')
+
+
+def _joinable(name: str) -> Weights:
+    weights = load_weights(name)
+    Fused(weights)  # refuses a file that it could not use
+    if len(weights.fits()) == MAX_FITS:
+        raise InputError(f'{weights.origin} already has {MAX_FITS} fits, which is the most')
+    return weights

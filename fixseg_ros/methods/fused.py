@@ -11,6 +11,7 @@ from fixseg_ros.boundary.learned.painting import boundary_map
 from fixseg_ros.boundary.learned.survey import survey
 from fixseg_ros.fixation.owned_regions import owner_fixations
 from fixseg_ros.methods.method import Findings, Observation
+from fixseg_ros.models.committee import Committee
 from fixseg_ros.models.network import Network
 from fixseg_ros.models.weights import Weights
 from fixseg_ros.segmentation.growth import grow
@@ -29,7 +30,9 @@ class Fused:
 
     def __init__(self, weights: Weights) -> None:
         self._cascade = load_cascade(weights)
-        self._goodness = Network.load(weights, 'goodness', GOODNESS_SIZES)
+        self._goodness = Committee(
+            [Network.load(fit, 'goodness', GOODNESS_SIZES) for fit in weights.fits()]
+        )
         self._memory = Memory()
 
     def __call__(self, seen: Observation, clock: Stopwatch) -> Findings:

@@ -16,6 +16,7 @@ from fixseg_ros.errors import InputError
 
 VERSION = 1
 SHIPPED = Path(__file__).with_name('weights.npz')
+MAX_FITS = 8
 MAX_BYTES = 64 << 20  # unpacked; the shipped models need under 2 MB
 
 
@@ -39,11 +40,34 @@ class Weights:
             return array.astype(np.float32, copy=False)
         raise InputError(f'{self.origin}: {name} {problem}; make a new file with `fixseg train`')
 
+    def fits(self) -> list[Weights]:
+        """Each fit of `fused`. The first has the plain names, and others `joined1/` and so on."""
+        fits = [self]
+        while arrays := _under(self.arrays, f'joined{len(fits)}/'):
+            if len(fits) == MAX_FITS:
+                raise InputError(
+                    f'{self.origin} has over {MAX_FITS} fits; start from a file with fewer'
+                )
+            fits.append(Weights(arrays, f'{self.origin}, joined{len(fits)}'))
+        return fits
+
+    def joined(self, new: Weights) -> Weights:
+        """With one more fit of `fused`. The models of `kootstra` stay as they are."""
+        prefix = f'joined{len(self.fits())}/'
+        added = {
+            prefix + name: a for name, a in new.arrays.items() if not name.startswith('kootstra')
+        }
+        return Weights({**self.arrays, **added})
+
     def save(self, path: Path) -> None:
         """Write the file under exactly this name."""
         contents: dict[str, Any] = {'version': np.array(VERSION), **self.arrays}
         with path.open('wb') as file:
             np.savez_compressed(file, **contents)
+
+
+def _under(arrays: Mapping[str, np.ndarray], prefix: str) -> dict[str, np.ndarray]:
+    return {name.removeprefix(prefix): a for name, a in arrays.items() if name.startswith(prefix)}
 
 
 def load_weights(path: str = '') -> Weights:

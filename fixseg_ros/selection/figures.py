@@ -10,7 +10,6 @@ import numpy as np
 from fixseg_ros.boundary.learned.cascade import Verdict
 from fixseg_ros.boundary.learned.features import region_features
 from fixseg_ros.boundary.learned.shape import hull_area, shape_of, united
-from fixseg_ros.models.network import Network
 from fixseg_ros.segmentation.growth import Hypotheses
 from fixseg_ros.speed.products import times
 
@@ -92,7 +91,7 @@ def measures(members: np.ndarray, verdict: Verdict) -> np.ndarray:
 def select_figures(
     hypotheses: Hypotheses,
     verdict: Verdict,
-    goodness: Network,
+    goodness: Callable[[np.ndarray], np.ndarray],
     favour: Callable[[np.ndarray, np.ndarray], np.ndarray | float] = lambda members, area: 0.0,
 ) -> tuple[list[Figure], list[Figure]]:
     """Take the best hypotheses that share no region, then the best of what they left of the rest.
@@ -109,10 +108,10 @@ def select_figures(
     for _ in range(PASSES):
         evidence = measures(hypotheses.members, verdict)
         scores = goodness(evidence)
-        solid = (evidence[:, 0] > 0) & (hypotheses.members @ verdict.graph.area >= LEAST_AREA)
-        for index in np.argsort(
-            -scores - favour(hypotheses.members, verdict.graph.area), kind='stable'
-        ):
+        area = hypotheses.members @ verdict.graph.area
+        solid = (evidence[:, 0] > 0) & (area >= LEAST_AREA)
+        rank = scores + favour(hypotheses.members, verdict.graph.area)
+        for index in np.argsort(-rank, kind='stable'):
             members = hypotheses.members[index]
             figure = Figure(
                 members[verdict.groups], int(hypotheses.origin[index]), float(scores[index])

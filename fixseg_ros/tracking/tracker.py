@@ -46,7 +46,7 @@ class Tracker:
     def __init__(self, persistence: Persistence) -> None:
         self._persistence = persistence
         self._tracks: list[Track] = []
-        self._predictions: Job[list[Segment | None]] = beside(list)
+        self._predictions: Job[list[Segment | None]] | None = None
         self._reported: list[Track] = []
         self._last_id = 0
         self._gain = 1.0  # brings the newest frame to the exposure of the tracks' looks
@@ -57,7 +57,8 @@ class Tracker:
         Returns:
             (n, 2) fixations on the objects that the caller asked for in earlier frames.
         """
-        self._predictions.result()  # a refused frame leaves this unawaited
+        if self._predictions is not None:  # a refused frame leaves it unawaited
+            self._predictions.result()
         if step is None:
             self._tracks, self._gain = [], 1.0
         else:
@@ -118,7 +119,7 @@ class Tracker:
 
     @property
     def _predicted(self) -> list[Segment | None]:
-        return self._predictions.result()
+        return [] if self._predictions is None else self._predictions.result()
 
     def _lasts(self, segment: Segment, index: int | None) -> bool:
         """Whether a segment has persisted, given the index of the track that it continues."""

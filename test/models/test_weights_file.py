@@ -2,6 +2,8 @@ import numpy as np
 import pytest
 
 from fixseg_ros import Config, InputError, Segmenter
+from fixseg_ros.models.committee import Committee, GraphCommittee
+from fixseg_ros.models.graph_network import Logits
 from fixseg_ros.models.weights import SHIPPED, Weights, load_weights
 
 
@@ -24,6 +26,8 @@ def test_a_saved_file_opens_whole_under_its_exact_name(tmp_path):
         ({'goodness/bias0': np.zeros(3)}, r'goodness/bias0 has shape \(3,\)'),
         ({'goodness/bias2': np.array([np.nan])}, 'goodness/bias2 holds something other'),
         ({'goodness/bias2': np.array(['1'])}, 'goodness/bias2 holds something other'),
+        ({'joined1/goodness/bias0': np.zeros(3)}, 'joined1: goodness/bias0 has shape'),
+        ({f'joined{n}/x': np.zeros(1) for n in range(9)}, 'over 8 fits'),
         ({'version': np.array(2)}, 'version 2'),
         ({'version': np.array([1, 1])}, r'version \[1, 1\]'),
         ({'extra': np.array([print], object)}, 'allow_pickle'),
@@ -48,3 +52,12 @@ def test_an_unreadable_file_is_refused_by_name(tmp_path, content):
 def test_a_missing_array_is_named():
     with pytest.raises(InputError, match='net/bias0 is missing'):
         Weights({}).take('net/bias0', (1,))
+
+
+def test_a_committee_gives_the_mean_of_its_members():
+    def answering(value):
+        return lambda _: Logits(*np.float32([[value], [2 * value], [3 * value], [4 * value]]))
+
+    mean = GraphCommittee([answering(1), answering(3)])(None)
+    assert [mean.object, mean.surface, mean.boundary, mean.owner] == [2, 4, 6, 8]
+    assert Committee([np.sqrt, np.square])(np.array([4.0])) == 9

@@ -17,6 +17,7 @@ from fixseg_ros.boundary.learned.features import graph_input
 from fixseg_ros.boundary.learned.graph import RegionGraph
 from fixseg_ros.boundary.learned.surface_evidence import height_over_surface
 from fixseg_ros.boundary.learned.survey import Survey
+from fixseg_ros.models.committee import GraphCommittee
 from fixseg_ros.models.graph_network import GraphInput, GraphNetwork, Logits
 from fixseg_ros.models.weights import Weights
 from fixseg_ros.speed.products import times
@@ -71,14 +72,17 @@ class Verdict:
         return self.graph.even[:, -1] > 0
 
 
-def load_cascade(weights: Weights) -> list[GraphNetwork]:
-    """One network for each level."""
-    return [GraphNetwork.load(weights, f'level{n}', sizes) for n, sizes in enumerate(SIZES)]
+def load_cascade(weights: Weights) -> list[GraphCommittee]:
+    """Each level's networks, one from each fit."""
+    return [
+        GraphCommittee([GraphNetwork.load(fit, f'level{n}', sizes) for fit in weights.fits()])
+        for n, sizes in enumerate(SIZES)
+    ]
 
 
 def judge(
     survey: Survey,
-    networks: Sequence[GraphNetwork],
+    networks: Sequence[GraphCommittee],
     remembered: Callable[[Level], np.ndarray | float] = lambda level: 0.0,
 ) -> Verdict:
     """Run every level. `remembered` gives a least cost of pooling across each of its borders."""
