@@ -118,6 +118,14 @@ def test_the_odometer_measures_a_warp_and_knows_a_stop_and_a_cut():
     assert odometer.advance(mottle(1)) is None
 
 
+def test_one_thing_that_stays_in_place_does_not_hide_a_cut_and_a_flash_is_none():
+    odometer, image, other = Odometer(), mottle(0), mottle(1) // np.uint8([3, 1, 1])
+    other[120:360, 180:440] = image[120:360, 180:440]
+    odometer.advance(image // 2)
+    assert odometer.advance(image).still
+    assert odometer.advance(other) is None
+
+
 def test_a_blank_view_is_a_parked_camera_and_no_cut():
     odometer, blank = Odometer(), np.full((480, 640, 3), 128, np.uint8)
     odometer.advance(blank)

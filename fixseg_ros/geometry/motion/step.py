@@ -7,9 +7,15 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from fixseg_ros.geometry.motion.corners import find_corners, follow, match_exposure, transform
+from fixseg_ros.geometry.motion.corners import (
+    colour_change,
+    find_corners,
+    follow,
+    match_exposure,
+    transform,
+)
 from fixseg_ros.geometry.motion.warps import improve_warp
-from fixseg_ros.speed.shortcuts import percentiles
+from fixseg_ros.speed.shortcuts import halve, percentiles
 
 CORNERS = 300  # for the motion source, whose geometry rests on them
 FEWER_CORNERS = 140  # ... and for tracking alone
@@ -18,6 +24,7 @@ STILL = 0.12  # px: a view that moves less than this means a parked camera
 CUT_DIFFERENCE = 16.0  # grey levels by which a pixel must change to count as new content
 CUT_SHARE = 0.25  # of the picture that must be new
 CUT_SURVIVORS = 0.1  # a cut also loses all but this share of the corners
+DOUBTFUL_SURVIVORS = 0.35  # ... or this share, if most of the view is of another colour too
 BLANK = 10.0  # grey levels: a picture with less spread than this shows nothing
 LONGEST_BLIND = 60  # frames for which such pictures are no cut
 _DOUBLE = np.diag([2.0, 2.0, 1.0])
@@ -83,6 +90,9 @@ class Odometer:
         after, before = follow(corners, grey, match_exposure(previous[1], grey), 4)
         homography, agreeing = dominant_motion(before, after)
         lost = agreeing < max(CUT_SURVIVORS * len(corners), FEWEST_CORNERS)
+        # A few corners can agree by chance, as when a like object stands in the same place.
+        doubted = agreeing < DOUBTFUL_SURVIVORS * len(corners)
+        lost = lost or (doubted and _recoloured(previous[0], image, homography))
         if lost and _replaced(previous[0], image):
             if blind >= LONGEST_BLIND or cv2.meanStdDev(grey)[1].item() > BLANK:
                 return None
@@ -142,3 +152,11 @@ def _replaced(previous: np.ndarray, newest: np.ndarray) -> bool:
     before, after = (cv2.blur(each, (11, 11))[::8, ::8] for each in (previous, newest))
     difference = cv2.absdiff(before, after).max(axis=2)
     return bool(np.mean(difference > CUT_DIFFERENCE) > CUT_SHARE)
+
+
+def _recoloured(previous: np.ndarray, newest: np.ndarray, homography: np.ndarray) -> bool:
+    """Whether most of the view differs, even with a half-size homography and exposure undone."""
+    before, after = (cv2.blur(halve(each), (9, 9)) for each in (previous, newest))
+    size = after.shape[1::-1]
+    before = cv2.warpPerspective(before, homography, size, borderMode=cv2.BORDER_REPLICATE)
+    return bool(np.mean(colour_change(before, after) > CUT_DIFFERENCE) > 0.6)
