@@ -1,5 +1,6 @@
 """The repeat of the first paper's experiments."""
 
+import cv2
 import numpy as np
 import pytest
 
@@ -29,12 +30,17 @@ def test_ownership_is_judged_on_true_outlines_only():
 
 
 def test_a_plain_scene_scores_full_marks(tmp_path, capsys):
-    table = np.full((480, 640, 3), (60, 110, 170), np.uint8)
+    grain = cv2.resize(np.random.default_rng(0).uniform(0.9, 1.1, (120, 160)), (640, 480))[
+        ..., None
+    ]
+    table = (grain * (60, 110, 170)).astype(np.uint8)  # flow is anyone's guess with no texture
     shots = []
     for index in range(3):
         label = np.zeros((480, 640), np.uint8)
         label[200:300, 250 + 3 * index : 370 + 3 * index] = 1
-        image = np.where(label[..., None], (200, 80, 30), table).astype(np.uint8)
+        image = np.where(
+            label[..., None], np.roll(grain, 3 * index, 1) * (200, 80, 30), table
+        ).astype(np.uint8)
         shots.append(Shot(Frame(image, index / 30), label))
     write_scene(tmp_path / 'box', Scene('box', shots, table[:50, :50]))
     assert main([str(tmp_path)]) == 0
