@@ -35,7 +35,7 @@ def staged(size=(640, 480)):
     zoom = size[0] / 640
     camera = Camera(580 * zoom, 580 * zoom, (size[0] - 1) / 2, (size[1] - 1) / 2, CAMERA.baseline)
     return Staging(
-        World(plane(wood, tile=0.6), things), lambda n: POSE.shifted(0.012 * n), camera, size
+        World(plane(wood, tile=0.6), things), lambda n: POSE.shifted(0.016 * n), camera, size
     )
 
 
