@@ -14,7 +14,8 @@ METHODS = ('fused', 'mishra', 'kootstra')
 _KINDS = {bool: 'true or false', int: 'a whole number', float: 'a number', str: 'text'}
 
 
-def _setting(default: Any, description: str, **limits: Any) -> Any:
+def setting(default: Any, description: str, **limits: Any) -> Any:
+    """A dataclass field, whose metadata holds its description and limits."""
     return field(default=default, metadata={'description': description, **limits})
 
 
@@ -22,17 +23,17 @@ def _setting(default: Any, description: str, **limits: Any) -> Any:
 class Config:
     """Each field's metadata holds its `description`, and its `choices` or `range`."""
 
-    method: str = _setting(
+    method: str = setting(
         'fused', 'fused, or one of the two papers as published: mishra, kootstra.', choices=METHODS
     )
-    persistence: bool = _setting(
+    persistence: bool = setting(
         True, 'Report only objects that last from frame to frame. Turn it off for stills.'
     )
-    min_goodness: float = _setting(
+    min_goodness: float = setting(
         0.0, 'Also drop objects whose goodness is below this.', range=(0.0, 1.0)
     )
-    weights: str = _setting('', 'A file written by `fixseg train`. Empty for the shipped models.')
-    threads: int = _setting(
+    weights: str = setting('', 'A file written by `fixseg train`. Empty for the shipped models.')
+    threads: int = setting(
         0,
         'The most threads to segment on. 0 leaves it to OpenCV, which takes every core.',
         range=(0, 256),
@@ -41,10 +42,9 @@ class Config:
     def __post_init__(self) -> None:
         if isinstance(self.weights, os.PathLike):
             object.__setattr__(self, 'weights', os.fspath(self.weights))
-        for setting in fields(self):
-            value = getattr(self, setting.name)
-            value = checked(setting.name, value, type(setting.default), setting.metadata)
-            object.__setattr__(self, setting.name, value)
+        for each in fields(self):
+            value = checked(each.name, getattr(self, each.name), type(each.default), each.metadata)
+            object.__setattr__(self, each.name, value)
 
 
 def checked(name: str, value: Any, kind: type, limits: Mapping[str, Any]) -> Any:
