@@ -13,7 +13,7 @@ from fixseg_ros.cli.options import path, whole_number
 from fixseg_ros.errors import InputError
 from fixseg_ros.evaluation.training.schedule import RENDERED, train
 from fixseg_ros.methods.fused import Fused
-from fixseg_ros.models.weights import MAX_FITS, Weights, load_weights
+from fixseg_ros.models.weights import Weights, load_weights
 from fixseg_ros.recordings.scene_folder import find_scenes, read_scene
 
 
@@ -29,14 +29,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=whole_number(4),
         default=RENDERED,
         metavar='N',
-        help=f'how many scenes to render; time and memory follow it (default: {RENDERED})',
+        help=f'how many scenes to render; time and disk space follow it (default: {RENDERED})',
     )
     parser.add_argument(
-        '--join',
+        '--from',
+        dest='start',
         nargs='?',
         const='',
         metavar='WEIGHTS',
-        help='keep the fits in this file, or the shipped ones, and add the new one to them',
+        help='go on from the weights in this file, or the shipped ones, and not from nothing',
     )
     parser.add_argument('--overwrite', action='store_true', help='replace FILE if it exists')
 
@@ -48,7 +49,7 @@ def run(args: argparse.Namespace) -> None:
         raise InputError(f'{out} is a folder; name the file to write, such as weights.npz')
     if out.exists() and not args.overwrite:
         raise InputError(f'{out} exists; choose another name, or add --overwrite')
-    earlier = None if args.join is None else _joinable(args.join)
+    start = None if args.start is None else _usable(args.start)
     scenes = []
     for folder in args.folders:
         found = find_scenes(folder)
@@ -57,16 +58,13 @@ def run(args: argparse.Namespace) -> None:
         scenes += [read_scene(each) for each in found]
     out.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=out.parent, prefix='.fixseg-') as scratch:
-        draft = Path(scratch) / out.name
-        new = train(scenes, args.seed, args.rendered)
-        (earlier.joined(new) if earlier else new).save(draft)
+        draft = Path(scratch) / 'draft.npz'
+        train(scenes, Path(scratch), args.seed, args.rendered, start).save(draft)
         draft.replace(out)
     print(f'Wrote {out}. Use it with --weights, or as the `weights` parameter.')
 
 
-def _joinable(name: str) -> Weights:
+def _usable(name: str) -> Weights:
     weights = load_weights(name)
     Fused(weights)  # refuses a file that it could not use
-    if len(weights.fits()) == MAX_FITS:
-        raise InputError(f'{weights.origin} already has {MAX_FITS} fits, which is the most')
     return weights

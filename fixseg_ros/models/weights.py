@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import zipfile
 import zlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -51,13 +51,13 @@ class Weights:
             fits.append(Weights(arrays, f'{self.origin}, joined{len(fits)}'))
         return fits
 
-    def joined(self, new: Weights) -> Weights:
-        """With one more fit of `fused`. The models of `kootstra` stay as they are."""
-        prefix = f'joined{len(self.fits())}/'
-        added = {
-            prefix + name: a for name, a in new.arrays.items() if not name.startswith('kootstra')
-        }
-        return Weights({**self.arrays, **added})
+    @classmethod
+    def of_fits(cls, fits: Sequence[Mapping[str, np.ndarray]]) -> Weights:
+        """The reverse of `fits`."""
+        arrays = dict(fits[0])
+        for index, fit in enumerate(fits[1:], start=1):
+            arrays |= {f'joined{index}/{name}': array for name, array in fit.items()}
+        return cls(arrays)
 
     def save(self, path: Path) -> None:
         """Write the file under exactly this name."""

@@ -13,7 +13,7 @@ from fixseg_ros.boundary.learned.shape import hull_area, shape_of, united
 from fixseg_ros.segmentation.growth import Hypotheses
 from fixseg_ros.speed.products import times
 
-GOODNESS_SIZES = (102, 32, 16, 1)
+GOODNESS_SIZES = (113, 48, 24, 1)
 LEAST_GOODNESS = 0.45  # the predicted F below which a hypothesis is no object
 LEAST_AREA = 60  # px at the working size
 PASSES = 2

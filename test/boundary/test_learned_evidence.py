@@ -5,10 +5,10 @@ import pytest
 from fixseg_ros import Camera, Frame
 from fixseg_ros.boundary.learned.agglomeration import agglomerate
 from fixseg_ros.boundary.learned.cascade import SIZES, first_level, load_cascade, next_level
+from fixseg_ros.boundary.learned.heights import heights_over_surface
 from fixseg_ros.boundary.learned.junctions import Junctions
 from fixseg_ros.boundary.learned.relief import measure_relief
 from fixseg_ros.boundary.learned.shape import hull_area, measure_shapes, shape_of, united
-from fixseg_ros.boundary.learned.surface_evidence import height_over_surface
 from fixseg_ros.boundary.learned.survey import survey
 from fixseg_ros.boundary.superpixels import smooth_lab, superpixels
 from fixseg_ros.evaluation.rendering.view import render_view
@@ -63,9 +63,32 @@ def test_odd_evidence_changes_sign_with_the_order_of_regions(scene):
 
 def test_height_is_measured_from_whatever_is_called_surface(scene):
     *_, evidence, solid = scene
-    height = height_over_surface(evidence.graph, (~solid).astype(np.float32))[:, 0]
-    assert np.median(np.abs(height[~solid])) < 0.05
-    assert np.median(height[solid]) > 2
+    chances = np.float32([~solid, solid])
+    regions, edges = heights_over_surface(evidence.graph, evidence.edges, *chances)
+    assert np.median(np.abs(regions[~solid, 0])) < 0.05 and np.median(regions[solid, 0]) > 2
+    assert regions[0, 4] > 0.8  # the accord that objects stand above it
+    ends = solid[evidence.graph.pairs]
+    assert np.median(edges[ends.all(axis=1), 0]) > 1.5
+    assert np.median(edges[~ends.any(axis=1), 1]) < 0.2
+
+
+def test_a_shadow_keeps_the_hue_and_grain_of_the_surface_and_a_dark_patch_does_not():
+    grain = np.random.default_rng(0).uniform(0.9, 1.1, (120, 8)).astype(np.float32)
+    image = cv2.resize(grain, (640, 480))[..., None] * (90, 140, 190)
+    image[180:300, 120:240] *= 0.6
+    image[180:300, 400:520] = 85
+    observer = Observer()
+    seen = observer.observe(observer.glimpse(Frame(image.astype(np.uint8))))
+    parts, evidence = survey(seen.picture, seen.geometry, None)
+    groups = np.zeros(parts.count, np.int32)
+    for group, left in ((1, 120), (2, 400)):
+        groups[(np.abs(parts.centres - (left + 60, 240)) < 60).all(axis=1)] = group
+    against = evidence.against_surface(np.float32(groups == 0))
+    shadow, patch = (np.abs(np.median(against[groups == n, 9:12], axis=0)) for n in (1, 2))
+    assert (3 * shadow < patch).all()  # in saturation, fine contrast and its direction
+    graph = evidence.graph.pooled(groups)
+    unexplained = graph.even[np.argsort(graph.pairs[:, 1]), 14]
+    assert 3 * unexplained[0] < unexplained[1]
 
 
 def test_each_level_has_the_stated_finite_features_and_fewer_regions(scene):

@@ -1,4 +1,5 @@
 import shutil
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -16,32 +17,46 @@ def scenes(tmp_path):
     return tmp_path / 'scenes'
 
 
+def shapes(arrays):
+    return {name: array.shape for name, array in arrays.items()}
+
+
 def test_training_refits_every_shipped_array(scenes, tmp_path):
     out = tmp_path / 'new' / 'weights.npz'
     assert main(['train', str(scenes), '--rendered', '4', '--out', str(out)]) == 0
     assert list(out.parent.iterdir()) == [out]
     new, shipped = load_weights(str(out)).arrays, load_weights().arrays
-    first = {name: a.shape for name, a in shipped.items() if not name.startswith('joined')}
-    assert {name: a.shape for name, a in new.items()} == first
+    assert shapes(new) == shapes(shipped)
+    assert not np.array_equal(new['level0/regions_in'], new['joined1/level0/regions_in'])
     assert not np.array_equal(new['level0/regions_in'], shipped['level0/regions_in'])
     frame = render_scene(2, 'pile', 1).shots[0].frame
     for method in ('fused', 'kootstra'):
         assert Segmenter(Config(method, weights=out)).process(frame).labels.shape == (480, 640)
 
 
-def test_a_joined_fit_is_added_to_the_shipped_ones(tmp_path, monkeypatch):
-    shipped, out = load_weights(), tmp_path / 'more.npz'
-    new = Weights({name: 2 * array for name, array in shipped.fits()[1].arrays.items()})
-    monkeypatch.setattr('fixseg_ros.cli.train.train', lambda *_: new)
-    assert main(['train', '--join', '--out', str(out)]) == 0
-    biases = [fit.arrays['goodness/bias0'].tolist() for fit in load_weights(str(out)).fits()]
-    assert biases == [fit.arrays['goodness/bias0'].tolist() for fit in (*shipped.fits(), new)]
+def test_going_on_from_the_shipped_weights_moves_fused_a_little_and_keeps_kootstra(
+    scenes, tmp_path
+):
+    out = tmp_path / 'more.npz'
+    assert main(['train', str(scenes), '--from', '--rendered', '4', '--out', str(out)]) == 0
+    new, shipped = load_weights(str(out)).arrays, load_weights().arrays
+    assert shapes(new) == shapes(shipped)
+    assert all(np.array_equal(new[name], shipped[name]) for name in new if 'kootstra' in name)
+    for name in ('level0/regions_in', 'joined1/level2/even_in', 'joined1/goodness/matrix1'):
+        assert 0 < np.abs(new[name] - shipped[name]).mean() < 0.2 * np.abs(shipped[name]).mean()
 
 
-def test_a_file_that_cannot_be_joined_is_refused_before_the_fit(tmp_path, capsys):
+def test_a_start_that_cannot_be_used_is_refused_before_the_fit(tmp_path, capsys):
     Weights({}).save(tmp_path / 'empty.npz')
-    assert main(['train', '--join', str(tmp_path / 'empty.npz'), '--out', str(tmp_path / 'w')]) == 1
+    assert main(['train', '--from', str(tmp_path / 'empty.npz'), '--out', str(tmp_path / 'w')]) == 1
     assert 'is missing' in capsys.readouterr().err
+
+
+def test_a_disk_too_small_for_the_examples_is_named_before_the_fit(tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr(shutil, 'disk_usage', lambda _: SimpleNamespace(free=10**9))
+    assert main(['train', '--out', str(tmp_path / 'w.npz')]) == 1
+    assert f'in {tmp_path}, which has 1.0 GB free' in capsys.readouterr().err
+    assert not list(tmp_path.iterdir())
 
 
 def test_an_existing_file_is_kept(tmp_path, capsys):

@@ -62,6 +62,17 @@ def test_egomotion_finds_the_heading_and_its_sense(way, focal_error):
     assert np.mean(motion.relief > 0.5) > 3 * np.mean(motion.relief < -0.5)
 
 
+@pytest.mark.parametrize('way', [1, -1])
+def test_a_table_stands_over_its_floor_when_a_slight_motion_looks_like_a_turn(way):
+    rng = np.random.default_rng(0)
+    rays = np.column_stack([rng.uniform(-0.5, 0.5, (300, 2)), np.ones(300)])
+    floor = (np.abs(rays[:, 0]) > 0.38) | (rays[:, 1] > 0.25)
+    nearness = rays @ (0, 0.2, 1.2) * np.where(floor, 0.6, 1) - 1.2  # the turn takes the offset
+    earlier = rays[:, :2] + np.outer(nearness, (0.004 * way, 0))
+    motion = find_egomotion(rays[:, :2], earlier, fit_turn(rays[:, :2], earlier, 580), 580)
+    assert np.corrcoef(motion.nearness, nearness[motion.agree])[0, 1] > 0.9
+
+
 @pytest.mark.parametrize('focal_error', [1, 0.7, 1.4])
 @pytest.mark.parametrize('degrees', [1, 4])
 def test_a_turn_is_fitted_exactly_at_any_focal_length(focal_error, degrees):

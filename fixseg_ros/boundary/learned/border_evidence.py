@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from fixseg_ros.boundary.learned.region_evidence import DARKEST
 from fixseg_ros.boundary.learned.relief import Relief
 from fixseg_ros.boundary.superpixels import Superpixels
 from fixseg_ros.geometry.measurement import Geometry
@@ -17,8 +18,8 @@ SPANS = (1, 3, 6)
 
 def border_evidence(
     parts: Superpixels, lab: np.ndarray, relief: Relief, geometry: Geometry
-) -> tuple[np.ndarray, np.ndarray]:
-    """The `even` and `odd` evidence of a `RegionGraph`."""
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The `even` and `odd` evidence of a `RegionGraph`, and each border's trust and nearness."""
     probes = _probes(parts.crossings, parts.labels, parts.pairs, parts.lengths)
     count = len(parts.pairs)
     even, odd = _colour(probes, count, lab)
@@ -28,9 +29,14 @@ def border_evidence(
         scales = geometry.camera.fx, relief.noise, relief.pixels
         shape = _shape(probes, count, *maps, mismatch, *scales)
     else:
-        shape = np.zeros((count, 27), np.float32), np.zeros((count, 10), np.float32)
+        shape = np.zeros((count, 28), np.float32), np.zeros((count, 10), np.float32)
     samples = np.bincount(probes[:, 0], minlength=count).astype(np.float32)[:, None]
-    return np.hstack([even, shape[0]]) / samples, np.hstack([odd, shape[1]]) / samples
+    trust, near = shape[0][:, 18], shape[0][:, 27]
+    return (
+        np.hstack([even, shape[0][:, :27]]) / samples,
+        np.hstack([odd, shape[1]]) / samples,
+        np.array([trust / samples[:, 0], near / (trust + 1e-6)]),
+    )
 
 
 @kernel
@@ -74,8 +80,8 @@ def _within(index: int, size: int) -> np.uint64:
 @kernel
 def _colour(probes: np.ndarray, count: int, lab: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Sums of the border's moments, its contrast at three spans, and any line along it."""
-    height, width, _ = lab.shape
-    even, odd = np.zeros((count, 14), np.float32), np.zeros((count, 2), np.float32)
+    (height, width, _), grey = lab.shape, np.float32(128)
+    even, odd = np.zeros((count, 16), np.float32), np.zeros((count, 2), np.float32)
     for i in range(len(probes)):
         border, x, y, dx, dy = probes[i, 0], probes[i, 1], probes[i, 2], probes[i, 3], probes[i, 4]
         across, down = x - width / 2, y - height / 2
@@ -86,11 +92,16 @@ def _colour(probes: np.ndarray, count: int, lab: np.ndarray) -> tuple[np.ndarray
             x0, y0 = _within(x - span * dx, width), _within(y - span * dy, height)
             x1, y1 = _within(x + (span + 1) * dx, width), _within(y + (span + 1) * dy, height)
             ours, theirs = np.float32(lab[y0, x0, 0]), np.float32(lab[y1, x1, 0])
-            a = np.float32(lab[y0, x0, 1]) - np.float32(lab[y1, x1, 1])
-            b = np.float32(lab[y0, x0, 2]) - np.float32(lab[y1, x1, 2])
+            a0, b0 = np.float32(lab[y0, x0, 1]) - grey, np.float32(lab[y0, x0, 2]) - grey
+            a1, b1 = np.float32(lab[y1, x1, 1]) - grey, np.float32(lab[y1, x1, 2]) - grey
+            a, b = a0 - a1, b0 - b1
             contrast = _soft(ours - theirs)
             even[border, 5 + k] += abs(contrast)
             even[border, 8 + k] += _soft(np.sqrt(a * a + b * b))
+            if k:  # the change of colour that a shadow would not explain
+                dimming = (ours - theirs) / (ours + theirs + np.float32(2 * DARKEST))
+                a, b = a - dimming * (a0 + a1), b - dimming * (b0 + b1)
+                even[border, 13 + k] += _soft(np.sqrt(a * a + b * b))
             if k < 2:
                 darkest, brightest = min(darkest, ours, theirs), max(brightest, ours, theirs)
                 odd[border, k] += contrast
@@ -118,12 +129,13 @@ def _shape(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Sums of the jump, fold and holes across the border at each span, and of what lies on it."""
     (rows, columns), zero = nearness.shape, np.float32(0)
-    even, odd = np.zeros((count, 27), np.float32), np.zeros((count, 10), np.float32)
+    even, odd = np.zeros((count, 28), np.float32), np.zeros((count, 10), np.float32)
     for i in range(len(probes)):
         border, dx, dy = probes[i, 0], probes[i, 3], probes[i, 4]
         x = min((probes[i, 1] + (dx > 0)) // 2, columns - 1)
         y = min((probes[i, 2] + (dy > 0)) // 2, rows - 1)
         even[border, 18] += weight[y, x]
+        even[border, 27] += weight[y, x] * nearness[y, x]
         even[border, 19] += weight[y, x] * _soft(min(max(rise[y, x] / noise, -20.0), 20.0))
         even[border, 20] += weight[y, x] * _soft(rise[y, x] * pixels / 4)
         for k in range(len(mismatch)):

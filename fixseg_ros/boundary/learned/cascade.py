@@ -15,7 +15,7 @@ from scipy.special import expit
 from fixseg_ros.boundary.learned.agglomeration import agglomerate
 from fixseg_ros.boundary.learned.features import graph_input
 from fixseg_ros.boundary.learned.graph import RegionGraph
-from fixseg_ros.boundary.learned.surface_evidence import height_over_surface
+from fixseg_ros.boundary.learned.heights import heights_over_surface
 from fixseg_ros.boundary.learned.survey import Survey
 from fixseg_ros.models.committee import GraphCommittee
 from fixseg_ros.models.graph_network import GraphInput, GraphNetwork, Logits
@@ -24,7 +24,7 @@ from fixseg_ros.speed.products import times
 from fixseg_ros.speed.second_core import beside
 
 # Each level's numbers of region, even and odd features.
-SIZES = ((65, 65, 20), (84, 68, 21), (87, 72, 22))
+SIZES = ((69, 70, 20), (95, 75, 21), (98, 79, 22))
 # After each level but the last: the boundary probability under which regions are pooled, and the
 # area in pixels at which they stop growing, so that the background keeps some detail.
 POOLING = ((0.13, 3500.0), (0.25, 20_000.0))
@@ -119,13 +119,15 @@ def next_level(
     )
     objects = answer.object, logits.object.clip(-SUREST, SUREST), surface
     borders = answer.boundary, logits.boundary.clip(-SUREST, SUREST), answer.boundary > 0.5
-    even = np.hstack([graph.even, np.array(borders).T])
+    even = [graph.even, np.array(borders).T]
     odd = np.column_stack([graph.odd, answer.boundary * (2 * answer.owner - 1)])
     regions = [graph.regions, np.array(objects).T]
     if again is not None:
-        heights = height_over_surface(graph, surface)
-        regions += [again.result(), heights]
-    pooled = replace(graph, regions=np.hstack(regions), even=even, odd=odd).pooled(groups)
+        heights, edges = heights_over_surface(graph, survey.edges, surface, answer.object)
+        regions, even = [*regions, again.result(), heights], [*even, edges]
+    pooled = replace(graph, regions=np.hstack(regions), even=np.hstack(even), odd=odd).pooled(
+        groups
+    )
     solid = pooled.regions[:, graph.regions.shape[1]]
     if index == len(POOLING) - 1:
         pooled = _bridged(pooled, solid > 0.5)

@@ -8,12 +8,14 @@ import numpy as np
 
 from fixseg_ros.boundary.learned.graph import RegionGraph
 from fixseg_ros.boundary.learned.region_evidence import (
+    DARKEST,
     HEIGHT,
     LAB,
     NEARNESS,
     NORMAL,
     PALETTE,
     SQUARES,
+    TEXTURE,
     WEIGHT,
 )
 from fixseg_ros.boundary.learned.shape import hull_area, shape_of
@@ -46,6 +48,7 @@ def region_features(graph: RegionGraph) -> np.ndarray:
         *np.sqrt(graph.frame.T / perimeter),
         light,
         *np.log(1 + np.maximum([light2 - light * light, chroma2 - a * a - b * b], 0)),
+        regions[:, TEXTURE.start],
         regions[:, WEIGHT],
         regions[:, HEIGHT] / (regions[:, WEIGHT] + 1e-3),
     ]
@@ -65,7 +68,11 @@ def _length(vectors: np.ndarray) -> np.ndarray:
 def _colour_fit(graph: RegionGraph) -> Columns:
     colour = np.subtract(*_sides(graph, graph.regions[:, LAB].T))
     palette = np.subtract(*_sides(graph, np.sqrt(graph.regions[:, PALETTE].T)))
+    light, *chroma = graph.regions[:, LAB].T
+    tint = np.subtract(*_sides(graph, np.array(chroma) / (light + DARKEST)))
+    texture = np.subtract(*_sides(graph, graph.regions[:, TEXTURE].T))
     even = [np.log(1 + np.abs(colour[0])), np.log(1 + _length(colour[1:])), _length(palette)]
+    even += [np.log(_length(tint) + 0.004), np.abs(texture[0]), _length(texture[1:])]
     return even, [np.arcsinh(colour[0] / 8)]
 
 

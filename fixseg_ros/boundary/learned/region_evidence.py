@@ -14,11 +14,15 @@ from fixseg_ros.speed.kernel import kernel
 # The first columns of a region's evidence, which later steps read by name.
 LAB = slice(0, 3)
 SQUARES = slice(3, 5)  # of lightness and of chroma
-PALETTE = slice(5, 17)  # its shares of twelve broad colours
-WEIGHT = 17  # the trust in its geometry; the next five are multiplied by it
-NEARNESS = 18
-NORMAL = slice(19, 22)
-HEIGHT = 22
+TEXTURE = slice(5, 8)  # the logarithm of its fine contrast, and two terms of that grain's direction
+PALETTE = slice(8, 20)  # its shares of twelve broad colours
+WEIGHT = 20  # the trust in its geometry; the next five are multiplied by it
+NEARNESS = 21
+NORMAL = slice(22, 25)
+HEIGHT = 25
+
+DARKEST = 40.0  # added to L, which then scales with a and b as the light changes
+FINE = 5  # a step in L beyond this is an edge, and counts no more as texture
 
 
 def _palette() -> np.ndarray:
@@ -50,9 +54,11 @@ def colour_evidence(
         for k, table in enumerate((sample.model.lit, sample.model.shaded)):
             tables[:, 2 + k], tables[:, 4 + k] = table, table > ALIKE
     palette, usual = (table_means(labels, parts.count, scene.bins, t) for t in (_PALETTE, tables))
-    light, a, b, light2, chroma2, grain = colours.T
+    light, a, b, light2, chroma2, grain, across, down, slanted = colours.T
+    fine = across + down + 0.5
+    weave = [np.log(fine / (light + DARKEST)), (across - down) / fine, 2 * slanted / fine]
     texture = np.array([light2 - light**2, chroma2 - a * a - b * b, grain, chroma2]).T
-    named = np.hstack([colours[:, :5], palette])
+    named = np.hstack([colours[:, :5], np.array(weave).T, palette])
     return named, np.hstack([np.log(1 + np.maximum(texture, 0)), usual])
 
 
@@ -132,19 +138,24 @@ def map_means(labels: np.ndarray, count: int, maps: np.ndarray) -> np.ndarray:
 
 @kernel
 def _colour_means(runs: np.ndarray, count: int, lab: np.ndarray) -> np.ndarray:
-    """Each superpixel's means of L, a, b, L², chroma² and grain."""
+    """Each superpixel's means of L, a, b, L², chroma², grain, and fine steps three ways."""
     height, width, _ = lab.shape
-    sums, area = np.zeros((count, 6), np.float32), np.zeros(count, np.float32)
+    sums, area = np.zeros((count, 9), np.float32), np.zeros(count, np.float32)
     for run in range(len(runs)):
         here, y, start, stop = runs[run, 0], runs[run, 1], runs[run, 2], runs[run, 3]
         below = min(y + 1, height - 1)
         lights = reds = yellows = light2 = chroma2 = grain = seen = np.int64(0)
+        across = down = slanted = np.int64(0)
         for x in range(start + (stop - start + 1) % 2 * (y % 2), stop, 2):
             light, a, b = np.int64(lab[y, x, 0]), lab[y, x, 1] - 128, lab[y, x, 2] - 128
             lights, reds, yellows, seen = lights + light, reds + a, yellows + b, seen + 1
             light2, chroma2 = light2 + light * light, chroma2 + a * a + b * b
-            grain += abs(lab[y, min(x + 1, width - 1), 0] - light) + abs(lab[below, x, 0] - light)
-        for k, total in enumerate((lights, reds, yellows, light2, chroma2, grain)):
+            dx, dy = lab[y, min(x + 1, width - 1), 0] - light, lab[below, x, 0] - light
+            grain += abs(dx) + abs(dy)
+            across, down = across + min(abs(dx), FINE), down + min(abs(dy), FINE)
+            slanted += np.sign(dx * dy) * min(abs(dx), abs(dy), FINE)
+        totals = lights, reds, yellows, light2, chroma2, grain, across, down, slanted
+        for k, total in enumerate(totals):
             sums[here, k] += total
         area[here] += seen
     return _averaged(sums, area)

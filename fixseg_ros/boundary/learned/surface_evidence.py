@@ -7,8 +7,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from fixseg_ros.boundary.learned.graph import RegionGraph
-from fixseg_ros.boundary.learned.region_evidence import NEARNESS, WEIGHT, soft, table_means
+from fixseg_ros.boundary.learned.region_evidence import TEXTURE, table_means
 from fixseg_ros.boundary.surface import BLACK, SurfaceModel, histogram
 from fixseg_ros.speed.shortcuts import every
 
@@ -27,59 +26,50 @@ class ColourMap:
 
 
 def surface_evidence(
-    colours: ColourMap, lab: np.ndarray, centres: np.ndarray, chance: np.ndarray
+    colours: ColourMap, looks: np.ndarray, centres: np.ndarray, chance: np.ndarray
 ) -> np.ndarray:
     """How each superpixel differs from the surface, overall and nearby, and where it lies on it.
 
     Args:
-        lab: (n, 3) the superpixels' colours.
+        looks: (n, ...) the superpixels' evidence, as far as TEXTURE at least.
         centres: (n, 2) their (x, y), from the image's centre.
         chance: (n,) each one's float32 chance of being bare surface.
     """
     labels, bins = colours.labels, colours.bins
     counts = histogram(every(2, bins), chance.take(every(2, labels)))
     model, share = SurfaceModel.from_histogram(counts), (counts + 0.1) / (colours.counts + 0.2)
-    overall = table_means(labels, len(lab), bins, np.column_stack([model.lit, model.shaded, share]))
+    overall = table_means(
+        labels, len(looks), bins, np.column_stack([model.lit, model.shaded, share])
+    )
     cells = every(CELL // 2, labels)
     places = (centres + labels.shape[::-1]) / CELL + 0.5
     x, y = np.minimum(places, np.array(cells.shape[::-1]) - 1).astype(int).T
     at = y * cells.shape[1] + x
-    columns = *_contrast(cells, lab, chance, at), *_placement(chance.take(cells), at)
+    columns = *_contrast(cells, looks, chance, at), *_placement(chance.take(cells), at)
     return np.hstack([overall, np.array(columns, np.float32).T])
 
 
-def height_over_surface(graph: RegionGraph, chance: np.ndarray) -> np.ndarray:
-    """Heights above a plane fitted to the surface itself, in case the geometry chose another."""
-    weight, focal = graph.regions[:, WEIGHT], graph.scene[0]
-    nearness = graph.regions[:, NEARNESS] / (weight + 1e-6)
-    rays = np.array([*graph.moments.T[:2] / focal, np.ones(len(weight))])
-    votes = pull = chance * weight * weight * graph.area
-    for _ in range(4):
-        pulled = rays * pull
-        plane = np.linalg.solve(pulled @ rays.T + 1e-3 * np.eye(3), pulled @ nearness)
-        rise = (nearness - plane @ rays) * (weight > 0)
-        pull = votes / (1 + np.square(rise / (pull @ np.abs(rise) / (pull.sum() + 1e-9) + 1e-6)))
-    height = soft(rise, focal / 4 / max(np.linalg.norm(plane), 0.05))
-    return np.column_stack([height, weight * height])
-
-
 def _contrast(
-    cells: np.ndarray, lab: np.ndarray, chance: np.ndarray, at: np.ndarray
+    cells: np.ndarray, looks: np.ndarray, chance: np.ndarray, at: np.ndarray
 ) -> list[np.ndarray]:
-    """In each neighbourhood: the change of light and of hue from the surface, and its share."""
-    light = lab[:, :1] + np.float32(2 * BLACK)
-    tint = np.hstack([np.log(light), lab[:, 1:] / light, np.ones_like(light)])
+    """In each neighbourhood: how light, hue and texture differ from the surface's, and its share.
+
+    A shadow changes only the first.
+    """
+    light = looks[:, :1] + np.float32(2 * BLACK)
+    tint = np.hstack([np.log(light), looks[:, 1:3] / light, looks[:, TEXTURE], np.ones_like(light)])
     weighted = (tint * chance[:, None]).take(cells, axis=0)
-    around = np.array(cv2.mean(weighted), np.float32)[:, None]
-    around /= around[3] + 1e-6
+    around = weighted.reshape(-1, 7).mean(axis=0)[:, None]
+    around /= around[-1] + 1e-6
     columns = []
     for side in NEIGHBOURHOODS:
         blurred = cv2.blur(cv2.blur(weighted, (side, side)), (side, side))
-        nearby = blurred.reshape(-1, 4).take(at, axis=0).T.copy()
-        around = (nearby + 0.02 * around) / (nearby[3] + 0.02)
-        light, a, b, _ = tint.T - around
-        columns += [np.arcsinh(8 * light), np.log(np.sqrt(a * a + b * b) + 0.004), nearby[3]]
-    return columns
+        nearby = blurred.reshape(-1, 7).take(at, axis=0).T.copy()
+        around = (nearby + 0.02 * around) / (nearby[-1] + 0.02)
+        light, a, b, grain, upright, slanted, _ = tint.T - around
+        columns += [np.arcsinh(8 * light), np.log(np.sqrt(a * a + b * b) + 0.004), nearby[-1]]
+    richer = (a * around[1] + b * around[2]) / (np.hypot(around[1], around[2]) + 0.02)
+    return [*columns, np.arcsinh(50 * richer), grain, np.hypot(upright, slanted)]
 
 
 def _placement(chance: np.ndarray, at: np.ndarray) -> list[np.ndarray]:

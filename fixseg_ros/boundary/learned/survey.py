@@ -10,7 +10,6 @@ from fixseg_ros.boundary.learned.border_evidence import border_evidence
 from fixseg_ros.boundary.learned.graph import RegionGraph
 from fixseg_ros.boundary.learned.junctions import Junctions
 from fixseg_ros.boundary.learned.region_evidence import (
-    LAB,
     colour_evidence,
     map_means,
     shape_evidence,
@@ -36,17 +35,18 @@ class Survey:
 
     Attributes:
         bare: (n,) a first guess at each one's chance of being bare surface.
+        edges: (2, m) the trust in each border's own nearness, and that nearness.
     """
 
     graph: RegionGraph
     junctions: Junctions
     colours: ColourMap
     bare: np.ndarray
+    edges: np.ndarray
 
     def against_surface(self, chance: np.ndarray) -> np.ndarray:
         """How each superpixel's colour differs from the surface's, given its chance of being it."""
-        lab, centres = self.graph.regions[:, LAB], self.graph.moments[:, :2]
-        return surface_evidence(self.colours, lab, centres, chance)
+        return surface_evidence(self.colours, self.graph.regions, self.graph.moments[:, :2], chance)
 
 
 def survey(
@@ -65,9 +65,9 @@ def survey(
     named, look = colour_evidence(parts, labels, picture, sample)
     colours = ColourMap(labels, picture.colours.bins, picture.colours.counts)
     bare = map_means(every(2, labels), parts.count, chance.result()[None])
-    contrast = surface_evidence(colours, named[:, LAB], moments[:, :2], bare[:, 0] ** 2)
+    contrast = surface_evidence(colours, named, moments[:, :2], bare[:, 0] ** 2)
 
-    ends = junctions.result()
+    ends, (even, odd, edges) = junctions.result(), borders.result()
     regions = np.hstack([named, solids.result(), look, bare, contrast])
     graph = RegionGraph(
         area,
@@ -77,10 +77,11 @@ def survey(
         regions,
         parts.pairs,
         parts.lengths,
-        *borders.result(),
+        even,
+        odd,
         _scene(geometry, relief, sample is not None),
     )
-    return parts, Survey(graph, ends, colours, bare[:, 0])
+    return parts, Survey(graph, ends, colours, bare[:, 0], edges)
 
 
 def _surface_chance(colours: SceneColours, geometry: Geometry, sample: Sample | None) -> np.ndarray:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from fixseg_ros.errors import InputError
-from fixseg_ros.evaluation.rendering import containers, mesh, oddments
+from fixseg_ros.evaluation.rendering import containers, hardware, mesh, oddments
 from fixseg_ros.evaluation.rendering.prints import Palette
 from fixseg_ros.evaluation.rendering.world import Body, Part
 
@@ -16,6 +16,7 @@ SHAPES: dict[str, Callable[[Generator, Palette], list[Part]]] = {
     'carton': containers.carton,
     'book': containers.book,
     'can': containers.can,
+    'tin': containers.tin,
     'bottle': containers.bottle,
     'cone': containers.cone,
     'block': containers.block,
@@ -34,6 +35,8 @@ SHAPES: dict[str, Callable[[Generator, Palette], list[Part]]] = {
     'tool': oddments.tool,
     'figure': oddments.figure,
     'gadget': oddments.gadget,
+    'casting': hardware.casting,
+    'creature': hardware.creature,
 }
 
 

@@ -10,6 +10,8 @@ from fixseg_ros.evaluation.rendering.pigments import near_colour, pick, spread
 from fixseg_ros.evaluation.rendering.prints import Palette
 from fixseg_ros.evaluation.rendering.world import Material, Part
 
+_RIDGES = (0, 0.3, 0.45, 0.55, 0.65, 0.75, 0.85, 0.93)  # of a tin's radius
+
 
 def carton(rng: Generator, colours: Palette) -> list[Part]:
     """A box that stands or lies; printed or plain, sometimes with a lid or a cap."""
@@ -64,6 +66,27 @@ def can(rng: Generator, colours: Palette) -> list[Part]:
         (mesh.disc(radius - 0.003, height - 0.003), lid),
         *_drum(lip, 0, 0.003, ends),
     ]
+
+
+def tin(rng: Generator, colours: Palette) -> list[Part]:
+    """A tin or a tub with rounded corners, whose ringed lid is unlike its sides."""
+    half, height = rng.uniform((0.035, 0.025), (0.06, 0.045)), rng.uniform(0.03, 0.1)
+    lid = finishes.steel(rng) if rng.random() < 0.6 else finishes.plain(rng, colours[1])
+    ridges = [(radius, height - 0.003 - 0.002 * (n % 2)) for n, radius in enumerate(_RIDGES)]
+    parts = [
+        (
+            mesh.lathe([(1, height - 0.004), (rng.uniform(0.85, 1), 0)], 2),
+            finishes.printed(rng, colours),
+        ),
+        (mesh.lathe([*ridges, (0.97, height), (1.03, height), (1.03, height - 0.004)]), lid),
+    ]
+    power = spread(rng, 2, 6)
+    for piece, _ in parts:
+        plan = piece[..., :2]
+        plan *= np.linalg.norm(plan, 2, -1, True) / np.linalg.norm(plan, power, -1, True) * half
+        piece[..., 3:5] /= half
+        piece[..., 3:6] /= np.linalg.norm(piece[..., 3:6], axis=-1, keepdims=True)
+    return parts
 
 
 def bottle(rng: Generator, colours: Palette) -> list[Part]:

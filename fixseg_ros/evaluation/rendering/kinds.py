@@ -16,9 +16,23 @@ _ANY_SHAPE = dict.fromkeys(SHAPES, 1.0) | {
     'bottle': 2,
     'fruit': 2,
     'book': 2,
+    'casting': 3,
+    'creature': 1.5,
+    'tin': 1.5,
+    'tool': 1.5,
 }
-_BULKY = {'carton': 6, 'can': 4, 'bottle': 2, 'ball': 2, 'fruit': 2, 'lump': 1, 'cone': 1}
-_BULKY |= {'mug': 1, 'cup': 1, 'bowl': 1, 'book': 1, 'figure': 1, 'block': 4}
+_BULKY: dict[str, float] = {
+    'carton': 6,
+    'can': 4,
+    'bottle': 2,
+    'ball': 2,
+    'fruit': 2,
+    'lump': 1,
+    'cone': 1,
+}
+_BULKY |= {'mug': 1, 'cup': 1, 'bowl': 1, 'book': 1, 'figure': 1, 'block': 4, 'casting': 1.5}
+_STACKABLE: dict[str, float] = {'carton': 11, 'can': 6, 'tin': 2, 'book': 2, 'bowl': 1, 'plate': 1}
+_STACKABLE |= {'mug': 1, 'cone': 0.7, 'bottle': 1.5, 'tool': 0.7}
 _THIN = {'pen': 7, 'cutlery': 6, 'scissors': 4, 'fruit': 5, 'banana': 2, 'plate': 3, 'book': 3}
 _TABLES = dict.fromkeys(SURFACES, 1.0) | {
     'wood': 7,
@@ -45,6 +59,7 @@ class Kind:
         surfaces: The odds of each surface.
         crowding: The chance that an object is put on or against another.
         reach: The share of the view over which objects are scattered; over 1 crops many.
+        peeping: The chance that an object is a small one, partly hidden behind another.
         roominess: Of how many random places an object takes the emptiest.
         edge: The chance that the surface is a table with a room around it.
         glare: The chance of a lamp mirrored in the surface.
@@ -62,6 +77,7 @@ class Kind:
     surfaces: Mapping[str, float] = field(default_factory=lambda: _TABLES)
     crowding: Range = (-0.2, 0.8)
     reach: Range = (0.5, 1.05)
+    peeping: float = 0.05
     roominess: int = 3
     edge: float = 0.7
     glare: float = 0.25
@@ -80,6 +96,7 @@ RECIPES = {
         surfaces=dict.fromkeys(SURFACES, 1.0),
         crowding=(0, 0.1),
         reach=(0.7, 0.8),
+        peeping=0,
         edge=0,
         glare=0,
         harshness=0.25,
@@ -107,7 +124,7 @@ RECIPES = {
         count=(2, 14),
         scale=1.15,
         extent=(50, 260),
-        shapes={'carton': 11, 'can': 6, 'book': 2, 'bowl': 1, 'mug': 1, 'cone': 0.7, 'bottle': 1},
+        shapes=_STACKABLE,
         crowding=(0.85, 1.2),
         reach=(0.25, 0.6),
         glare=0.1,
@@ -122,6 +139,7 @@ RECIPES = {
         surfaces=dict.fromkeys(SURFACES, 1.0) | {'wood': 3, 'plain': 2},
         crowding=(0, 0.3),
         reach=(0.3, 0.7),
+        peeping=0.15,
         roominess=1,
         edge=0.35,
         glare=0.1,

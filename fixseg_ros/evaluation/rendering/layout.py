@@ -17,7 +17,9 @@ from fixseg_ros.evaluation.rendering.world import Body, Pose
 
 _LYING = {'can': 0.2, 'bottle': 0.2, 'cup': 0.1}  # the chance that a shape lies on its side
 _HOLLOW = ('bowl', 'plate')
-_FLAT_TOPPED = ('carton', 'book', 'can', 'cone')
+_FLAT_TOPPED = ('carton', 'book', 'can', 'tin', 'cone', 'plate')
+_SMALL = {'block': 4, 'ball': 2, 'fruit': 1, 'lump': 1, 'can': 1, 'carton': 1}
+_PEEPER = (22, 65)  # px: the extent of a small thing behind another
 _EMPTY = 0.03  # the share of scenes with no object
 _CROPPED = 0.3  # the chance of keeping an object whose top leaves the view
 _TRIES = 12
@@ -73,8 +75,11 @@ def arrange(rng: Generator, kind: Kind, field: Field, surface_colour: np.ndarray
         name = pick(rng, kind.shapes)
         mate = int(rng.integers(len(placed))) if placed and rng.random() < crowding else None
         if mate is not None and names[mate] in _HOLLOW and rng.random() < 0.5:
-            name = pick(rng, {'fruit': 3, 'ball': 1, 'cup': 1})
-        if mate is None:
+            name = pick(rng, {'fruit': 3, 'ball': 1, 'cup': 1, 'carton': 1})
+        peeps = mate is None and bool(placed) and rng.random() < kind.peeping
+        if peeps:
+            name, place = pick(rng, _SMALL), _behind(rng, field, placed[rng.integers(len(placed))])
+        elif mate is None:
             place = _free_spot(rng, field, reach, placed, kind.roominess)
         else:
             place = placed[mate].cell * CELL
@@ -87,7 +92,7 @@ def arrange(rng: Generator, kind: Kind, field: Field, surface_colour: np.ndarray
         else:
             pixels = np.ptp(body.bounds, axis=0).max() * field.pixels_a_metre(place)
             wanted = np.clip(pixels * kind.scale * spread(rng, 0.75, 1.3), *kind.extent)
-            body = resized(body, wanted / pixels)
+            body = resized(body, (spread(rng, *_PEEPER) if peeps else wanted) / pixels)
         yaw = heading + 90 * rng.integers(4) + rng.normal(0, 2) if aligned else rng.uniform(0, 360)
         body = replace(body, rotation=mesh.turn('z', yaw))
         if mate is None:
@@ -130,6 +135,16 @@ def _free_spot(
     taken = np.array([cast.cell * CELL for cast in placed])
     scale = field.pixels_a_metre
     return max(usable, key=lambda spot: np.hypot(*(taken - spot).T).min() * scale(spot) ** 2)
+
+
+def _behind(rng: Generator, field: Field, front: Cast) -> np.ndarray:
+    """The place on the surface that the rim of a body just hides."""
+    cells = np.argwhere(np.isfinite(front.top))
+    points = np.column_stack([(cells[:, ::-1] + front.corner) * CELL, front.top[tuple(cells.T)]])
+    eye = field.pose.position
+    hidden = eye[:2] + (points[:, :2] - eye[:2]) * eye[2] / (eye[2] - points[:, 2:])
+    away = -eye[:2] / (np.hypot(*eye[:2]) + 1e-6) + rng.normal(0, 0.8, 2)
+    return hidden[np.argmax(hidden @ away)] - 0.012 * away
 
 
 def _crowd(

@@ -23,6 +23,7 @@ from fixseg_ros.evaluation.rendering.world import Body, Light, Material, box, pl
 
 _HARD = ('wood', 'plain', 'tiled', 'speckled', 'marble')  # the surfaces that can shine
 _CLUTTER = {'carton': 5, 'can': 1, 'lump': 2, 'figure': 2, 'tool': 1, 'gadget': 1, 'cup': 1}
+_BUSY = 0.4  # the share of rooms with small clutter close around the table
 _WALL_HEIGHT = 5.0
 _LOW_LAMP = 0.35  # the share of scenes with long, hard shadows
 
@@ -65,8 +66,9 @@ def room_around_table(rng: Generator, limits: np.ndarray, eye: np.ndarray) -> li
     room = np.array([np.minimum(room[0], eye[:2] - 0.5), np.maximum(room[1], eye[:2] + 0.5)])
     bodies += walls(rng, room, -drop)
     ahead = -eye[:2] / (np.hypot(*eye[:2]) + 0.1)
-    for _ in range(rng.integers(0, 22)):
-        at, extent = ahead * 0.9 + rng.normal(0, 0.9, 2), spread(rng, 0.2, 0.9)
+    near = 0.55 if rng.random() < _BUSY else 1
+    for _ in range(round(rng.integers(0, 22) / near**2)):
+        at, extent = near * (ahead + rng.normal(0, 0.9, 2)), near * spread(rng, 0.2, 0.9)
         clear = (np.abs(at - centre) - size / 2).max() > 0.7 * extent
         if (
             clear
@@ -139,7 +141,7 @@ def _cast(rng: Generator, harshness: float) -> np.ndarray:
 
 
 def _clutter(rng: Generator, extent: float) -> Body:
-    colours = prints.palette(rng, any_colour(rng) * rng.uniform(0.4, 1))
+    colours = prints.palette(rng, any_colour(rng) * rng.uniform(0.5, 1))
     if rng.random() < 0.3:  # a stool
         look, side = finishes.plain(rng, colours[0]), 0.3 * extent
         seat = mesh.cuboid((0.7 * extent, 0.7 * extent, 0.04), (0, 0, 0.7 * extent))

@@ -1,4 +1,4 @@
-"""Things that look like objects and are not: prints on the surface, and glare."""
+"""Things that look like objects and are not: prints and sheets on the surface, and glare."""
 
 from __future__ import annotations
 
@@ -8,22 +8,48 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from fixseg_ros.evaluation.rendering import prints
-from fixseg_ros.evaluation.rendering.pigments import any_colour, ink, spread
-from fixseg_ros.evaluation.rendering.world import World
+from fixseg_ros.evaluation.rendering import mesh, prints
+from fixseg_ros.evaluation.rendering.pigments import any_colour, ink, near_colour, spread
+from fixseg_ros.evaluation.rendering.world import Material, Part, World
 from fixseg_ros.recordings.scene import Shot
+from fixseg_ros.scaling import resize_nearest
 
+SHEETS = 0.4  # the share of printed worlds
 CLEARANCE = 13  # px around a real object, whose label may be a few pixels off
 
 
 def printed_world(world: World, rng: Generator) -> World:
-    """The world with marks scattered over its surface."""
+    """The world with marks scattered over its surface, or with sheets lying on it."""
+    if rng.random() < SHEETS:
+        under = [body.position[:2] for body in world.objects[: int(rng.integers(1, 4))]] or [(0, 0)]
+        sheets = [_sheet(rng, world, at, layer) for layer, at in enumerate(under)]
+        return replace(world, surface=replace(world.surface, parts=[*world.surface.parts, *sheets]))
     ((top, look),) = world.surface.parts
     texture = look.texture.copy()
     _scatter(texture, rng, int(rng.integers(6, 25)), len(texture) * 0.04)
     return replace(
         world, surface=replace(world.surface, parts=[(top, replace(look, texture=texture))])
     )
+
+
+def _sheet(rng: Generator, world: World, at: mesh.Vector, layer: int) -> Part:
+    """Paper, a mat or a strip, too thin to grasp, that lies under or beside the place `at`."""
+    colour = near_colour(rng, np.full(3, 225.0)) if rng.random() < 0.55 else any_colour(rng)
+    colours, texture = prints.palette(rng, colour), prints.skin(rng, colour, 128)
+    if (chance := rng.random()) < 0.3:
+        cells = np.pad(rng.random((rng.integers(3, 7),) * 2) < 0.35, 1)[..., None]
+        side, (x, y) = int(rng.integers(40, 80)), rng.integers(8, 40, 2)
+        marker = np.where(cells, colour, 25).astype(np.uint8)
+        texture[y : y + side, x : x + side] = resize_nearest(marker, (side, side))
+    elif chance < 0.6:
+        for row in range(20, 120, int(rng.integers(10, 50))):
+            prints.word(rng, texture, colours[3], np.array([10, row]), rng.uniform(5, 12))
+    width, length = spread(rng, 0.12, 0.3), spread(rng, 0.2, 0.6)
+    sheet = mesh.quad((-width / 2, length / 2, 0), (width, 0, 0), (0, -length, 0))
+    centre = np.add(at, rng.normal(0, 0.1, 2)) - world.surface.position[:2]
+    sheet = mesh.moved(sheet, (*centre, 2e-4 * (layer + 1)), mesh.turn('z', rng.uniform(0, 180)))
+    sheet[..., :2] = sheet[..., :2].clip(*world.surface.bounds[:, :2])
+    return sheet, Material(texture)
 
 
 def printed_still(shot: Shot, rng: Generator) -> Shot:

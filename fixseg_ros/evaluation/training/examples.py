@@ -22,21 +22,23 @@ from fixseg_ros.recordings.scene import Scene, Shot, as_source
 
 # Rendered scenes below this seed are never trained on, so tests and reports can use them.
 FIRST_SEED = 1_000_000
-KIND_ODDS = {'table': 0.28, 'pile': 0.2, 'blocks': 0.24, 'flat': 0.08, 'paper': 0.1, 'drive': 0.1}
+KIND_ODDS = {'table': 0.36, 'pile': 0.2, 'blocks': 0.22, 'flat': 0.07, 'paper': 0.07, 'drive': 0.08}
 UNSAMPLED = 0.3  # the share of examples with no surface sample
-STEREO = 0.2  # the share of rendered scenes that also give a stereo example
-DEPTH = 0.7  # ... and a depth example
+STEREO = 0.15  # the share of rendered scenes that also give a stereo example
+DEPTH = 0.6  # ... and a depth example
 PARKED = (
     0.35  # the share of scenes without prints that also give an example with no geometry at all
 )
 RECOLOURED = 0.4  # the share of rendered scenes that are altered as real ones are
 PRINTED = 0.25  # ... of scenes that get prints which the sample does not show
 GLARING = 0.15  # ... and of rendered ones that get more glare
-TRAVELLED = 0.6  # the share of rendered scenes in which the camera has built up a baseline
-BASELINES = (12.0, 80.0)  # px by which that has moved the view
+TRAVELLED = 0.75  # the share of rendered scenes in which the camera has built up a baseline
+BASELINES = (5.0, 80.0)  # px by which that has moved the view
 RESURFACED = 0.45  # the share of real stills that get another surface
 GENTLE = 0.4  # ... and that move as little as a hand-held camera does
 GENTLE_SHARES = (0.08, 0.6)  # of the usual simulated motion
+LEAST_FOR_PRINTS = 0.35  # ... with less, a print cannot be told from an object
+AS_STILL = 0.4  # the share of draws from a video with depth that take one frame as a still
 LONGEST_RUN = 20  # frames that a real video's example may span
 
 
@@ -84,8 +86,10 @@ def real_examples(scene: Scene, labelled: Sequence[int], seed: int) -> Iterator[
     rng = np.random.default_rng(seed)
     last = int(rng.choice(labelled))
     # A video is as good played backwards, so the run may start on either side.
-    first = rng.integers(max(last - LONGEST_RUN, 0), min(last + LONGEST_RUN + 1, len(scene.shots)))
-    run = np.linspace(first, last, min(abs(last - int(first)), 3) + 1).round().astype(int)
+    span = max(last - LONGEST_RUN, 0), min(last + LONGEST_RUN + 1, len(scene.shots))
+    first = int(rng.integers(*span))
+    first = last if rng.random() < AS_STILL and scene.shots[last].frame.depth is not None else first
+    run = np.linspace(first, last, min(abs(last - first), 3) + 1).round().astype(int)
     shots = reframe([scene.shots[int(index)] for index in run], rng)
     depth, printed = shots[-1].frame.depth, False
     if len(shots) == 1 and depth is not None and (np.isfinite(depth) & (depth > 0)).any():
@@ -94,7 +98,8 @@ def real_examples(scene: Scene, labelled: Sequence[int], seed: int) -> Iterator[
             scene = replace(scene, surface=sample)
         if printed := rng.random() < PRINTED:
             shots = [printed_still(shots[0], rng)]
-        share = spread(rng, *GENTLE_SHARES) if rng.random() < GENTLE and not printed else 1.0
+        share = spread(rng, *GENTLE_SHARES) if rng.random() < GENTLE else 1.0
+        share = max(share, LEAST_FOR_PRINTS * printed)
         shots = [glide(replace(scene, shots=shots), seed, share).shots[0], shots[-1]]
     shots[-1] = roughen(shots[-1], rng)
     yield from _examples(recolour(replace(scene, shots=shots), rng), rng, printed)

@@ -6,29 +6,34 @@ from collections.abc import Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 
 import numpy as np
-from tqdm import tqdm
 
-from fixseg_ros.boundary.learned.cascade import Level, first_level, next_level, verdict
+from fixseg_ros.boundary.learned.cascade import SIZES, Level, first_level, next_level, verdict
 from fixseg_ros.boundary.learned.survey import Survey, survey
 from fixseg_ros.evaluation.training.examples import Example
-from fixseg_ros.evaluation.training.graph_fit import BATCH, Lesson, fit_graph_network
+from fixseg_ros.evaluation.training.graph_fit import Lesson, fit_graph_network
 from fixseg_ros.evaluation.training.regression import fit_network
+from fixseg_ros.evaluation.training.shelf import Shelved
 from fixseg_ros.evaluation.training.truth import Truth, lesson, true_f
 from fixseg_ros.models.graph_network import FEATURES, GraphNetwork
+from fixseg_ros.models.network import Network
+from fixseg_ros.models.weights import Weights
 from fixseg_ros.segmentation.growth import grow
 from fixseg_ros.selection.figures import GOODNESS_SIZES, measures
 
-EPOCHS = (8, 6, 5)  # for each level
-VARIANTS = 2  # later levels see each example pooled in this many ways
+FITS = 2  # each starts from its own random weights, on its own core
+EPOCHS = (4, 3, 3)  # for each level. The later ones see each example as every fit pooled it
 POOLING_SPREAD = 0.45  # of the logarithm of the pooling limit
-GOODNESS_STEPS = 8000
+GOODNESS_STEPS = 10_000
+GOODNESS_DECAY = 0.05
+CHUNK = 64  # cases that a worker takes at once
 
 
 @dataclass(frozen=True, eq=False)
 class Case:
-    """All that fitting needs of an example, in a tenth of the memory."""
+    """All that fitting needs of an example, in a third of the space."""
 
     survey: Survey
     truth: Truth
@@ -42,60 +47,97 @@ class Case:
 
 
 def fit_fused(
-    cases: Sequence[Case], seed: int, pool: Executor, epochs: Sequence[int] = EPOCHS
-) -> dict[str, np.ndarray]:
-    """The arrays of each level's network and of the goodness network."""
-    arrays: dict[str, np.ndarray] = {}
+    cases: Sequence[Shelved[Case]],
+    seed: int,
+    workers: Executor,
+    start: Sequence[Weights] = (),
+    epochs: Sequence[int] = EPOCHS,
+) -> list[dict[str, np.ndarray]]:
+    """Each fit's arrays: from nothing, or by going on from the `start` fits.
+
+    What is made of each case is shelved beside it.
+    """
+    starts: Sequence[Weights | None] = start or [None] * FITS
+    count = len(starts)
+    fits: list[dict[str, np.ndarray]] = [{} for _ in range(count)]
     rng = np.random.default_rng(seed)
-    # The first level's features are large and quick to make, so they are not kept.
-    levels: Sequence[Level | None] = [None] * len(cases)
+    lessons = list(workers.map(_first_lesson, cases, chunksize=CHUNK))
     for index, passes in enumerate(epochs):
-        lessons = list(pool.map(_lesson, cases, levels))
-        with tqdm(
-            total=passes * len(lessons) // BATCH, desc='boundary network', disable=None
-        ) as bar:
-            network = fit_graph_network(lessons, passes, seed + index, pool, lambda _: bar.update())
-        del lessons
-        arrays |= {f'level{index}/{name}': array for name, array in network.parameters.items()}
-        if index == 0:
-            cases, levels = [*cases] * VARIANTS, [*levels] * VARIANTS
+        name = f'level{index}'
+        earlier = [fit and GraphNetwork.load(fit, name, SIZES[index]) for fit in starts]
+        fit = partial(fit_graph_network, lessons, passes)
+        seeds, captions = rng.integers(2**32, size=count), [name] + [None] * (count - 1)
+        networks = list(workers.map(fit, seeds, earlier, captions))
+        for arrays, network in zip(fits, networks, strict=True):
+            arrays |= {f'{name}/{part}': array for part, array in network.parameters.items()}
         if index < len(epochs) - 1:
-            eagerness = np.exp(rng.normal(0, POOLING_SPREAD, len(cases))).tolist()
-            pooled = list(pool.map(partial(_advance, network, index), cases, levels, eagerness))
-            levels = pooled
-    return arrays | fit_goodness(cases, pooled, network, seed)
+            eagerness = np.exp(rng.normal(0, POOLING_SPREAD, (len(cases), count))).tolist()
+            made = workers.map(
+                partial(_advance, networks, index), cases, eagerness, chunksize=CHUNK
+            )
+            lessons = [each for some in made for each in some]
+
+    tables = workers.map(partial(_hypotheses, networks), cases, chunksize=CHUNK)
+    table = Shelved.of(np.vstack(list(tables)), _beside(cases[0], 'hypotheses'))
+    judges = [fit and Network.load(fit, 'goodness', GOODNESS_SIZES) for fit in starts]
+    fitted = workers.map(partial(_fit_goodness, table), rng.integers(2**32, size=count), judges)
+    return [arrays | judge.arrays('goodness') for arrays, judge in zip(fits, fitted, strict=True)]
 
 
-def _lesson(case: Case, level: Level | None) -> Lesson:
-    return lesson(_halved(level or first_level(case.survey)), case.truth, case.survey.graph.pairs)
+def _beside(case: Shelved[Case], name: str) -> Path:
+    return case.path.with_name(f'{case.path.name}.{name}')
+
+
+def _level(case: Shelved[Case], fit: int) -> Shelved[Level]:
+    """The case as far as this fit has pooled it."""
+    return Shelved(_beside(case, f'level{fit}'))
+
+
+def _lesson(case: Case, level: Level, path: Path) -> Shelved[Lesson]:
+    return Shelved.of(lesson(level, case.truth, case.survey.graph.pairs), path)
+
+
+def _first_lesson(shelved: Shelved[Case]) -> Shelved[Lesson]:
+    case = shelved()
+    return _lesson(case, _halved(first_level(case.survey)), _beside(shelved, 'lesson0'))
 
 
 def _advance(
-    network: GraphNetwork, index: int, case: Case, level: Level | None, eagerness: float
-) -> Level:
-    level = level or first_level(case.survey)
-    return _halved(next_level(case.survey, level, network(level.features), index, eagerness))
+    networks: Sequence[GraphNetwork], index: int, shelved: Shelved[Case], eagerness: Sequence[float]
+) -> list[Shelved[Lesson]]:
+    """Pool a case as each fit would at level `index`."""
+    case, lessons = shelved(), []
+    first = None if index else first_level(case.survey)
+    for fit, network in enumerate(networks):
+        level = first or _level(shelved, fit)()
+        level = next_level(case.survey, level, network(level.features), index, eagerness[fit])
+        level = _halved(level)
+        Shelved.of(level, _level(shelved, fit).path)
+        lessons.append(_lesson(case, level, _beside(shelved, f'lesson{fit}')))
+    return lessons
 
 
 def _halved(level: Level) -> Level:
     """With its features as float16, which is precise enough and saves gigabytes."""
-    halves = {
-        name: getattr(level.features, name).astype(np.float16, copy=False) for name in FEATURES
-    }
+    halves = {name: getattr(level.features, name).astype(np.float16) for name in FEATURES}
     return replace(level, features=replace(level.features, **halves))
 
 
-def fit_goodness(
-    cases: Sequence[Case], levels: Sequence[Level], network: GraphNetwork, seed: int
-) -> dict[str, np.ndarray]:
-    """Fit the prediction of F, on the hypotheses from a fixation in every region."""
-    features, targets = [], []
-    for case, level in zip(cases, levels, strict=True):
+def _hypotheses(networks: Sequence[GraphNetwork], shelved: Shelved[Case]) -> np.ndarray:
+    """A row for each hypothesis from a fixation in every region: its measures, then its true F."""
+    truth, rows = shelved().truth, []
+    for fit, network in enumerate(networks):
+        level = _level(shelved, fit)()
         judged = verdict(level, network(level.features))
         members = grow(judged, np.arange(len(judged.object))).members
-        f, counts = true_f(members, level, case.truth)
-        features.append(measures(members[counts], judged))
-        targets.append(f[counts])
-    hidden = GOODNESS_SIZES[1:-1]
-    fitted = fit_network(np.vstack(features), np.concatenate(targets), hidden, seed, GOODNESS_STEPS)
-    return fitted.arrays('goodness')
+        f, counts = true_f(members, level, truth)
+        rows.append(np.column_stack([measures(members[counts], judged), f[counts]]))
+    return np.vstack(rows).astype(np.float32)
+
+
+def _fit_goodness(table: Shelved[np.ndarray], seed: int, start: Network | None) -> Network:
+    rows = table()
+    steps = min(GOODNESS_STEPS, len(rows) // 16 + 100)
+    return fit_network(
+        rows[:, :-1], rows[:, -1], GOODNESS_SIZES[1:-1], seed, steps, GOODNESS_DECAY, start
+    )

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import Executor
+from copy import deepcopy
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import expit
+from tqdm import tqdm
 
-from fixseg_ros.evaluation.training.adam import Adam
+from fixseg_ros.evaluation.training.soap import Soap
 from fixseg_ros.models.graph_network import (
     FEATURES,
     ROUNDS,
@@ -20,9 +21,13 @@ from fixseg_ros.models.graph_network import (
 from fixseg_ros.speed.kernel import kernel
 from fixseg_ros.speed.products import crossed, times
 
-BATCH = 4  # graphs
-RATE = 0.004
-DECAY = 0.08
+BATCH = 8  # graphs
+RATE = 0.005
+LIFETIMES = 4.0  # how many times over the weights decay in the course of a fit
+MOST_DECAY = 0.6
+GOING_ON = (0.002, 0.1)  # the rate and the decay for weights that are fitted already
+DROPPED = 0.03  # the share of the features hidden from each lesson
+SAMPLE = 1000  # lessons from which the features are standardised
 LARGEST_GRADIENT = 1.0
 OUTPUTS = ('object', 'surface', 'boundary', 'owner')
 
@@ -37,37 +42,40 @@ class Lesson:
 
 
 def fit_graph_network(
-    lessons: Sequence[Lesson],
+    lessons: Sequence[Callable[[], Lesson]],
     epochs: int,
     seed: int,
-    pool: Executor,
-    progress: Callable[[float], object],
+    start: GraphNetwork | None = None,
+    caption: str | None = None,
 ) -> GraphNetwork:
-    """Fit by least weighted cross-entropy. `progress` hears each step's loss."""
+    """Fit by least weighted cross-entropy. With a `caption`, a terminal shows the progress."""
     rng = np.random.default_rng(seed)
-    network = new_network([lesson.graph for lesson in lessons], rng)
-    names = [name for name in network.parameters if not name.endswith(('_mean', '_scale'))]
     order = np.concatenate([rng.permutation(len(lessons)) for _ in range(epochs)])
     batches = np.array_split(order, max(len(order) // BATCH, 1))
-    # The fitted arrays become views of one, so that a step is a few long operations.
-    whole = np.concatenate([network.parameters[name].ravel() for name in names])
-    ends = np.cumsum([network.parameters[name].size for name in names])
-    views = zip(names, np.split(whole, ends[:-1]), strict=True)
-    shaped = {name: view.reshape(network.parameters[name].shape) for name, view in views}
-    network = GraphNetwork({**network.parameters, **shaped})
-    optimiser = Adam([whole[None]], len(batches), RATE, DECAY)  # as a matrix, so that it decays
-
-    def study(index: int) -> tuple[float, np.ndarray]:
-        loss, gradients = loss_gradient(network, lessons[index])
-        return loss, np.concatenate([gradients[name].ravel() for name in names])
-
-    for batch in batches:
-        losses, gradients = zip(*pool.map(study, batch), strict=True)
-        gradient = np.mean(gradients, axis=0)
-        size = float(np.sqrt(np.square(gradient).sum()))
-        optimiser.step([gradient * (LARGEST_GRADIENT / max(size, LARGEST_GRADIENT))])
-        progress(sum(losses) / len(batch))
+    if start is None:
+        network = new_network([lessons[index]().graph for index in order[:SAMPLE]], rng)
+        rate, decay = RATE, min(LIFETIMES / (RATE * len(batches)), MOST_DECAY)
+    else:
+        network, (rate, decay) = deepcopy(start), GOING_ON
+    names = [name for name in network.parameters if not name.endswith(('_mean', '_scale'))]
+    optimiser = Soap([network.parameters[name] for name in names], len(batches), rate, decay)
+    for batch in tqdm(batches, caption, disable=None if caption else True):
+        found = [loss_gradient(_blinkered(network, rng), lessons[index]())[1] for index in batch]
+        gradients = [sum(each[name] for each in found[1:]) + found[0][name] for name in names]
+        size = sum(float(np.vdot(each, each)) for each in gradients) ** 0.5
+        scale = 1 / max(size / LARGEST_GRADIENT, len(batch))
+        optimiser.step([scale * gradient for gradient in gradients])
     return network
+
+
+def _blinkered(network: GraphNetwork, rng: np.random.Generator) -> GraphNetwork:
+    """Blind to a few features, so that it learns to lean on no single one."""
+    scales = {f'{name}_scale': network.parameters[f'{name}_scale'] for name in FEATURES}
+    kept = {
+        name: scale * (rng.random(len(scale)) > DROPPED) / (1 - DROPPED)
+        for name, scale in scales.items()
+    }
+    return GraphNetwork({**network.parameters, **kept})
 
 
 def new_network(graphs: Sequence[GraphInput], rng: np.random.Generator) -> GraphNetwork:
@@ -78,9 +86,7 @@ def new_network(graphs: Sequence[GraphInput], rng: np.random.Generator) -> Graph
         spread = gain / np.sqrt(shape[0]) if len(shape) == 2 else 0
         parameters[name] = rng.normal(0, spread, shape).astype(np.float32)
     for name in FEATURES:
-        values = np.vstack([getattr(graph, name)[::7] for graph in graphs[:1000]]).astype(
-            np.float64
-        )
+        values = np.vstack([getattr(graph, name)[::7] for graph in graphs]).astype(np.float64)
         mean = np.zeros(values.shape[1]) if name == 'odd' else values.mean(axis=0)
         spread = np.sqrt(np.square(values - mean).mean(axis=0))
         parameters[f'{name}_mean'] = mean.astype(np.float32)

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import os
+import shutil
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
 from functools import partial
-from multiprocessing import get_context
+from multiprocessing import active_children, get_context
+from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
@@ -23,53 +25,85 @@ from fixseg_ros.evaluation.training.examples import (
 )
 from fixseg_ros.evaluation.training.fused import Case, fit_fused
 from fixseg_ros.evaluation.training.kootstra import fit_kootstra
+from fixseg_ros.evaluation.training.shelf import Shelved
 from fixseg_ros.models.weights import Weights
 from fixseg_ros.recordings.scene import Scene
+from fixseg_ros.speed.second_core import at_most
 
 CORES = 2
 RENDERED = 1300  # scenes
-REAL_SHARE = 0.6  # draws from the real scenes, for each rendered one
+REAL_SHARE = 0.45  # draws from the real scenes, for each rendered one
 MOST_DRAWS = 30  # from one real scene: more would only teach it by heart
 VIDEO_WEIGHT = 4  # the most labelled frames of one scene that count as a scene each
 KOOTSTRA_REAL, KOOTSTRA_RENDERED = 110, 40  # scenes: its few weights need no more, nor altered ones
+DRAW_BYTES = 6e6  # of disk, at most
 SEED_STRIDE = 100_000
 
 Draw = Callable[[], Iterator[Example]]
 
 
-def train(scenes: Sequence[Scene], seed: int = 0, rendered: int = RENDERED) -> Weights:
-    """Fit to labelled scenes and `rendered` rendered ones. A seed gives the same weights."""
+def train(
+    scenes: Sequence[Scene],
+    scratch: Path,
+    seed: int = 0,
+    rendered: int = RENDERED,
+    start: Weights | None = None,
+) -> Weights:
+    """Fit to labelled scenes and `rendered` rendered ones. A seed gives the same weights.
+
+    Args:
+        scratch: An empty private folder, for the examples.
+        start: Weights whose `fused` is fitted further, and whose `kootstra` is kept.
+    """
     draws, plain = _draws(scenes, seed, rendered)
+    needed, free = len(draws) * DRAW_BYTES, shutil.disk_usage(scratch).free
+    if needed > free:
+        raise InputError(
+            f'the examples need about {needed / 1e9:.1f} GB in {scratch.parent}, which has '
+            f'{free / 1e9:.1f} GB free; write the weights elsewhere, or lower --rendered'
+        )
     with _workers() as workers:
-        second = workers.submit(_fit_kootstra, plain, seed)
-        made = tqdm(workers.map(_cases, draws), 'examples', len(draws), unit='scene', disable=None)
-        cases = [case for some in made for case in some]
-        arrays = second.result()
-    with ThreadPoolExecutor(CORES) as threads:
-        arrays |= fit_fused(cases, seed, threads)
-    if not all(np.isfinite(array).all() for array in arrays.values()):
+        kootstra = workers.submit(_fit_kootstra, plain, seed, start)
+        made = workers.map(_cases, draws, [scratch / str(n) for n in range(len(draws))])
+        shown = tqdm(made, 'examples', len(draws), unit='scene', disable=None)
+        cases = [case for some in shown for case in some]
+        arrays = kootstra.result()
+        first, *others = fit_fused(cases, seed, workers, start.fits() if start else ())
+    weights = Weights.of_fits([arrays | first, *others])
+    if not all(np.isfinite(array).all() for array in weights.arrays.values()):
         raise InputError('the fit diverged; check the depth and calibration of the scenes')
-    return Weights(arrays)
+    return weights
 
 
 @contextmanager
 def _workers() -> Iterator[ProcessPoolExecutor]:
     """Processes that keep to a core each."""
     with patch.dict(os.environ, OPENBLAS_NUM_THREADS='1', OPENCV_FOR_THREADS_NUM='1'):
+        others = set(active_children())
         workers = ProcessPoolExecutor(CORES, get_context('spawn'))
         try:
             yield workers
         except BrokenProcessPool:
-            raise InputError('a worker was killed, probably for memory; use fewer scenes') from None
+            raise InputError('a worker was killed, probably for memory; lower --rendered') from None
+        except (
+            BaseException
+        ):  # a fit takes minutes, which nobody who has asked to stop wants to wait
+            for worker in set(active_children()) - others:
+                worker.terminate()
+            raise
         finally:
             workers.shutdown(cancel_futures=True)
 
 
-def _cases(draw: Draw) -> list[Case]:
-    return [Case.of(example) for example in draw()]
+def _cases(draw: Draw, stem: Path) -> list[Shelved[Case]]:
+    with at_most(1):
+        cases = map(Case.of, draw())
+        return [Shelved.of(case, Path(f'{stem}-{n}')) for n, case in enumerate(cases)]
 
 
-def _fit_kootstra(draws: Sequence[Draw], seed: int) -> dict[str, np.ndarray]:
+def _fit_kootstra(draws: Sequence[Draw], seed: int, start: Weights | None) -> dict[str, np.ndarray]:
+    if start:
+        return {name: array for name, array in start.arrays.items() if name.startswith('kootstra')}
     return fit_kootstra(((each.seen, each.key.label) for draw in draws for each in draw()), seed)
 
 

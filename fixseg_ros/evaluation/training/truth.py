@@ -66,7 +66,7 @@ def lesson(level: Level, truth: Truth, fine_pairs: np.ndarray) -> Lesson:
     purity = np.square(counts.max(axis=1) / np.maximum(judged, 1)) * np.minimum(
         2 * judged / graph.area, 1
     )
-    emphasis = np.clip((USUAL_OBJECT / np.maximum(counts.sum(axis=0), 1)) ** 0.3, 0.8, 2)
+    emphasis = np.clip((USUAL_OBJECT / np.maximum(counts.sum(axis=0), 1)) ** 0.4, 0.8, 3)
     emphasis[0] = 1
     weight = purity * emphasis[identity]
 

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from fixseg_ros.geometry.motion.sense import sense
 from fixseg_ros.geometry.motion.turn import GENERATORS, TOLERANCE
 from fixseg_ros.geometry.motion.warps import apply, followed, solve
 from fixseg_ros.speed.kernel import kernel
@@ -75,10 +76,10 @@ def find_egomotion(
     if agree.sum() < max(FEWEST_MATCHES, len(newest) / 3):
         return None
     rays = np.column_stack([newest, np.ones(len(newest))])[agree]
-    sign = _sense(rays, nearness[agree], angle)
-    heading, nearness = sign * heading, sign * nearness[agree]
     pixels = focal * float(np.hypot(*(heading[:2] - rays[:, :2] * heading[2]).T).mean())
-    plane = _dominant_plane(rays, nearness, TOLERANCE / pixels)
+    plane = _dominant_plane(rays, nearness[agree], TOLERANCE / pixels)
+    sign = sense(rays, nearness[agree], plane)
+    heading, nearness, plane = sign * heading, sign * nearness[agree], sign * plane
     noise = focal * percentiles(np.abs(miss[agree]), 50)[0]
     return Egomotion(turn, heading, agree, noise, rays, nearness, pixels, plane)
 
@@ -113,19 +114,6 @@ def _distinct(fits: list[tuple]) -> list[tuple]:
 def _nearest_rotation(matrix: np.ndarray) -> np.ndarray:
     left, _, right = np.linalg.svd(matrix)
     return left @ right
-
-
-def _sense(rays: np.ndarray, nearness: np.ndarray, angle: float) -> float:
-    """+1, or -1 if the heading points backwards.
-
-    Nearness is positive, but a guessed focal length offsets it by up to the turn. The view's
-    bottom is also nearer than its top, which no offset changes.
-    """
-    low, middle, high = percentiles(nearness, 5, 50, 95)
-    slope = np.linalg.lstsq(rays, np.clip(nearness, low, high), rcond=None)[0][1]
-    downwards = slope * rays[:, 1].std() / (high - low + 1e-9)  # 0.3 for a bare tilted plane
-    in_front = middle / (abs(middle) + angle / 2)
-    return 1.0 if in_front + 5 * downwards >= 0 else -1.0
 
 
 @kernel

@@ -1,4 +1,4 @@
-from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 import pytest
@@ -10,6 +10,7 @@ from fixseg_ros.evaluation.training.graph_fit import (
     new_network,
 )
 from fixseg_ros.evaluation.training.regression import fit_network
+from fixseg_ros.evaluation.training.soap import Soap
 from fixseg_ros.models.graph_network import GraphInput, GraphNetwork
 from fixseg_ros.speed.products import crossed, times
 
@@ -28,6 +29,15 @@ def chain(seed, count=70):
     ]
     weights = tuple(np.full_like(each, 1 / count) for each in targets)
     return Lesson(GraphInput(regions, even, odd, pairs, sizes, sizes[1:]), tuple(targets), weights)
+
+
+def chains(count):
+    return [partial(chain, seed) for seed in range(count)]
+
+
+def accuracy(network):
+    unseen = chain(999)
+    return np.mean((network(unseen.graph).boundary > 0) == unseen.targets[2])
 
 
 @pytest.mark.parametrize('rows', [0, 5, 20_000])
@@ -55,10 +65,16 @@ def test_back_propagation_agrees_with_finite_differences():
 
 
 def test_the_graph_network_learns_a_rule_that_needs_both_neighbours():
-    with ThreadPoolExecutor(2) as pool:
-        network = fit_graph_network([chain(n) for n in range(60)], 10, 0, pool, lambda _: None)
-    unseen = chain(999)
-    assert np.mean((network(unseen.graph).boundary > 0) == unseen.targets[2]) > 0.9
+    assert accuracy(fit_graph_network(chains(80), 12, seed=0)) > 0.9
+
+
+def test_going_on_keeps_what_was_learned_and_leaves_the_start_alone():
+    start = fit_graph_network(chains(80), 12, seed=0)
+    before = start.parameters['even_in'].copy()
+    further = fit_graph_network(chains(8), 2, 1, start)
+    assert accuracy(further) > 0.9 > accuracy(fit_graph_network(chains(8), 2, 1))
+    assert np.array_equal(start.parameters['even_in'], before)
+    assert not np.array_equal(further.parameters['even_in'], before)
 
 
 def test_reading_borders_from_the_other_side_only_swaps_ownership():
@@ -79,10 +95,23 @@ def test_the_perceptron_fits_a_curve_on_unscaled_and_constant_inputs():
     assert np.abs(network(features) - x * x).mean() < 0.03
 
 
-def test_a_seed_gives_the_same_weights_on_any_number_of_threads():
-    fits = []
-    for threads in (1, 2):
-        with ThreadPoolExecutor(threads) as pool:
-            fits.append(fit_graph_network([chain(n) for n in range(8)], 2, 5, pool, lambda _: None))
-    one, two = (fit.parameters for fit in fits)
+def test_the_perceptron_goes_on_from_its_start_on_inputs_of_another_spread():
+    x = np.random.default_rng(0).uniform(-1, 1, (2000, 1))
+    start = fit_network(x, x[:, 0] ** 2, [8], seed=0, steps=1500)
+    further = fit_network(x / 4 + 0.5, (x[:, 0] / 4 + 0.5) ** 2, [8], 1, steps=3, start=start)
+    assert np.abs(further(x) - x[:, 0] ** 2).mean() < 0.03
+
+
+def test_the_optimiser_solves_a_badly_conditioned_problem():
+    rng = np.random.default_rng(0)
+    inputs = (rng.normal(size=(200, 1)) + 0.03 * rng.normal(size=(200, 6))).astype(np.float32)
+    wanted, matrix = rng.normal(0, 0.5, (6, 3)).astype(np.float32), np.zeros((6, 3), np.float32)
+    optimiser = Soap([matrix], steps=400, rate=0.03)
+    for _ in range(400):
+        optimiser.step([inputs.T @ (inputs @ (matrix - wanted)) / len(inputs)])
+    assert np.abs(matrix - wanted).max() < 0.02
+
+
+def test_a_seed_gives_the_same_weights():
+    one, two = (fit_graph_network(chains(8), 2, seed=5).parameters for _ in range(2))
     assert all(np.array_equal(one[name], two[name]) for name in one)

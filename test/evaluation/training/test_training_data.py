@@ -4,10 +4,12 @@ import numpy as np
 import pytest
 
 from fixseg_ros import Camera, Frame
+from fixseg_ros.evaluation.rendering.staging import stage
 from fixseg_ros.evaluation.rendering.view import render_view
 from fixseg_ros.evaluation.rendering.world import World, box, look_at, plane
 from fixseg_ros.evaluation.training.answer_key import answer_key
 from fixseg_ros.evaluation.training.augment import reframe
+from fixseg_ros.evaluation.training.decoys import printed_world
 from fixseg_ros.evaluation.training.examples import real_examples, rendered_examples
 from fixseg_ros.evaluation.training.resurface import resurfaced
 from fixseg_ros.recordings.scene import UNJUDGED, Scene, Shot
@@ -70,6 +72,16 @@ def test_another_surface_matches_its_sample_and_leaves_objects_and_floor_alone(v
     assert np.median(shot.frame.image[table], axis=0) == pytest.approx(
         np.median(new, axis=(0, 1)), abs=25
     )
+
+
+@pytest.mark.parametrize('seed', range(6))
+def test_prints_and_sheets_change_the_look_of_the_surface_and_nothing_else(seed):
+    world = stage(seed, 'paper').world
+    printed = printed_world(world, np.random.default_rng(seed))
+    before, after = (render_view(each, look_at(pitch=55), CAMERA) for each in (world, printed))
+    assert np.mean(before.label == after.label) > 0.999
+    assert np.mean(np.abs(before.depth - after.depth) < 0.002) > 0.999
+    assert np.mean(np.abs(before.image.astype(int) - after.image).max(axis=2) > 15) > 0.002
 
 
 def test_a_seed_gives_the_same_example():

@@ -1,0 +1,28 @@
+"""Which way the camera went. A slight motion fits as well backwards, with all relief inverted."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from fixseg_ros.speed.shortcuts import percentiles
+
+WEIGHTS = (3.3, 10.0, 1.5, 3.5)  # of the cues: a logistic regression on the training scenes
+
+
+def sense(rays: np.ndarray, nearness: np.ndarray, plane: np.ndarray) -> float:
+    """+1, or -1 if the (n,) nearness on (n, 3) rays, and its dominant plane, have the wrong sign.
+
+    Nearness is positive, but a turn can offset it. No offset changes that the view's bottom is
+    nearer than its top, and that its middle, where the table is, bulges towards the camera.
+    """
+    least, low, middle, high, most = percentiles(nearness, 2, 5, 50, 95, 98)
+    span, held = high - low + 1e-9, np.clip(nearness, least, most)
+    overall, steep = np.linalg.lstsq(rays, held, rcond=None)[0], span / (rays[:, 1].std() + 1e-9)
+    relief, outwards = held - rays @ overall, np.square(rays - rays.mean(axis=0)).sum(axis=1)
+    cues = (
+        middle / (abs(middle) + span),
+        overall[1] / steep,  # 0.3 for a bare tilted plane
+        plane[1] / (np.hypot(*plane[:2]) + 0.1 * steep),  # which a floor in front does not upset
+        -np.mean(relief * outwards) / (relief.std() * outwards.std() + 1e-18),
+    )
+    return 1.0 if np.dot(WEIGHTS, cues) >= 0 else -1.0
