@@ -16,6 +16,7 @@ from fixseg_ros.models.network import Network
 from fixseg_ros.models.weights import Weights
 from fixseg_ros.segmentation.growth import grow
 from fixseg_ros.segmentation.outline import outline
+from fixseg_ros.segmentation.rim import RIM_SIZES, settle_rims
 from fixseg_ros.segmentation.segment import Segment
 from fixseg_ros.selection.figures import GOODNESS_SIZES, Figure, select_figures
 from fixseg_ros.selection.requests import grant
@@ -26,13 +27,18 @@ REJECTS_SHOWN = 20
 
 
 class Fused:
-    """Works alike on every source. It remembers earlier frames for as long as steps link them."""
+    """Works alike on every source. It remembers earlier frames for as long as steps link them.
 
-    def __init__(self, weights: Weights) -> None:
+    Args:
+        rough: Leave outlines on the superpixels' borders, as the fit of the `rim` model needs.
+    """
+
+    def __init__(self, weights: Weights, rough: bool = False) -> None:
         self._cascade = load_cascade(weights)
         self._goodness = Committee(
             [Network.load(fit, 'goodness', GOODNESS_SIZES) for fit in weights.fits()]
         )
+        self._rim = None if rough else Network.load(weights, 'rim', RIM_SIZES)
         self._memory = Memory()
 
     def __call__(self, seen: Observation, clock: Stopwatch) -> Findings:
@@ -62,6 +68,8 @@ class Fused:
             return replace(mask, requested=figure.requested)
 
         segments = tuple(map(drawn, figures))
+        if self._rim is not None:
+            segments = settle_rims(segments, seen.image, self._rim)
         clock.lap('segmentation')
         return Findings(
             segments,

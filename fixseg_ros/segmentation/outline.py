@@ -27,10 +27,15 @@ def outline(
     mask = (cv2.GaussianBlur(rough, (7, 7), SMOOTHING) > 127).view(np.uint8)
     if not mask.any():
         mask = rough
-    count, pieces = cv2.connectedComponents(mask)
-    if count > 2:
-        areas = np.bincount(pieces.ravel()) * (np.arange(count) > 0)
-        mask = relabel(pieces, (areas >= CRUMB * areas.max()).view(np.uint8))
-    local = Segment.from_mask(mask > 0, fixation)
+    local = Segment.from_mask(without_crumbs(mask) > 0, fixation)
     corner = (local.corner[0] + left, local.corner[1] + top)
     return Segment(local.mask, corner, local.fixation, goodness)
+
+
+def without_crumbs(mask: np.ndarray) -> np.ndarray:
+    """A uint8 mask less its small detached pieces."""
+    count, pieces = cv2.connectedComponents(mask)
+    if count <= 2:
+        return mask
+    areas = np.bincount(pieces.ravel()) * (np.arange(count) > 0)
+    return relabel(pieces, (areas >= CRUMB * areas.max()).view(np.uint8))

@@ -23,9 +23,9 @@ FADING = 0.9  # the share of its weight that evidence keeps from one frame to th
 # saw little, are soon outvoted. Depth weighs 1.
 FULL_PARALLAX = 20.0  # px for a unit of nearness
 COLOUR_ONLY = 0.01
-STUBBORNNESS = 9.0  # the most that the past may outweigh a frame, so that its errors heal
+STUBBORNNESS = 4.0  # the most that the past may outweigh a frame, so that its errors heal
 DOUBT = 0.03  # no frame is surer than this, so that none can veto the rest
-LOYALTY = 0.8  # the goodness added for repeating a choice that long evidence stands behind
+LOYALTY = 0.2  # the goodness added for repeating a choice that long evidence stands behind
 RELUCTANCE = 0.35  # the cost of pooling across a sure boundary of the past
 CHANGE = 18.0  # grey levels: a place that changes by more shows something else now
 UNCHANGED = 0.6  # the share of a region that must look as it did

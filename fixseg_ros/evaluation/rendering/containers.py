@@ -25,8 +25,12 @@ def carton(rng: Generator, colours: Palette) -> list[Part]:
         )
     elif rng.random() < 0.25:
         top = finishes.plain(rng, colours[1])
+    if rng.random() < 0.3:  # one end is of another colour, all the way round
+        share, top = rng.uniform(0.15, 0.5), finishes.either(rng, colours[::-1], 0.5)
+        front, flank = (finishes.banded(rng, each, colours, share) for each in (front, flank))
     if rng.random() < 0.45:
-        return _cuboid((width, height, deep), top, flank, front)
+        standing = _cuboid((width, deep, height), front, flank, top)
+        return [(mesh.moved(face, rotation=mesh.turn('x', -90)), look) for face, look in standing]
     parts = _cuboid((width, deep, height), front, flank, top)
     if rng.random() < 0.15:
         lid = finishes.trim(rng, colours)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+import cv2
 import numpy as np
 from numpy.random import Generator
 
@@ -29,6 +30,16 @@ def printed(rng: Generator, colours: Palette, side: int = 256) -> Material:
     if (chance := rng.random()) < 0.3:
         return _coated(rng, (prints.pattern if chance < 0.1 else prints.artwork)(rng, colours))
     return _coated(rng, prints.package(rng, colours, side))
+
+
+def banded(rng: Generator, look: Material, colours: Palette, share: float) -> Material:
+    """The look with this share of its top printed on the palette's last colour."""
+    texture = cv2.resize(look.texture, (128, 128), interpolation=cv2.INTER_AREA)
+    rows = round(share * len(texture))
+    texture[:rows] = colours[-1]
+    if rng.random() < 0.7:
+        prints.word(rng, texture, colours[1], np.array([10, 0.75 * rows]), min(0.5 * rows, 22))
+    return replace(look, texture=texture)
 
 
 def either(rng: Generator, colours: Palette, chance: float) -> Material:

@@ -31,7 +31,7 @@ _BULKY: dict[str, float] = {
     'cone': 1,
 }
 _BULKY |= {'mug': 1, 'cup': 1, 'bowl': 1, 'book': 1, 'figure': 1, 'block': 4, 'casting': 1.5}
-_STACKABLE: dict[str, float] = {'carton': 11, 'can': 6, 'tin': 2, 'book': 2, 'bowl': 1, 'plate': 1}
+_STACKABLE: dict[str, float] = {'carton': 11, 'can': 6, 'tin': 2, 'book': 2, 'bowl': 1, 'plate': 2}
 _STACKABLE |= {'mug': 1, 'cone': 0.7, 'bottle': 1.5, 'tool': 0.7}
 _THIN = {'pen': 7, 'cutlery': 6, 'scissors': 4, 'fruit': 5, 'banana': 2, 'plate': 3, 'book': 3}
 _TABLES = dict.fromkeys(SURFACES, 1.0) | {

@@ -17,7 +17,7 @@ from fixseg_ros.evaluation.rendering.world import Body, Pose
 
 _LYING = {'can': 0.2, 'bottle': 0.2, 'cup': 0.1}  # the chance that a shape lies on its side
 _HOLLOW = ('bowl', 'plate')
-_FLAT_TOPPED = ('carton', 'book', 'can', 'tin', 'cone', 'plate')
+_FLAT_TOPPED = ('carton', 'book', 'can', 'tin', 'cone')
 _SMALL = {'block': 4, 'ball': 2, 'fruit': 1, 'lump': 1, 'can': 1, 'carton': 1}
 _PEEPER = (22, 65)  # px: the extent of a small thing behind another
 _EMPTY = 0.03  # the share of scenes with no object
@@ -74,8 +74,8 @@ def arrange(rng: Generator, kind: Kind, field: Field, surface_colour: np.ndarray
             break
         name = pick(rng, kind.shapes)
         mate = int(rng.integers(len(placed))) if placed and rng.random() < crowding else None
-        if mate is not None and names[mate] in _HOLLOW and rng.random() < 0.5:
-            name = pick(rng, {'fruit': 3, 'ball': 1, 'cup': 1, 'carton': 1})
+        if mate is not None and names[mate] in _HOLLOW and rng.random() < 0.7:
+            name = pick(rng, {'fruit': 3, 'ball': 1, 'cup': 1, 'carton': 2, 'can': 1})
         peeps = mate is None and bool(placed) and rng.random() < kind.peeping
         if peeps:
             name, place = pick(rng, _SMALL), _behind(rng, field, placed[rng.integers(len(placed))])
@@ -161,8 +161,9 @@ def _crowd(
         body = replace(body, rotation=body.rotation @ mesh.turn('x', angle if lying else -angle))
         return packing.slide(Cast.of(body), mate.cell, across, placed)
     cast, stacked = Cast.of(body), None
-    if mate_name in _HOLLOW and size[:2].max() < 0.7 * mate_size[0]:
-        stacked = packing.drop(cast, mate.cell, placed, nested=True)
+    if mate_name in _HOLLOW and size[:2].min() < 0.7 * mate_size[0]:
+        offset = rng.normal(0, 0.07 * mate_size[0] / CELL, 2).astype(int)
+        stacked = packing.drop(cast, mate.cell + offset, placed, nested=True)
     elif mate_name in _FLAT_TOPPED and rng.random() < 0.45:
         offset = rng.normal(0, 0.15 * mate_size[:2].min() / CELL, 2).astype(int)
         stacked = packing.drop(cast, mate.cell + offset, placed)

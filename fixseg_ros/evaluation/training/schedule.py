@@ -25,6 +25,7 @@ from fixseg_ros.evaluation.training.examples import (
 )
 from fixseg_ros.evaluation.training.fused import Case, fit_fused
 from fixseg_ros.evaluation.training.kootstra import fit_kootstra
+from fixseg_ros.evaluation.training.rim import fit_rim
 from fixseg_ros.evaluation.training.shelf import Shelved
 from fixseg_ros.models.weights import Weights
 from fixseg_ros.recordings.scene import Scene
@@ -36,6 +37,7 @@ REAL_SHARE = 0.45  # draws from the real scenes, for each rendered one
 MOST_DRAWS = 30  # from one real scene: more would only teach it by heart
 VIDEO_WEIGHT = 4  # the most labelled frames of one scene that count as a scene each
 KOOTSTRA_REAL, KOOTSTRA_RENDERED = 110, 40  # scenes: its few weights need no more, nor altered ones
+RIM_RENDERED = 300
 DRAW_BYTES = 6e6  # of disk, at most
 SEED_STRIDE = 100_000
 
@@ -53,7 +55,7 @@ def train(
 
     Args:
         scratch: An empty private folder, for the examples.
-        start: Weights whose `fused` is fitted further, and whose `kootstra` is kept.
+        start: Weights to fit further. Their `kootstra` and `rim` models are kept.
     """
     draws, plain = _draws(scenes, seed, rendered)
     needed, free = len(draws) * DRAW_BYTES, shutil.disk_usage(scratch).free
@@ -69,7 +71,10 @@ def train(
         cases = [case for some in shown for case in some]
         arrays = kootstra.result()
         first, *others = fit_fused(cases, seed, workers, start.fits() if start else ())
-    weights = Weights.of_fits([arrays | first, *others])
+        rough = Weights.of_fits([first, *others])
+        numbers = [seed * SEED_STRIDE + index for index in range(min(rendered, RIM_RENDERED))]
+        arrays |= _part(start, 'rim') if start else fit_rim(rough, numbers, seed, workers)
+    weights = Weights({**arrays, **rough.arrays})
     if not all(np.isfinite(array).all() for array in weights.arrays.values()):
         raise InputError('the fit diverged; check the depth and calibration of the scenes')
     return weights
@@ -103,8 +108,12 @@ def _cases(draw: Draw, stem: Path) -> list[Shelved[Case]]:
 
 def _fit_kootstra(draws: Sequence[Draw], seed: int, start: Weights | None) -> dict[str, np.ndarray]:
     if start:
-        return {name: array for name, array in start.arrays.items() if name.startswith('kootstra')}
+        return _part(start, 'kootstra')
     return fit_kootstra(((each.seen, each.key.label) for draw in draws for each in draw()), seed)
+
+
+def _part(weights: Weights, model: str) -> dict[str, np.ndarray]:
+    return {name: array for name, array in weights.arrays.items() if name.startswith(f'{model}/')}
 
 
 def _draws(scenes: Sequence[Scene], seed: int, rendered: int) -> tuple[list[Draw], list[Draw]]:
