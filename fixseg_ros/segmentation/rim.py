@@ -117,7 +117,7 @@ def _describe(
     means = np.empty((2, 3), np.float32)  # of each side's colour, less the pixel's own
 
     def place(y: np.float32, x: np.float32) -> tuple[np.uint32, np.uint32]:
-        row, column = np.int32(y + half), np.int32(x + half)
+        row, column = int(y + half), int(x + half)
         return np.uint32(min(max(row, 0), height - 1)), np.uint32(min(max(column, 0), width - 1))
 
     for i in range(len(ys)):
@@ -126,7 +126,11 @@ def _describe(
         across = near[y, min(x + 1, width - 1)] - near[y, max(x - 1, 0)]
         steepness = np.sqrt(down * down + across * across) + np.float32(1e-6)
         down, across, inward = down / steepness, across / steepness, depth[y, x]
-        light, red, blue = (np.float32(colours[y, x, 0]), np.float32(colours[y, x, 1]), np.float32(colours[y, x, 2]))
+        light, red, blue = (
+            np.float32(colours[y, x, 0]),
+            np.float32(colours[y, x, 1]),
+            np.float32(colours[y, x, 2]),
+        )
         out[0], out[1], out[2], out[3], out[4] = inward, near[y, x], wide[y, x], steepness, down
         out[5], out[6], out[7] = others[y, x], size, zero
         for side in range(2):
@@ -134,9 +138,15 @@ def _describe(
             for step in OUTSIDE if side else INSIDE:
                 for shift in ALONG:
                     t, s = np.float32(step) - inward, np.float32(shift)
-                    v, u = place(np.float32(y) + t * down + s * across, np.float32(x) + t * across - s * down)
+                    v, u = place(
+                        np.float32(y) + t * down + s * across, np.float32(x) + t * across - s * down
+                    )
                     weight = np.float32(mask[v, u] != side) + np.float32(0.03)
-                    a, b, c = colours[v, u, 0] - light, colours[v, u, 1] - red, colours[v, u, 2] - blue
+                    a, b, c = (
+                        colours[v, u, 0] - light,
+                        colours[v, u, 1] - red,
+                        colours[v, u, 2] - blue,
+                    )
                     total, lights = total + weight, lights + weight * a
                     reds, blues = reds + weight * b, blues + weight * c
                     light2, hue2 = light2 + weight * a * a, hue2 + weight * (b * b + c * c)

@@ -5,10 +5,12 @@ import pytest
 
 from fixseg_ros.boundary.learned.cascade import Verdict
 from fixseg_ros.boundary.learned.graph import RegionGraph
+from fixseg_ros.boundary.learned.region_evidence import HEIGHT
 from fixseg_ros.boundary.learned.shape import DIRECTIONS
 from fixseg_ros.segmentation.growth import grow
 from fixseg_ros.selection.figures import Figure, coverage, select_figures
 from fixseg_ros.selection.requests import grant
+from fixseg_ros.selection.scraps import with_scraps
 
 # Region 0 is the table. 1 and 2 are two faces of a box, and 3 is a can in front of face 2.
 OBJECT = (0.0, 1.0, 1.0, 1.0)
@@ -25,7 +27,7 @@ def verdict(borders=BORDERS, objects=OBJECT, bridges=0):
     rows, count = np.array(borders, np.float32), len(objects)
     even = np.zeros((len(rows), 6), np.float32)
     even[len(rows) - bridges :, -1] = 1
-    regions = np.zeros((count, 24), np.float32)
+    regions = np.zeros((count, HEIGHT + 2), np.float32)
     regions[:, 0] = 50 * np.arange(count)
     graph = RegionGraph(
         np.array([90_000] + [1000] * (count - 1), np.float32),
@@ -93,6 +95,24 @@ def test_a_hole_is_rejected_however_good_it_looks():
     hole = verdict([(0, 1, 50, 1.0, 1.0)], (0.0, 1.0))
     selected, rejected = select_figures(grow(hole, np.array([1])), hole, lambda m: np.ones(len(m)))
     assert not selected and len(rejected) == 1
+
+
+@pytest.mark.parametrize(
+    ('area', 'goodness', 'boundary', 'expected'),
+    [
+        (50, None, 0.8, [{1, 2, 3}]),
+        (50, 0.5, 0.8, [{1, 2, 3}]),
+        (50, 0.9, 0.8, [{1, 2}, {3}]),
+        (50, 0.5, 1.0, [{1, 2}, {3}]),
+        (500, 0.5, 0.8, [{1, 2}, {3}]),
+        (500, None, 0.8, [{1, 2}]),
+    ],
+)
+def test_only_a_small_doubtful_scrap_joins_its_neighbour(area, goodness, boundary, expected):
+    judged = verdict([*BORDERS[:4], (2, 3, 40, boundary, 0.0)])
+    judged.graph.area[3] = area
+    figures = [Figure(mask(1, 2), 0, 0.9)] + ([Figure(mask(3), 1, goodness)] if goodness else [])
+    assert sets(each.members for each in with_scraps(figures, judged)) == expected
 
 
 def test_requests_mark_the_selected_or_revive_the_rejected_or_take_a_patch():

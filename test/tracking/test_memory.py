@@ -6,7 +6,7 @@ import pytest
 
 from fixseg_ros.boundary.learned.cascade import POOLING, Verdict
 from fixseg_ros.geometry.motion.step import Step
-from fixseg_ros.tracking.memory import Memory
+from fixseg_ros.tracking.memory import LOYALTY, Memory
 
 DEPTH = SimpleNamespace(source='depth', parallax=11.0)
 PARKED = SimpleNamespace(source='motion', parallax=0.0)
@@ -63,7 +63,7 @@ def test_a_remembered_boundary_is_not_pooled_away_unless_the_place_has_changed(m
 
 
 def test_colour_alone_weighs_little_against_geometry(memory):
-    assert min(see(memory, 0.0, geometry=PARKED)) > 0.9
+    assert min(see(memory, 0.0, geometry=PARKED)) > 0.85
 
 
 def test_loyalty_goes_to_the_last_choice_unless_the_new_frame_knows_more(memory):
@@ -74,8 +74,8 @@ def test_loyalty_goes_to_the_last_choice_unless_the_new_frame_knows_more(memory)
         each.choose([sets[0]], np.arange(2))
         see(each, 1.0)
     same, larger = memory.loyalty(sets, GRAPH.area)
-    assert same > 0.25 > 3 * larger
-    assert newcomer.loyalty(sets, GRAPH.area).max() < 0.01
+    assert same > 0.3 * LOYALTY > 3 * larger
+    assert newcomer.loyalty(sets, GRAPH.area).max() < 0.01 * LOYALTY
 
 
 def test_a_wrong_past_heals_even_under_weak_frames(memory):

@@ -72,7 +72,13 @@ def _hub(rng: Generator, size: float) -> list[np.ndarray]:
     for _ in range(rng.choice([0, 0, 1, 2, 4])):
         radius, length = size * rng.uniform((0.1, 1.4), (0.3, 2.3))
         knob, collar = radius * rng.choice([1, 1.6]), length - 3 * radius
-        profile = [(0, length), (knob, length), (knob, collar), (radius, collar - 1e-3), (radius, 0)]
+        profile = [
+            (0, length),
+            (knob, length),
+            (knob, collar),
+            (radius, collar - 1e-3),
+            (radius, 0),
+        ]
         aim = mesh.turn('z', rng.uniform(0, 360)) @ mesh.turn('y', rng.uniform(30, 90))
         pin = mesh.lathe(profile, sides=8)
         pieces.append(mesh.moved(pin, (0, 0, max(height / 2, knob)), aim))
