@@ -106,7 +106,10 @@ class Segmenter:
         self._found = self._method(replace(seen, fixations=fixations, step=step), clock)
         least, pixels = self.config.min_goodness, seen.geometry.nearness.size
         good = [each for each in self._found.selected if is_reportable(each, least, pixels)]
-        return self._tracker.update(seen.image, good, seen.fixations, max(least, DOUBTED))
+        tracked = self._tracker.update(seen.image, good, seen.fixations, max(least, DOUBTED))
+        if self._tracker.wavering:
+            self._pace.unsettle(1)
+        return tracked
 
     def _stages(self) -> Stages:
         """Copies, since later frames rest on the same image and masks."""

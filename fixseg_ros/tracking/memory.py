@@ -114,7 +114,7 @@ class Memory:
         """
         sizes = members * area
         f = 2 * sizes @ self._chosen / (sizes.sum(axis=1, keepdims=True) + area @ self._chosen)
-        return LOYALTY * (self._settled * f.max(axis=1, initial=0)) ** 4
+        return LOYALTY * self._settled * f.max(axis=1, initial=0) ** 4
 
     def choose(self, figures: Sequence[np.ndarray], groups: np.ndarray) -> None:
         """Remember the selected sets of superpixels, given each superpixel's region."""

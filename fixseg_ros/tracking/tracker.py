@@ -11,12 +11,15 @@ from fixseg_ros.geometry.motion.step import Step
 from fixseg_ros.segmentation.segment import Segment
 from fixseg_ros.speed.second_core import Job, beside
 from fixseg_ros.tracking.matching import SAME_PLACE, VERY_ALIKE, match, overlap
+from fixseg_ros.tracking.mending import mended
 from fixseg_ros.tracking.track import Track, look_of, resemblance, shared_area
 
 LAST_ID = 65535
 MEMORY = 90  # frames for which a hidden object keeps its id: 3 s at 30 Hz
 MOST_TRACKS = 500
 FADING = 0.9  # the share of its goodness that a mask keeps for each frame that misses it
+DECLINE = 0.04  # of goodness in a frame: a mask that loses more may be about to go
+SAFE = 0.85  # ... unless it still has this much
 SETTLING = 0.98  # the share of a change of exposure that is still undone a frame later
 
 
@@ -28,16 +31,18 @@ class Persistence:
         consecutive: Only if the previous frame had the same region (the first paper's VII-C).
         sure: Otherwise on its second sighting, or on its first if its goodness is this high.
         bridge: For how many missed frames its mask is carried on, while it looks the same.
+        mends: Whether it stays whole through a few frames that show it in pieces.
     """
 
     consecutive: bool = False
     sure: float = 0.0
     bridge: int = 0
+    mends: bool = False
 
 
 AT_ONCE = Persistence()
 TWO_PAIRS = Persistence(consecutive=True)
-STEADY = Persistence(sure=0.7, bridge=3)
+STEADY = Persistence(sure=0.7, bridge=3, mends=True)
 
 
 class Tracker:
@@ -49,6 +54,7 @@ class Tracker:
         self._predictions: Job[list[Segment | None]] | None = None
         self._reported: list[Track] = []
         self._last_id = 0
+        self.wavering = False  # whether the last update cast doubt on a reported object
         self._gain = 1.0  # brings the newest frame to the exposure of the tracks' looks
 
     def advance(self, step: Step | None, shape: tuple[int, ...]) -> np.ndarray:
@@ -82,9 +88,13 @@ class Tracker:
             asked: (n, 2) the caller's fixations in this frame.
             unasked: The goodness that a segment needs when only a stale request led to it.
         """
+        for track, expected in zip(self._tracks, self._predicted, strict=True):
+            if self._persistence.mends and expected is not None and track.id and not track.missed:
+                segments = mended(segments, track, expected, image, self._gain)
         looks = [look_of(image, segment, self._gain) for segment in segments]
         continued = match(self._tracks, self._predicted, segments, looks)
         report, started = [], []
+        before = {track: track.segment.goodness for track in self._reported}
         for index, (segment, look) in enumerate(zip(segments, looks, strict=True)):
             wanted = segment.requested and bool(segment.holds(asked).any())
             known = self._tracks[continued[index]] if index in continued else None
@@ -107,6 +117,10 @@ class Tracker:
         for track, _ in report:
             track.id = track.id or self._new_id()
         self._reported = [track for track, _ in report]
+        self.wavering = any(
+            track.broken or now.goodness < min(before.get(track, 0) - DECLINE, SAFE)
+            for track, now in report
+        )
         return {track.id: segment for track, segment in report}
 
     def carry(self) -> dict[int, Segment]:

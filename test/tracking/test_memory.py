@@ -74,8 +74,8 @@ def test_loyalty_goes_to_the_last_choice_unless_the_new_frame_knows_more(memory)
         each.choose([sets[0]], np.arange(2))
         see(each, 1.0)
     same, larger = memory.loyalty(sets, GRAPH.area)
-    assert same > 0.3 * LOYALTY > 3 * larger
-    assert newcomer.loyalty(sets, GRAPH.area).max() < 0.01 * LOYALTY
+    assert same > 0.5 * LOYALTY > 3 * larger
+    assert newcomer.loyalty(sets, GRAPH.area).max() < 0.1 * LOYALTY
 
 
 def test_a_wrong_past_heals_even_under_weak_frames(memory):
