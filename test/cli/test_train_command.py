@@ -41,7 +41,9 @@ def test_going_on_from_the_shipped_weights_moves_fused_a_little_and_keeps_the_re
     assert main(['train', str(scenes), '--from', '--rendered', '4', '--out', str(out)]) == 0
     new, shipped = load_weights(str(out)).arrays, load_weights().arrays
     assert shapes(new) == shapes(shipped)
-    assert all(np.array_equal(new[name], shipped[name]) for name in new if name.startswith(('koo', 'rim')))
+    assert all(
+        np.array_equal(new[name], shipped[name]) for name in new if name.startswith(('koo', 'rim'))
+    )
     for name in ('level0/regions_in', 'joined1/level2/even_in', 'joined1/goodness/matrix1'):
         assert 0 < np.abs(new[name] - shipped[name]).mean() < 0.2 * np.abs(shipped[name]).mean()
 

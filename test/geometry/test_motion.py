@@ -73,6 +73,13 @@ def test_a_table_stands_over_its_floor_when_a_slight_motion_looks_like_a_turn(wa
     assert np.corrcoef(motion.nearness, nearness[motion.agree])[0, 1] > 0.9
 
 
+@pytest.mark.parametrize('stride', [0.02, 0.05, 0.09])
+def test_a_fast_camera_keeps_its_parallax_when_it_stops_dead(world, stride):
+    poses = [POSE.shifted(stride * n) for n in (-2, -1, 0, 0, 0, 0, 1)]
+    measured, _ = run(world, poses)
+    assert all(each.parallax > 10 for each in measured[1:])
+
+
 @pytest.mark.parametrize('focal_error', [1, 0.7, 1.4])
 @pytest.mark.parametrize('degrees', [1, 4])
 def test_a_turn_is_fitted_exactly_at_any_focal_length(focal_error, degrees):

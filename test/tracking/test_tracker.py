@@ -123,7 +123,9 @@ def in_pieces(tracker, colour=RED):
     image = np.full((140, 400, 3), 128, np.uint8)
     image[50:90, 10:32], image[50:90, 32:50] = RED, colour
     tracker.advance(Step(np.eye(3), NOWHERE, NOWHERE, True), image.shape)
-    halves = [Segment(np.ones((40, w), bool), (x, 50), (x, 60), 0.9) for x, w in ((10, 22), (32, 18))]
+    halves = [
+        Segment(np.ones((40, w), bool), (x, 50), (x, 60), 0.9) for x, w in ((10, 22), (32, 18))
+    ]
     return {n: each.area for n, each in tracker.update(image, halves, NOWHERE, 0.5).items()}
 
 

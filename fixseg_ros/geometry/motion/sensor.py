@@ -27,6 +27,7 @@ MOST_DRIFT = 0.16  # of the image diagonal: how far the view may leave a buffere
 CELL = 4  # px
 CHANGE = 20  # grey levels, over a patch three cells across
 WATCHED = 15  # frames over which a slow change may add up to that
+MOVED_ON = 2.0  # px
 PARKED = 0.2  # px: a view this close to its old place means that the camera is too
 
 
@@ -56,6 +57,7 @@ class MotionSensor:
         self._consecutive = consecutive
         self._reference: _Buffered | None = None
         self._successor: _Buffered | None = None
+        self._spent = False  # whether the reference's useful life is over
         self._parked: deque[tuple[np.ndarray, np.ndarray]] = deque(maxlen=WATCHED)
 
     def measure(
@@ -65,10 +67,12 @@ class MotionSensor:
         newest = _Buffered(soften(image), cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), np.eye(3))
         geometry = Geometry.unknown(camera, image.shape)
         if self._disturbed(newest.soft, step) or step is None or self._reference is None:
-            self._reference, self._successor = newest, None
+            self._reference, self._successor, self._spent = newest, None, False
             return geometry
         reference = self._reference.moved(step.homography)
         successor = self._successor and self._successor.moved(step.homography)
+        if self._spent and successor and displacement(step.after, successor.alignment) > MOVED_ON:
+            reference, successor = successor, None
 
         matches = match_corners(step.after, newest.grey, reference.grey, reference.alignment)
         reference = replace(reference, alignment=matches.alignment)
@@ -84,7 +88,9 @@ class MotionSensor:
         wear = _wear(motion, reference, lost=len(matches.here) < 0.35 * len(step.after))
         if successor is None and wear >= 0.5:
             successor = newest
-        if wear >= 1:
+        # Its successor may be where the camera now stops, so it serves until the view moves on.
+        self._spent = wear >= 1 and motion is not None
+        if wear >= 1 and not self._spent:
             reference, successor = successor or newest, None
         elif successor is not None and wear < 0.15:  # the camera has come back
             reference, successor = successor, reference
