@@ -1,6 +1,6 @@
 """Fit the small models to rendered scenes and any labelled scene folders.
 
-It takes about half an hour on two cores. Give the result to --weights, or to the node's `weights`.
+It takes about 20 minutes on two cores. Give the result to --weights, or to the node's `weights`.
 """
 
 from __future__ import annotations

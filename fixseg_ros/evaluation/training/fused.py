@@ -25,6 +25,7 @@ from fixseg_ros.selection.figures import GOODNESS_SIZES, measures
 
 FITS = 2  # each starts from its own random weights, on its own core
 EPOCHS = (4, 3, 3)  # for each level. The later ones see each example as every fit pooled it
+FEWEST_LESSONS, MOST_REPEATS = 6000, 3  # a small fit from nothing repeats its epochs
 POOLING_SPREAD = 0.45  # of the logarithm of the pooling limit
 GOODNESS_STEPS = 10_000
 GOODNESS_DECAY = 0.05
@@ -65,7 +66,8 @@ def fit_fused(
     for index, passes in enumerate(epochs):
         name = f'level{index}'
         earlier = [fit and GraphNetwork.load(fit, name, SIZES[index]) for fit in starts]
-        fit = partial(fit_graph_network, lessons, passes)
+        repeats = 1 if start else min(1 + FEWEST_LESSONS // (passes * len(lessons)), MOST_REPEATS)
+        fit = partial(fit_graph_network, lessons, passes * repeats)
         seeds, captions = rng.integers(2**32, size=count), [name] + [None] * (count - 1)
         networks = list(workers.map(fit, seeds, earlier, captions))
         for arrays, network in zip(fits, networks, strict=True):

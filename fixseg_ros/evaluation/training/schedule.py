@@ -32,7 +32,7 @@ from fixseg_ros.recordings.scene import Scene
 from fixseg_ros.speed.second_core import at_most
 
 CORES = 2
-RENDERED = 1300  # scenes
+RENDERED = 1600  # scenes
 REAL_SHARE = 0.45  # draws from the real scenes, for each rendered one
 MOST_DRAWS = 30  # from one real scene: more would only teach it by heart
 VIDEO_WEIGHT = 4  # the most labelled frames of one scene that count as a scene each
