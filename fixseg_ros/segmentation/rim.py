@@ -87,10 +87,10 @@ def _settled(
     chance[rim.band] = belongs(rim.features)
     mask = cv2.GaussianBlur(chance, (3, 3), SMOOTHING) > 0.5
     local = Segment.from_mask(without_crumbs(mask.view(np.uint8)) > 0, segment.fixation)
-    if local.area < LEAST_KEPT * segment.area:
-        return segment
     corner = (local.corner[0] + rim.window[1].start, local.corner[1] + rim.window[0].start)
-    return replace(segment, mask=local.mask, corner=corner)
+    settled, asked = replace(segment, mask=local.mask, corner=corner), np.array([segment.fixation])
+    strays = segment.requested and not settled.holds(asked)[0]
+    return segment if strays or local.area < LEAST_KEPT * segment.area else settled
 
 
 @kernel

@@ -46,6 +46,11 @@ def test_a_mask_that_would_vanish_stays_as_it_was():
     assert settle_rims([segment], picture(disc(3)), lambda rows: np.zeros(len(rows))) == (segment,)
 
 
+def test_a_mask_never_leaves_the_callers_fixation(belongs):
+    segment = Segment.from_mask(disc(32), (112, 60), requested=True)
+    assert settle_rims([segment], picture(disc(30)), belongs)[0].full(SHAPE)[60, 112]
+
+
 def test_a_mask_that_fills_the_image_has_no_rim(belongs):
     whole = np.ones(SHAPE, bool)
     segment = Segment.from_mask(whole, (80, 60))

@@ -34,7 +34,9 @@ def printed(rng: Generator, colours: Palette, side: int = 256) -> Material:
 
 def banded(rng: Generator, look: Material, colours: Palette, share: float) -> Material:
     """The look with this share of its top printed on the palette's last colour."""
-    texture = cv2.resize(look.texture, (128, 128), interpolation=cv2.INTER_AREA)
+    # OpenCV 4.5.4 refuses an image of one pixel, which is what plain paint is.
+    ground = look.texture if len(look.texture) > 1 else np.tile(look.texture, (2, 2, 1))
+    texture = cv2.resize(ground, (128, 128), interpolation=cv2.INTER_AREA)
     rows = round(share * len(texture))
     texture[:rows] = colours[-1]
     if rng.random() < 0.7:

@@ -90,9 +90,7 @@ def _workers() -> Iterator[ProcessPoolExecutor]:
             yield workers
         except BrokenProcessPool:
             raise InputError('a worker was killed, probably for memory; lower --rendered') from None
-        except (
-            BaseException
-        ):  # a fit takes minutes, which nobody who has asked to stop wants to wait
+        except BaseException:  # someone who stops it will not wait minutes for a fit to end
             for worker in set(active_children()) - others:
                 worker.terminate()
             raise
