@@ -66,6 +66,13 @@ class Launcher:
         path.chmod(0o755)
 
 
+def start_of(depth, shots, rate):
+    """The first shot's stamp, from any depth message: DDS may connect too late for the first."""
+    pixels = pixels_of(depth)
+    index = next(n for n, shot in enumerate(shots) if np.array_equal(shot.frame.depth, pixels))
+    return seconds_of(depth) - index / rate
+
+
 def overlap_f(labels, start, shots, rate):
     """The mean F of label messages. `start` is the first shot's stamp, in seconds."""
     truths = (shots[round((seconds_of(each) - start) * rate)].label for each in labels)

@@ -11,15 +11,15 @@ pytest.importorskip('launch_testing', reason='launch_testing comes only with a R
 
 import launch_testing
 import rclpy
-from install_space import LAUNCH_FILES, SETTLED, needs_launch, overlap_f
+from install_space import LAUNCH_FILES, SETTLED, needs_launch, overlap_f, start_of
 from launch.actions import IncludeLaunchDescription
 from launch.launch_description_sources import PythonLaunchDescriptionSource
 from launch_testing.actions import ReadyToTest
 from launch_testing.asserts import assertExitCodes
-from messages import points_of, seconds_of
+from messages import points_of
 from rclpy.signals import SignalHandlerOptions
 from rig import Rig
-from sensor_msgs.msg import CameraInfo, Image, PointCloud2
+from sensor_msgs.msg import Image, PointCloud2
 from visualization_msgs.msg import MarkerArray
 
 from fixseg_ros.evaluation.rendering.scenes import demo_scene
@@ -50,14 +50,14 @@ class TestRunning(unittest.TestCase):
 
     def test_the_results_match_the_truth(self, source):
         with tempfile.TemporaryDirectory() as folder, Rig(Path(folder)) as rig:
-            infos = rig.listen(CameraInfo, f'{NAMESPACE}/camera_info')
+            depths = rig.listen(Image, f'{NAMESPACE}/depth')
             labels = rig.listen(Image, f'{NAMESPACE}/fixseg/labels')
             markers = rig.listen(MarkerArray, f'{NAMESPACE}/fixseg/markers')
             objects = rig.listen(PointCloud2, f'{NAMESPACE}/fixseg/objects')
-            rig.until(lambda: min(len(labels), len(markers)) >= SETTLED + 3)
+            rig.until(lambda: depths and min(len(labels), len(markers)) >= SETTLED + 3)
 
-        start = min(map(seconds_of, infos))
-        assert overlap_f(labels[-3:], start, demo_scene().shots, RATE) > 0.85
+        shots = demo_scene().shots
+        assert overlap_f(labels[-3:], start_of(depths[0], shots, RATE), shots, RATE) > 0.85
         kinds = [marker.ns for marker in markers[-1].markers]
         assert abs(kinds.count('contours') - THINGS) <= 1
         if source == 'motion':

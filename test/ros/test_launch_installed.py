@@ -5,9 +5,8 @@ import subprocess
 import sys
 
 import pytest
-from install_space import EXECUTABLES, SETTLED, needs_build, overlap_f
-from messages import seconds_of
-from sensor_msgs.msg import CameraInfo, Image
+from install_space import EXECUTABLES, SETTLED, needs_build, overlap_f, start_of
+from sensor_msgs.msg import Image
 
 from fixseg_ros.evaluation.rendering.scenes import demo_scene
 
@@ -17,15 +16,15 @@ RATE = 5.0
 
 @pytest.mark.parametrize('source', ['motion', 'depth'])
 def test_the_installed_node_segments_what_the_installed_player_sends(rig, source):
-    infos, labels = rig.listen(CameraInfo, 'camera_info'), rig.listen(Image, 'fixseg/labels')
+    depths, labels = rig.listen(Image, 'depth'), rig.listen(Image, 'fixseg/labels')
     inside = '--ros-args', '-r', f'__ns:={rig.namespace}'
     node = rig.run(EXECUTABLES / 'fixseg_node', *inside, '-p', f'source:={source}')
     player = rig.run(EXECUTABLES / 'fixseg_player', *inside, '-p', f'rate:={RATE}')
-    rig.until(lambda: len(labels) >= SETTLED + 3)
+    rig.until(lambda: depths and len(labels) >= SETTLED + 3)
     for process in (player, node):
         assert process.end(signal.SIGTERM) == 0 and 'Traceback' not in process.log
-    start = min(map(seconds_of, infos))
-    assert overlap_f(labels[-3:], start, demo_scene().shots, RATE) > 0.85
+    shots = demo_scene().shots
+    assert overlap_f(labels[-3:], start_of(depths[0], shots, RATE), shots, RATE) > 0.85
 
 
 def test_the_install_asks_for_none_of_pips_libraries(tmp_path):
