@@ -13,7 +13,7 @@ from typing import NoReturn
 from fixseg_ros import __version__
 from fixseg_ros.cli import bench, demo, evaluate, render, run, train
 from fixseg_ros.cli.progress import one_line
-from fixseg_ros.cli.stopping import Terminated, Unfinished, sigterm_as_interrupt
+from fixseg_ros.cli.stopping import Terminated, Unfinished, signals_as_interrupt
 from fixseg_ros.errors import InputError
 
 # Each module has add_arguments(parser) and run(args). Its docstring's first line is its help.
@@ -29,7 +29,7 @@ FAILED = 1
 MISUSED = 2
 INTERRUPTED = 130  # 128 + SIGINT, as a shell reports it
 PIPE_CLOSED = 141  # 128 + SIGPIPE
-TERMINATED = 143  # 128 + SIGTERM
+SIGNALLED = 128  # plus the signal's number
 
 
 class _Parser(argparse.ArgumentParser):
@@ -55,7 +55,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except SystemExit as stop:
         return int(stop.code or 0)
     try:
-        with _quiet_libraries(), sigterm_as_interrupt():
+        with _quiet_libraries(), signals_as_interrupt():
             COMMANDS[args.command].run(args)
             sys.stdout.flush()
     except BrokenPipeError:  # as after `| head`; Python would complain again when it exits
@@ -74,7 +74,7 @@ def _explain(error: BaseException | None) -> tuple[str, int]:
         message, status = _explain(error.__cause__)
         return f'{message}. {error}', status
     if isinstance(error, Terminated):
-        return 'terminated', TERMINATED
+        return 'terminated', SIGNALLED + error.args[0]
     if isinstance(error, KeyboardInterrupt):
         return 'interrupted', INTERRUPTED
     if isinstance(error, OSError):

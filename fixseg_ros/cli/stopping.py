@@ -1,4 +1,4 @@
-"""How a command ends early: SIGTERM, and saying what it leaves behind."""
+"""How a command ends early: signals, and saying what it leaves behind."""
 
 from __future__ import annotations
 
@@ -9,9 +9,11 @@ from collections.abc import Callable, Iterator
 
 from fixseg_ros.errors import InputError
 
+ENDINGS = [each for each in signal.Signals if each.name in ('SIGTERM', 'SIGHUP')]
+
 
 class Terminated(KeyboardInterrupt):
-    """SIGTERM came. Whatever tidies up after Ctrl-C does so after this too."""
+    """The signal of this number came. Whatever tidies up after Ctrl-C does so after this too."""
 
 
 class Unfinished(Exception):
@@ -19,20 +21,23 @@ class Unfinished(Exception):
 
 
 @contextlib.contextmanager
-def sigterm_as_interrupt() -> Iterator[None]:
-    """Raise `Terminated` on SIGTERM, which would otherwise end the process between two writes."""
+def signals_as_interrupt() -> Iterator[None]:
+    """Raise `Terminated` on the ENDINGS, which would otherwise come between two writes."""
     if threading.current_thread() is not threading.main_thread():  # only it may set handlers
         yield
         return
 
-    def terminate(*_: object) -> None:
-        raise Terminated
+    def terminate(number: int, _: object) -> None:
+        signal.signal(number, signal.SIG_IGN)  # a closing terminal sends two
+        raise Terminated(number)
 
-    before = signal.signal(signal.SIGTERM, terminate)
+    heeded = [each for each in ENDINGS if signal.getsignal(each) != signal.SIG_IGN]  # as by nohup
+    before = {each: signal.signal(each, terminate) for each in heeded}
     try:
         yield
     finally:
-        signal.signal(signal.SIGTERM, before)
+        for each, handler in before.items():
+            signal.signal(each, handler)
 
 
 @contextlib.contextmanager

@@ -1,6 +1,6 @@
 """Fit the small models to rendered scenes and any labelled scene folders.
 
-It takes about 20 minutes on two cores. Give the result to --weights, or to the node's `weights`.
+It keeps two cores busy for many minutes. Give the result to --weights, or to the node's `weights`.
 """
 
 from __future__ import annotations
@@ -65,6 +65,8 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _usable(name: str) -> Weights:
+    if name and Path(name).is_dir():
+        raise InputError(f'--from takes a weights file, and {name} is a folder; put DIR first')
     weights = load_weights(name)
     Fused(weights)  # refuses a file that it could not use
     return weights

@@ -227,7 +227,8 @@ def test_libraries_add_nothing_to_the_one_line(scene, tmp_path, name):
 
 
 @pytest.mark.parametrize(
-    ('stop', 'word'), [(signal.SIGINT, 'interrupted'), (signal.SIGTERM, 'terminated')]
+    ('stop', 'word'),
+    [(signal.SIGINT, 'interrupted'), (signal.SIGTERM, 'terminated'), (signal.SIGHUP, 'terminated')],
 )
 def test_a_signal_leaves_whole_frames(scene, tmp_path, stop, word):
     frames, out = tmp_path / 'frames', tmp_path / 'out'
@@ -239,9 +240,7 @@ def test_a_signal_leaves_whole_frames(scene, tmp_path, stop, word):
         cwd=ROOT,
         stderr=subprocess.PIPE,
         text=True,
-        preexec_fn=lambda: signal.signal(
-            signal.SIGINT, signal.SIG_DFL
-        ),  # background jobs ignore it
+        preexec_fn=lambda: signal.signal(stop, signal.SIG_DFL),  # background jobs may ignore it
     ) as process:
         while process.poll() is None and not (out / 'labels/00000004.png').exists():
             time.sleep(0.02)

@@ -1,4 +1,9 @@
 import shutil
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -6,6 +11,7 @@ import pytest
 
 from fixseg_ros import Config, Segmenter
 from fixseg_ros.cli.main import main
+from fixseg_ros.cli.stopping import signals_as_interrupt
 from fixseg_ros.evaluation.rendering.scenes import render_scene
 from fixseg_ros.models.weights import Weights, load_weights
 from fixseg_ros.recordings.scene_folder import write_scene
@@ -52,6 +58,34 @@ def test_a_start_that_cannot_be_used_is_refused_before_the_fit(tmp_path, capsys)
     Weights({}).save(tmp_path / 'empty.npz')
     assert main(['train', '--from', str(tmp_path / 'empty.npz'), '--out', str(tmp_path / 'w')]) == 1
     assert 'is missing' in capsys.readouterr().err
+
+
+def test_a_folder_after_from_is_explained(scenes, tmp_path, capsys):
+    assert main(['train', '--from', str(scenes), '--out', str(tmp_path / 'w.npz')]) == 1
+    assert 'put DIR first' in capsys.readouterr().err
+
+
+@pytest.mark.parametrize('stop', [signal.SIGTERM, signal.SIGHUP])
+def test_a_signal_ends_the_workers_and_removes_the_examples(tmp_path, stop):
+    with subprocess.Popen(
+        [sys.executable, '-m', 'fixseg_ros', 'train', '--rendered', '60', '--out', tmp_path / 'w'],
+        cwd=Path(__file__).parents[2],
+        stderr=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(stop, signal.SIG_DFL),
+    ) as process:
+        while process.poll() is None and not list(tmp_path.glob('.fixseg-*/*')):
+            time.sleep(0.05)
+        process.send_signal(stop)
+        process.communicate(timeout=300)  # a worker that lived on would keep the pipe open
+    assert process.returncode == 128 + stop and not list(tmp_path.iterdir())
+
+
+def test_a_hangup_stays_ignored_under_nohup():
+    before = signal.signal(signal.SIGHUP, signal.SIG_IGN)
+    with signals_as_interrupt():
+        during = signal.getsignal(signal.SIGHUP)
+    signal.signal(signal.SIGHUP, before)
+    assert during == signal.SIG_IGN
 
 
 def test_a_disk_too_small_for_the_examples_is_named_before_the_fit(tmp_path, capsys, monkeypatch):

@@ -70,8 +70,7 @@ def train(
         shown = tqdm(made, 'examples', len(draws), unit='scene', disable=None)
         cases = [case for some in shown for case in some]
         arrays = kootstra.result()
-        first, *others = fit_fused(cases, seed, workers, start.fits() if start else ())
-        rough = Weights.of_fits([first, *others])
+        rough = Weights.of_fits(fit_fused(cases, seed, workers, start.fits() if start else ()))
         numbers = [seed * SEED_STRIDE + index for index in range(min(rendered, RIM_RENDERED))]
         arrays |= _part(start, 'rim') if start else fit_rim(rough, numbers, seed, workers)
     weights = Weights({**arrays, **rough.arrays})
