@@ -88,9 +88,10 @@ class Tracker:
             asked: (n, 2) the caller's fixations in this frame.
             unasked: The goodness that a segment needs when only a stale request led to it.
         """
-        for track, expected in zip(self._tracks, self._predicted, strict=True):
-            if self._persistence.mends and expected is not None and track.id and not track.missed:
-                segments = mended(segments, track, expected, image, self._gain)
+        if self._persistence.mends:
+            places = zip(self._tracks, self._predicted, strict=True)
+            expected = {track: mask for track, mask in places if mask is not None}
+            segments = mended(segments, expected, image, self._gain)
         looks = [look_of(image, segment, self._gain) for segment in segments]
         continued = match(self._tracks, self._predicted, segments, looks)
         report, started = [], []

@@ -118,14 +118,13 @@ def test_state_stays_bounded_while_objects_come_and_go():
     assert len(film.tracker._tracks) <= tracking.MEMORY + 1
 
 
-def in_pieces(tracker, colour=RED):
-    """Show the square at x = 10 as two halves, the right one of this colour. Give ids and areas."""
+def in_pieces(tracker, colour=RED, seam=32):
+    """Show the square at x = 10 as two pieces, the right one of this colour. Give ids and areas."""
     image = np.full((140, 400, 3), 128, np.uint8)
-    image[50:90, 10:32], image[50:90, 32:50] = RED, colour
+    image[50:90, 10:seam], image[50:90, seam:50] = RED, colour
     tracker.advance(Step(np.eye(3), NOWHERE, NOWHERE, True), image.shape)
-    halves = [
-        Segment(np.ones((40, w), bool), (x, 50), (x, 60), 0.9) for x, w in ((10, 22), (32, 18))
-    ]
+    spans = (10, seam - 10), (seam, 50 - seam)
+    halves = [Segment(np.ones((40, w), bool), (x, 50), (x, 60), 0.9) for x, w in spans]
     return {n: each.area for n, each in tracker.update(image, halves, NOWHERE, 0.5).items()}
 
 
@@ -146,6 +145,14 @@ def test_a_steady_object_splits_only_when_it_is_seen_in_pieces_three_times_in_a_
 def test_a_new_object_splits_at_once_and_so_does_one_with_something_put_in_front():
     assert len(in_pieces(watched(2).tracker)) == 2
     assert len(in_pieces(watched(4).tracker, BLUE)) == 2
+    assert len(in_pieces(watched(4).tracker, BLUE, seam=47)) == 2
+
+
+def test_two_objects_that_one_frame_merged_come_apart_in_the_next():
+    film = Film(STEADY)
+    for _ in range(4):
+        assert [in_pieces(film.tracker) for _ in range(2)] == [{1: 880, 2: 720}] * 2
+        assert film((10, RED), goodness=0.9) == {1: 10}
 
 
 @pytest.mark.parametrize(
