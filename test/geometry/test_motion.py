@@ -73,6 +73,17 @@ def test_a_table_stands_over_its_floor_when_a_slight_motion_looks_like_a_turn(wa
     assert np.corrcoef(motion.nearness, nearness[motion.agree])[0, 1] > 0.9
 
 
+@pytest.mark.parametrize('way', [1, -1])
+@pytest.mark.parametrize('slant', [(0, -1.0), (1.0, 0), (0, -0.04)])
+def test_relief_is_not_inverted_upside_down_or_sideways_or_past_straight_down(way, slant):
+    rays = np.column_stack([np.random.default_rng(0).uniform(-0.5, 0.5, (300, 2)), np.ones(300)])
+    corners = np.abs(rays[:, :2]).min(axis=1) > 0.28
+    nearness = rays @ (*slant, 1.3) * np.where(corners, 1.2, 1)
+    earlier = rays[:, :2] + np.outer(nearness, (0.02 * way, 0))
+    motion = find_egomotion(rays[:, :2], earlier, fit_turn(rays[:, :2], earlier, 580), 580)
+    assert np.corrcoef(motion.nearness, nearness[motion.agree])[0, 1] > 0.9
+
+
 @pytest.mark.parametrize('stride', [0.02, 0.05, 0.09])
 def test_a_fast_camera_keeps_its_parallax_when_it_stops_dead(world, stride):
     poses = [POSE.shifted(stride * n) for n in (-2, -1, 0, 0, 0, 0, 1)]

@@ -78,7 +78,8 @@ def find_egomotion(
     rays = np.column_stack([newest, np.ones(len(newest))])[agree]
     pixels = focal * float(np.hypot(*(heading[:2] - rays[:, :2] * heading[2]).T).mean())
     plane = _dominant_plane(rays, nearness[agree], TOLERANCE / pixels)
-    sign = sense(rays, nearness[agree], plane)
+    turned = focal * float(np.hypot(*turn[:2, 2] / turn[2, 2]))
+    sign = sense(rays, nearness[agree], plane, pixels, turned)
     heading, nearness, plane = sign * heading, sign * nearness[agree], sign * plane
     noise = focal * percentiles(np.abs(miss[agree]), 50)[0]
     return Egomotion(turn, heading, agree, noise, rays, nearness, pixels, plane)
