@@ -60,9 +60,10 @@ class Fused:
         selected, rejected = select_figures(
             hypotheses, verdict, self._goodness, self._memory.loyalty
         )
-        selected = with_scraps(selected, verdict)
+        asked = fixated[: len(seen.fixations)]
+        selected = with_scraps(selected, verdict, asked)
         self._memory.choose([figure.members for figure in selected], verdict.groups)
-        figures = grant(selected, rejected, fixated[: len(seen.fixations)], evidence.graph)
+        figures = grant(selected, rejected, asked, evidence.graph)
         clock.lap('selection')
 
         def drawn(figure: Figure) -> Segment:

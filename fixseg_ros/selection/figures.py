@@ -8,12 +8,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from fixseg_ros.boundary.learned.cascade import Verdict
+from fixseg_ros.boundary.learned.completion import Backdrop, simplicity
 from fixseg_ros.boundary.learned.features import region_features
 from fixseg_ros.boundary.learned.shape import hull_area, shape_of, united
 from fixseg_ros.segmentation.growth import Hypotheses
 from fixseg_ros.speed.products import times
 
-GOODNESS_SIZES = (113, 48, 24, 1)
+GOODNESS_SIZES = (116, 48, 24, 1)
 LEAST_GOODNESS = 0.45  # the predicted F below which a hypothesis is no object
 LEAST_AREA = 60  # px at the working size
 PASSES = 2
@@ -63,6 +64,9 @@ def measures(members: np.ndarray, verdict: Verdict) -> np.ndarray:
         1, initial=0
     )
     loss = (inner * chance * graph.area[graph.pairs].min(axis=1)).max(1, initial=0)
+    hulls = united(np.ascontiguousarray(members), graph.hull)
+    backdrop = Backdrop.of(verdict.labels, verdict.object[verdict.groups])
+    gap = np.maximum(backdrop.within(hulls) / area - shares @ (1 - verdict.object), 0)
     columns = [
         coverage(members, verdict),
         shares @ verdict.object,
@@ -81,9 +85,11 @@ def measures(members: np.ndarray, verdict: Verdict) -> np.ndarray:
         np.log(perimeter / np.sqrt(area)),
         np.log(long / short),
         fill,
-        area / hull_area(united(np.ascontiguousarray(members), graph.hull)),
+        area / hull_area(hulls),
         np.log(members.sum(axis=1)),
         times(shares, region_features(graph)[:, 4:]),
+        np.arcsinh(20 * gap),
+        *simplicity(hulls),
     ]
     return np.column_stack(columns).astype(np.float32)
 

@@ -20,8 +20,12 @@ SOLID = 0.6  # ... and the chance of being object from which a region in no figu
 WALL = 0.9  # the mean boundary probability across which nothing is given
 
 
-def with_scraps(figures: Sequence[Figure], verdict: Verdict) -> list[Figure]:
-    """The figures that are no scraps, each with those that it adjoins most openly."""
+def with_scraps(figures: Sequence[Figure], verdict: Verdict, asked: np.ndarray) -> list[Figure]:
+    """The figures that are no scraps, each with those that it adjoins most openly.
+
+    Args:
+        asked: The superpixels under the caller's fixations. What holds one is not given away.
+    """
     graph, count = verdict.graph, len(verdict.object)
     if not figures:
         return []
@@ -38,6 +42,7 @@ def with_scraps(figures: Sequence[Figure], verdict: Verdict) -> list[Figure]:
         np.add.at(resistance, tuple(ends), length * verdict.boundary)
     hosts = np.s_[: len(figures)]
     able = (area[:, None] < LARGEST * area[hosts]) & ~doubtful[hosts] & doubtful[:, None]
+    able[piece[verdict.groups[asked]]] = False
     price = np.where(able, (resistance / contact)[:, hosts], 1)
     host = np.where(price.min(axis=1) < WALL, price.argmin(axis=1), np.arange(len(doubtful)))
     owner = host[piece][verdict.groups]

@@ -41,7 +41,8 @@ def verdict(borders=BORDERS, objects=OBJECT, bridges=0):
         even[:, :0],
         np.ones(2, np.float32),
     )
-    return Verdict(graph, np.arange(count), np.array(objects, np.float32), rows[:, 3], rows[:, 4])
+    chances = np.array(objects, np.float32), rows[:, 3], rows[:, 4]
+    return Verdict(graph, np.zeros((20, 20), np.int16), np.arange(count), *chances)
 
 
 def sets(members):
@@ -108,11 +109,15 @@ def test_a_hole_is_rejected_however_good_it_looks():
         (500, None, 0.8, [{1, 2}]),
     ],
 )
-def test_only_a_small_doubtful_scrap_joins_its_neighbour(area, goodness, boundary, expected):
+def test_only_a_small_doubtful_scrap_joins_its_neighbour_and_no_fixated_one(
+    area, goodness, boundary, expected
+):
     judged = verdict([*BORDERS[:4], (2, 3, 40, boundary, 0.0)])
     judged.graph.area[3] = area
     figures = [Figure(mask(1, 2), 0, 0.9)] + ([Figure(mask(3), 1, goodness)] if goodness else [])
-    assert sets(each.members for each in with_scraps(figures, judged)) == expected
+    unasked, asked = (with_scraps(figures, judged, np.int32(at)) for at in ([], [1, 3]))
+    assert sets(each.members for each in unasked) == expected
+    assert sets(each.members for each in asked) == sets(each.members for each in figures)
 
 
 def test_requests_mark_the_selected_or_revive_the_rejected_or_take_a_patch():

@@ -25,7 +25,7 @@ def see(memory, chance, step=STAYS, x=40, colour=(30, 30, 220), geometry=DEPTH):
     labels[40:120, x : x + 80], image[40:120, x : x + 80] = 1, colour
     chances = np.float32([0, chance]), np.float32([chance]), np.float32([0])
     memory.look(labels, image, step)
-    blended = memory.blend(Verdict(GRAPH, np.arange(2), *chances), geometry)
+    blended = memory.blend(Verdict(GRAPH, labels[::2, ::2], np.arange(2), *chances), geometry)
     return float(blended.object[1]), float(blended.boundary[0])
 
 

@@ -13,9 +13,11 @@ import numpy as np
 from scipy.special import expit
 
 from fixseg_ros.boundary.learned.agglomeration import agglomerate
+from fixseg_ros.boundary.learned.completion import Backdrop, completion
 from fixseg_ros.boundary.learned.features import graph_input
 from fixseg_ros.boundary.learned.graph import RegionGraph
 from fixseg_ros.boundary.learned.heights import heights_over_surface
+from fixseg_ros.boundary.learned.kinship import kinship
 from fixseg_ros.boundary.learned.survey import Survey
 from fixseg_ros.models.committee import GraphCommittee
 from fixseg_ros.models.graph_network import GraphInput, GraphNetwork, Logits
@@ -24,7 +26,7 @@ from fixseg_ros.speed.products import times
 from fixseg_ros.speed.second_core import beside
 
 # Each level's numbers of region, even and odd features.
-SIZES = ((69, 70, 20), (95, 75, 21), (98, 79, 22))
+SIZES = ((69, 70, 20), (99, 84, 22), (102, 88, 23))
 # After each level but the last: the boundary probability under which regions are pooled, and the
 # area in pixels at which they stop growing, so that the background keeps some detail.
 POOLING = ((0.13, 3500.0), (0.25, 20_000.0))
@@ -36,9 +38,10 @@ LEAST_BRIDGED = 80  # px
 
 @dataclass(frozen=True, eq=False)
 class Level:
-    """A graph to be judged, each superpixel's region in it, and what its network reads."""
+    """A graph to be judged, and what its network reads. The rest is as in a `Verdict`."""
 
     graph: RegionGraph
+    labels: np.ndarray
     groups: np.ndarray
     features: GraphInput
 
@@ -46,7 +49,24 @@ class Level:
     def of(cls, survey: Survey, graph: RegionGraph, groups: np.ndarray, solid: np.ndarray) -> Level:
         """Describe a graph, given each region's chance so far of being part of an object."""
         ends = beside(survey.junctions.evidence, groups, graph.pairs, np.ascontiguousarray(solid))
-        return cls(graph, groups, graph_input(graph, ends))
+        return cls(graph, survey.colours.labels, groups, graph_input(graph, ends))
+
+    @classmethod
+    def pooled(
+        cls, survey: Survey, graph: RegionGraph, groups: np.ndarray, solid: np.ndarray
+    ) -> Level:
+        """As `of`, with the cues that need regions larger than a superpixel."""
+        kin = beside(kinship, survey.colours, groups, graph.pairs)
+        level = cls.of(survey, graph, groups, solid)
+        whole, joint = completion(graph, solid, Backdrop.of(level.labels, solid[groups]))
+        variety, alike, leaning = kin.result()
+        features = replace(
+            level.features,
+            regions=np.hstack([level.features.regions, whole, variety]),
+            even=np.hstack([level.features.even, joint, alike]),
+            odd=np.hstack([level.features.odd, leaning]),
+        )
+        return replace(level, features=features)
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +74,7 @@ class Verdict:
     """The boundary map, on the regions of the last level.
 
     Attributes:
+        labels: The superpixel at every second pixel.
         groups: Each superpixel's region.
         object: (n,) each region's chance of being part of an object.
         boundary: (m,) each border's chance of being an object's boundary.
@@ -61,6 +82,7 @@ class Verdict:
     """
 
     graph: RegionGraph
+    labels: np.ndarray
     groups: np.ndarray
     object: np.ndarray
     boundary: np.ndarray
@@ -131,7 +153,7 @@ def next_level(
     solid = pooled.regions[:, graph.regions.shape[1]]
     if index == len(POOLING) - 1:
         pooled = _bridged(pooled, solid > 0.5)
-    return Level.of(survey, pooled, groups[level.groups], solid)
+    return Level.pooled(survey, pooled, groups[level.groups], solid)
 
 
 def _unlike(survey: Survey, level: Level, surface: np.ndarray) -> np.ndarray:
@@ -148,7 +170,7 @@ def _unlike(survey: Survey, level: Level, surface: np.ndarray) -> np.ndarray:
 def verdict(level: Level, logits: Logits) -> Verdict:
     """Turn a level's log odds into probabilities."""
     chances = (expit(each) for each in (logits.object, logits.boundary, logits.owner))
-    return Verdict(level.graph, level.groups, *chances)
+    return Verdict(level.graph, level.labels, level.groups, *chances)
 
 
 def _bridged(graph: RegionGraph, solid: np.ndarray) -> RegionGraph:

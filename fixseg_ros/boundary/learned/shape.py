@@ -8,7 +8,7 @@ from fixseg_ros.speed.kernel import kernel
 
 DIRECTIONS = 32  # a hull is held as how far it reaches in each
 _TURN = 2 * np.pi / DIRECTIONS
-_COS, _SIN = (f(_TURN * np.arange(DIRECTIONS)).astype(np.float32) for f in (np.cos, np.sin))
+COS, SIN = (f(_TURN * np.arange(DIRECTIONS)).astype(np.float32) for f in (np.cos, np.sin))
 
 
 def shape_of(area: np.ndarray, moments: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -62,8 +62,8 @@ def measure_shapes(runs: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray
             sums[here, k] += size * value
         across, down, half = np.float32(x), np.float32(y), np.float32(size / 2)
         for k in range(DIRECTIONS):
-            reach = across * _COS[k] + down * _SIN[k] + half * abs(_COS[k])
-            reach += np.float32(0.5) * abs(_SIN[k])
+            reach = across * COS[k] + down * SIN[k] + half * abs(COS[k])
+            reach += np.float32(0.5) * abs(SIN[k])
             hull[here, k] = reach if reach > hull[here, k] else hull[here, k]
     area, moments = np.empty(count, np.float32), np.empty((count, 5), np.float32)
     for here in range(count):
