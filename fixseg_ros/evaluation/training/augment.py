@@ -9,11 +9,13 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
+from fixseg_ros.evaluation.rendering.pigments import spread
 from fixseg_ros.geometry.camera import Camera
 from fixseg_ros.recordings.scene import Scene, Shot
 from fixseg_ros.scaling import resize_colour, resize_nearest, working_size
 
 LARGEST_ZOOM = 1.7
+SHAKE = (0.3, 2.5)  # px by which a rolling shutter bends the picture
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,6 +105,22 @@ def recolour(scene: Scene, rng: Generator) -> Scene:
         exposed = cv2.convertScaleAbs(surface[:rows, :columns], alpha=rng.uniform(0.8, 1.15))
         surface = look.apply(exposed, rng)
     return Scene(scene.name, [changed(shot) for shot in scene.shots], surface)
+
+
+def shaken(shot: Shot, rng: Generator) -> Shot:
+    """Bend the image as a rolling shutter does, which reads each row at another time.
+
+    Against another view, the bend looks like gentle relief. Nothing else of the shot is bent.
+    """
+    height, width = shot.frame.image.shape[:2]
+    x, y = np.meshgrid(*(np.arange(side, dtype=np.float32) for side in (width, height)))
+    waves = np.cos(np.linspace(0, np.pi, height)[:, None] * (1, 2, 3)) * (1, 0.5, 0.2)
+    across, down, roll = np.float32(spread(rng, *SHAKE) * waves @ rng.normal(0, 1, (3, 3))).T[
+        ..., None
+    ]
+    places = x + across, y + down + roll * (x / width - 0.5)
+    image = cv2.remap(shot.frame.image, *places, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
+    return replace(shot, frame=replace(shot.frame, image=image))
 
 
 def roughen(shot: Shot, rng: Generator) -> Shot:

@@ -13,7 +13,7 @@ from fixseg_ros.evaluation.rendering.filming import shoot, surface_sample
 from fixseg_ros.evaluation.rendering.pigments import spread
 from fixseg_ros.evaluation.rendering.staging import Staging, stage
 from fixseg_ros.evaluation.training.answer_key import Key, answer_key
-from fixseg_ros.evaluation.training.augment import recolour, reframe, roughen
+from fixseg_ros.evaluation.training.augment import recolour, reframe, roughen, shaken
 from fixseg_ros.evaluation.training.decoys import glaring, printed_still, printed_world
 from fixseg_ros.evaluation.training.resurface import resurfaced
 from fixseg_ros.methods.method import Observation
@@ -34,6 +34,7 @@ PRINTED = 0.25  # ... of scenes that get prints which the sample does not show
 GLARING = 0.15  # ... and of rendered ones that get more glare
 TRAVELLED = 0.75  # the share of rendered scenes in which the camera has built up a baseline
 BASELINES = (5.0, 80.0)  # px by which that has moved the view
+SHAKEN = 0.4  # the share of motion examples whose earlier view a rolling shutter bends
 RESURFACED = 0.45  # the share of real stills that get another surface
 GENTLE = 0.4  # ... and that move as little as a hand-held camera does
 GENTLE_SHARES = (0.08, 0.6)  # of the usual simulated motion
@@ -117,7 +118,8 @@ def _examples(scene: Scene, rng: Generator, printed: bool, depth: bool = True) -
     *earlier, last = scene.shots
     runs: list[tuple[str, Sequence[Shot]]] = []
     if earlier:
-        runs.append(('motion', scene.shots))
+        earlier = [shaken(earlier[0], rng), *earlier[1:]] if rng.random() < SHAKEN else earlier
+        runs.append(('motion', [*earlier, last]))
     if last.frame.right is not None:
         runs.append(('stereo', [last]))
     if depth and last.frame.depth is not None:

@@ -8,7 +8,7 @@ from fixseg_ros.evaluation.rendering.staging import stage
 from fixseg_ros.evaluation.rendering.view import render_view
 from fixseg_ros.evaluation.rendering.world import World, box, look_at, plane
 from fixseg_ros.evaluation.training.answer_key import answer_key
-from fixseg_ros.evaluation.training.augment import reframe
+from fixseg_ros.evaluation.training.augment import reframe, shaken
 from fixseg_ros.evaluation.training.decoys import printed_world
 from fixseg_ros.evaluation.training.examples import real_examples, rendered_examples
 from fixseg_ros.evaluation.training.resurface import resurfaced
@@ -28,6 +28,13 @@ def view():
 
 def shot_of(view, label):
     return Shot(Frame(view.image, depth=view.depth, camera=CAMERA), label)
+
+
+def test_a_shake_moves_each_row_by_its_own_few_pixels():
+    ramp = np.tile(np.arange(250, dtype=np.uint8)[:, None], (200, 1, 3))
+    images = [shaken(Shot(Frame(ramp)), np.random.default_rng(n)).frame.image for n in range(10)]
+    shifts = (np.array(images, int) - ramp)[..., 20:-20, 0]
+    assert np.ptp(shifts, axis=2).max() <= 1 and 3 <= np.ptp(shifts, axis=1).max() <= 20
 
 
 def test_an_unjudged_floor_becomes_background_and_an_unjudged_object_does_not(view):
