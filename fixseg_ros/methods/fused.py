@@ -20,7 +20,6 @@ from fixseg_ros.segmentation.rim import RIM_SIZES, settle_rims
 from fixseg_ros.segmentation.segment import Segment
 from fixseg_ros.selection.figures import GOODNESS_SIZES, Figure, select_figures
 from fixseg_ros.selection.requests import grant
-from fixseg_ros.selection.scraps import with_scraps
 from fixseg_ros.speed.stopwatch import Stopwatch
 from fixseg_ros.tracking.memory import Memory
 
@@ -60,10 +59,8 @@ class Fused:
         selected, rejected = select_figures(
             hypotheses, verdict, self._goodness, self._memory.loyalty
         )
-        asked = fixated[: len(seen.fixations)]
-        selected = with_scraps(selected, verdict, asked)
         self._memory.choose([figure.members for figure in selected], verdict.groups)
-        figures = grant(selected, rejected, asked, evidence.graph)
+        figures = grant(selected, rejected, fixated[: len(seen.fixations)], evidence.graph)
         clock.lap('selection')
 
         def drawn(figure: Figure) -> Segment:

@@ -30,7 +30,6 @@ class Track:
         id: 0 until it is first reported.
         streak: In how many frames it has been seen, up to the last sighting.
         missed: For how many frames it has not been seen.
-        broken: In how many frames in a row it has been seen in pieces.
         pinned: Whether the caller asked for it.
     """
 
@@ -41,7 +40,6 @@ class Track:
     id: int = 0
     streak: int = 1
     missed: int = 0
-    broken: int = 0
     pinned: bool = False
 
     @classmethod

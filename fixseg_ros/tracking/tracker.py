@@ -11,7 +11,6 @@ from fixseg_ros.geometry.motion.step import Step
 from fixseg_ros.segmentation.segment import Segment
 from fixseg_ros.speed.second_core import Job, beside
 from fixseg_ros.tracking.matching import SAME_PLACE, VERY_ALIKE, match, overlap
-from fixseg_ros.tracking.mending import mended
 from fixseg_ros.tracking.track import Track, look_of, resemblance, shared_area
 
 LAST_ID = 65535
@@ -31,18 +30,16 @@ class Persistence:
         consecutive: Only if the previous frame had the same region (the first paper's VII-C).
         sure: Otherwise on its second sighting, or on its first if its goodness is this high.
         bridge: For how many missed frames its mask is carried on, while it looks the same.
-        mends: Whether it stays whole through a few frames that show it in pieces.
     """
 
     consecutive: bool = False
     sure: float = 0.0
     bridge: int = 0
-    mends: bool = False
 
 
 AT_ONCE = Persistence()
 TWO_PAIRS = Persistence(consecutive=True)
-STEADY = Persistence(sure=0.7, bridge=3, mends=True)
+STEADY = Persistence(sure=0.7, bridge=3)
 
 
 class Tracker:
@@ -88,10 +85,6 @@ class Tracker:
             asked: (n, 2) the caller's fixations in this frame.
             unasked: The goodness that a segment needs when only a stale request led to it.
         """
-        if self._persistence.mends:
-            places = zip(self._tracks, self._predicted, strict=True)
-            expected = {track: mask for track, mask in places if mask is not None}
-            segments = mended(segments, expected, image, self._gain)
         looks = [look_of(image, segment, self._gain) for segment in segments]
         continued = match(self._tracks, self._predicted, segments, looks)
         report, started = [], []
@@ -119,8 +112,7 @@ class Tracker:
             track.id = track.id or self._new_id()
         self._reported = [track for track, _ in report]
         self.wavering = any(
-            track.broken or now.goodness < min(before.get(track, 0) - DECLINE, SAFE)
-            for track, now in report
+            now.goodness < min(before.get(track, 0) - DECLINE, SAFE) for track, now in report
         )
         return {track.id: segment for track, segment in report}
 

@@ -10,7 +10,6 @@ from fixseg_ros.boundary.learned.shape import DIRECTIONS
 from fixseg_ros.segmentation.growth import grow
 from fixseg_ros.selection.figures import Figure, coverage, select_figures
 from fixseg_ros.selection.requests import grant
-from fixseg_ros.selection.scraps import with_scraps
 
 # Region 0 is the table. 1 and 2 are two faces of a box, and 3 is a can in front of face 2.
 OBJECT = (0.0, 1.0, 1.0, 1.0)
@@ -96,28 +95,6 @@ def test_a_hole_is_rejected_however_good_it_looks():
     hole = verdict([(0, 1, 50, 1.0, 1.0)], (0.0, 1.0))
     selected, rejected = select_figures(grow(hole, np.array([1])), hole, lambda m: np.ones(len(m)))
     assert not selected and len(rejected) == 1
-
-
-@pytest.mark.parametrize(
-    ('area', 'goodness', 'boundary', 'expected'),
-    [
-        (50, None, 0.8, [{1, 2, 3}]),
-        (50, 0.5, 0.8, [{1, 2, 3}]),
-        (50, 0.9, 0.8, [{1, 2}, {3}]),
-        (50, 0.5, 1.0, [{1, 2}, {3}]),
-        (500, 0.5, 0.8, [{1, 2}, {3}]),
-        (500, None, 0.8, [{1, 2}]),
-    ],
-)
-def test_only_a_small_doubtful_scrap_joins_its_neighbour_and_no_fixated_one(
-    area, goodness, boundary, expected
-):
-    judged = verdict([*BORDERS[:4], (2, 3, 40, boundary, 0.0)])
-    judged.graph.area[3] = area
-    figures = [Figure(mask(1, 2), 0, 0.9)] + ([Figure(mask(3), 1, goodness)] if goodness else [])
-    unasked, asked = (with_scraps(figures, judged, np.int32(at)) for at in ([], [1, 3]))
-    assert sets(each.members for each in unasked) == expected
-    assert sets(each.members for each in asked) == sets(each.members for each in figures)
 
 
 def test_requests_mark_the_selected_or_revive_the_rejected_or_take_a_patch():

@@ -118,48 +118,13 @@ def test_state_stays_bounded_while_objects_come_and_go():
     assert len(film.tracker._tracks) <= tracking.MEMORY + 1
 
 
-def in_pieces(tracker, colour=RED, seam=32):
-    """Show the square at x = 10 as two pieces, the right one of this colour. Give ids and areas."""
-    image = np.full((140, 400, 3), 128, np.uint8)
-    image[50:90, 10:seam], image[50:90, seam:50] = RED, colour
-    tracker.advance(Step(np.eye(3), NOWHERE, NOWHERE, True), image.shape)
-    spans = (10, seam - 10), (seam, 50 - seam)
-    halves = [Segment(np.ones((40, w), bool), (x, 50), (x, 60), 0.9) for x, w in spans]
-    return {n: each.area for n, each in tracker.update(image, halves, NOWHERE, 0.5).items()}
-
-
-def watched(frames):
-    film = Film(STEADY)
-    for _ in range(frames):
-        film((10, RED), goodness=0.9)
-    return film
-
-
-def test_a_steady_object_splits_only_when_it_is_seen_in_pieces_three_times_in_a_row():
-    film = watched(4)
-    assert in_pieces(film.tracker) == {1: 1600} and film.tracker.wavering
-    assert film((10, RED), goodness=0.9) == {1: 10} and not film.tracker.wavering
-    assert [in_pieces(film.tracker) for _ in range(3)] == [{1: 1600}, {1: 1600}, {1: 880, 2: 720}]
-
-
-def test_a_new_object_splits_at_once_and_so_does_one_with_something_put_in_front():
-    assert len(in_pieces(watched(2).tracker)) == 2
-    assert len(in_pieces(watched(4).tracker, BLUE)) == 2
-    assert len(in_pieces(watched(4).tracker, BLUE, seam=47)) == 2
-
-
-def test_two_objects_that_one_frame_merged_come_apart_in_the_next():
-    film = Film(STEADY)
-    for _ in range(4):
-        assert [in_pieces(film.tracker) for _ in range(2)] == [{1: 880, 2: 720}] * 2
-        assert film((10, RED), goodness=0.9) == {1: 10}
-
-
 @pytest.mark.parametrize(
     ('now', 'wavering'),
     [({'goodness': 0.88}, False), ({'goodness': 0.7}, True), ({'missed': [10]}, True)],
 )
 def test_the_tracker_wavers_when_an_object_is_missed_or_doubted(now, wavering):
-    film = watched(4)
+    film = Film(STEADY)
+    for _ in range(4):
+        film((10, RED), goodness=0.9)
     assert film((10, RED), **now) == {1: 10}
     assert film.tracker.wavering == wavering
