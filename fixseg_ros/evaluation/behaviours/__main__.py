@@ -12,7 +12,7 @@ from fixseg_ros.frame import SOURCES
 def main() -> None:
     """Print a Markdown row for each behaviour, with the seeds that fail."""
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument('--first-seed', type=int, default=800)
+    parser.add_argument('--first-seed', type=int, default=900)
     parser.add_argument('--seeds', type=int, default=10)
     parser.add_argument('--only', choices=('camera', 'ids'), help='(default: both)')
     options = parser.parse_args()
