@@ -45,9 +45,9 @@ def _histograms(
     total = np.zeros(count, np.float32)
     for y in range(labels.shape[0]):
         for x in range(y % 2, labels.shape[1], 2):
-            group = np.uint32(groups[np.uint32(labels[y, x])])
-            colours[group, np.uint32(coarse[np.uint32(bins[y, x])])] += 1
-            total[group] += 1
+            here = np.uint32(groups[np.uint32(labels[y, x])])
+            colours[here, np.uint32(coarse[np.uint32(bins[y, x])])] += 1
+            total[here] += 1
     for group in range(count):
         share, hue = np.float32(1) / max(total[group], np.float32(1)), hues[group]
         for level in range(LEVELS):

@@ -115,9 +115,8 @@ def shaken(shot: Shot, rng: Generator) -> Shot:
     height, width = shot.frame.image.shape[:2]
     x, y = np.meshgrid(*(np.arange(side, dtype=np.float32) for side in (width, height)))
     waves = np.cos(np.linspace(0, np.pi, height)[:, None] * (1, 2, 3)) * (1, 0.5, 0.2)
-    across, down, roll = np.float32(spread(rng, *SHAKE) * waves @ rng.normal(0, 1, (3, 3))).T[
-        ..., None
-    ]
+    bends = spread(rng, *SHAKE) * waves @ rng.normal(0, 1, (3, 3))
+    across, down, roll = bends.astype(np.float32).T[..., None]
     places = x + across, y + down + roll * (x / width - 0.5)
     image = cv2.remap(shot.frame.image, *places, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
     return replace(shot, frame=replace(shot.frame, image=image))
