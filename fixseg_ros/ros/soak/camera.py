@@ -63,6 +63,11 @@ class RoughCamera:
         """Whether every topic has a subscriber."""
         return all(publisher.get_subscription_count() for publisher in self._publishers)
 
+    def recover(self) -> None:
+        """End as a reliable camera. DDS may lose every image of a best-effort one."""
+        if self.faults['camera restarts'] % 2:
+            self._restart()
+
     def send(self, index: int, rough: bool = True) -> None:
         """Publish a frame. If `rough`, commit the faults that fall on it."""
 

@@ -55,6 +55,7 @@ class Trial:
         try:
             if self._answers(START_SECONDS):
                 self._soak()
+                self._camera.recover()
                 self._measures.answered = self._answers(ANSWER_SECONDS)
             if self._measures.answered:
                 self._rest()
