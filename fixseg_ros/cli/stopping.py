@@ -34,7 +34,8 @@ def signals_as_interrupt() -> Iterator[None]:
     heeded = [each for each in ENDINGS if signal.getsignal(each) != signal.SIG_IGN]  # as by nohup
     before = {each: signal.signal(each, terminate) for each in heeded}
     try:
-        yield
+        with _unwrapped():
+            yield
     finally:
         for each, handler in before.items():
             signal.signal(each, handler)
@@ -44,8 +45,23 @@ def signals_as_interrupt() -> Iterator[None]:
 def leaving(describe: Callable[[], str]) -> Iterator[None]:
     """If the block is stopped and `describe` has something to say, add that to the error line."""
     try:
-        yield
+        with _unwrapped():
+            yield
     except (InputError, OSError, KeyboardInterrupt) as error:
         if left := describe():
             raise Unfinished(left) from error
+        raise
+
+
+@contextlib.contextmanager
+def _unwrapped() -> Iterator[None]:
+    """An interrupt that comes while a numba kernel returns is buried under SystemErrors."""
+    try:
+        yield
+    except SystemError as error:
+        cause = error.__cause__
+        while isinstance(cause, SystemError):
+            cause = cause.__cause__
+        if isinstance(cause, KeyboardInterrupt):
+            raise cause from None
         raise
