@@ -15,7 +15,7 @@ from fixseg_ros.segmentation.growth import Hypotheses
 from fixseg_ros.speed.products import times
 
 GOODNESS_SIZES = (116, 48, 24, 1)
-LEAST_GOODNESS = 0.45  # the predicted F below which a hypothesis is no object
+LEAST_GOODNESS = 0.55  # the predicted F below which a hypothesis is no object
 LEAST_AREA = 60  # px at the working size
 PASSES = 2
 
