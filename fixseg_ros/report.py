@@ -8,10 +8,10 @@ import numpy as np
 from fixseg_ros.frame import Frame
 from fixseg_ros.geometry.boxes.box import fit_boxes
 from fixseg_ros.geometry.measurement import Geometry
+from fixseg_ros.imaging.resampling import resample
+from fixseg_ros.imaging.segment import Segment, paint
+from fixseg_ros.imaging.working_image import known_depth, resize_nearest
 from fixseg_ros.result import Object, Result, Status
-from fixseg_ros.scaling import known_depth, resize_nearest
-from fixseg_ros.segmentation.enlarge import to_frame
-from fixseg_ros.segmentation.segment import Segment, paint
 
 
 def report(
@@ -23,7 +23,7 @@ def report(
 ) -> Result:
     """Bring the segments of the `working` image back to the frame, and give them boxes."""
     boxes = fit_boxes(paint(tracked, working.shape), geometry) if geometry.metric else {}
-    segments = {n: to_frame(segment, working, frame.image) for n, segment in tracked.items()}
+    segments = {n: resample(segment, working, frame.image) for n, segment in tracked.items()}
     labels = paint(segments, frame.image.shape)
     objects = []
     for number, segment in sorted(segments.items()):

@@ -7,11 +7,11 @@ from enum import Enum
 
 import numpy as np
 
-from fixseg_ros.boundary.map import BoundaryMap
 from fixseg_ros.geometry.boxes.box import Box
 from fixseg_ros.geometry.measurement import Geometry
 from fixseg_ros.geometry.plane import SupportPlane
-from fixseg_ros.segmentation.segment import Segment
+from fixseg_ros.imaging.boundary_map import BoundaryMap
+from fixseg_ros.imaging.segment import Segment
 
 
 class Status(str, Enum):

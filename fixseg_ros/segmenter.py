@@ -10,22 +10,22 @@ import numpy as np
 from fixseg_ros.config import Config
 from fixseg_ros.errors import InputError
 from fixseg_ros.frame import Frame
+from fixseg_ros.geometry.estimator import Observer
 from fixseg_ros.geometry.measurement import Geometry
-from fixseg_ros.geometry.motion.step import Step
-from fixseg_ros.methods.fused import Fused
-from fixseg_ros.methods.kootstra import Kootstra
+from fixseg_ros.geometry.motion.image_motion import ImageMotion
+from fixseg_ros.imaging.segment import Segment
+from fixseg_ros.methods.fused.chain import Fused
+from fixseg_ros.methods.fused.selection.requests import DOUBTED, is_reportable
+from fixseg_ros.methods.kootstra.chain import Kootstra
 from fixseg_ros.methods.method import Findings, Method, Observation
-from fixseg_ros.methods.mishra import Mishra
+from fixseg_ros.methods.mishra.chain import Mishra
 from fixseg_ros.models.weights import load_weights
-from fixseg_ros.observer import Observer
-from fixseg_ros.rehearsal import rehearsal
 from fixseg_ros.report import report
 from fixseg_ros.result import Result, Stages, Status
-from fixseg_ros.segmentation.segment import Segment
-from fixseg_ros.selection.requests import DOUBTED, is_reportable
-from fixseg_ros.speed.second_core import at_most
-from fixseg_ros.speed.stopwatch import Stopwatch
-from fixseg_ros.tracking.pace import Pace
+from fixseg_ros.runtime.stopwatch import Stopwatch
+from fixseg_ros.runtime.threads import thread_limit
+from fixseg_ros.runtime.warm_up import rehearsal
+from fixseg_ros.tracking.keyframes import KeyframeSelector
 from fixseg_ros.tracking.tracker import AT_ONCE, STEADY, TWO_PAIRS, Tracker
 
 
@@ -38,7 +38,7 @@ class Segmenter:
         self.config = config or Config()
         self._method = _method(self.config)
         self._observer = Observer(consecutive=self.config.method == 'mishra')
-        self._pace = Pace()
+        self._pace = KeyframeSelector()
         self._seen: Observation  # of the last frame that was segmented
         self._found: Findings
         self.reset()
@@ -54,6 +54,10 @@ class Segmenter:
         self._tracker = Tracker(persistence if self.config.persistence else AT_ONCE)
         self._observer.forget()
 
+    def restart(self) -> None:
+        """Take the next frame as the first of a new scene. Ids count on, and the sample stays."""
+        self._observer.forget()
+
     def warm_up(self, source: str = 'motion') -> None:
         """Compile or load the kernels for this source, so that the first real frame is quick."""
         spare = Segmenter(self.config)
@@ -65,7 +69,7 @@ class Segmenter:
         if not isinstance(frame, Frame):
             raise InputError(f'process takes a Frame(image=...), not {type(frame).__name__}')
         try:
-            with at_most(self.config.threads):
+            with thread_limit(self.config.threads):
                 return self._process(frame, stages)
         except BaseException:  # the frame's masks were never made, so they cannot be carried
             self._pace.unsettle()
@@ -117,7 +121,7 @@ class Segmenter:
         behind = found.boundary(), found.fixations, deepcopy(found.selected), found.rejected()
         return Stages(seen.image.copy(), seen.geometry, *behind)
 
-    def _status(self, geometry: Geometry, step: Step | None, any_objects: bool) -> Status:
+    def _status(self, geometry: Geometry, step: ImageMotion | None, any_objects: bool) -> Status:
         if self.config.persistence and step is None and not any_objects:
             return Status.WARMING_UP
         if geometry.source == 'motion' and not geometry.parallax:

@@ -24,7 +24,7 @@ STOOD_IN = [name for name in ('cv_bridge', 'message_filters') if HAS_ROS and not
 # Not importorskip: launch_testing's plugin makes a module that skips itself skip its whole folder.
 OPTIONAL = {
     'rclpy': 'ros',
-    'rosbags': 'recordings/test_bag_*.py',
+    'rosbags': 'io/bags/*',
     'open3d': 'evaluation/benchmark/test_open3d_recipe.py',
 }
 LEFT_OUT = {library: tests for library, tests in OPTIONAL.items() if not find_spec(library)}

@@ -15,22 +15,16 @@ PACKAGE = 'fixseg_ros'
 # A part imports only from its own layer and those below.
 LAYERS = [
     {'ros', 'cli', '__main__'},
-    {'recordings', 'evaluation', 'drawing'},
-    {'wire'},
-    {
-        '__init__',
-        'segmenter',
-        'config',
-        'frame',
-        'result',
-        'observer',
-        'scaling',
-        'rehearsal',
-        'report',
-    },
+    {'training'},
+    {'evaluation'},
+    {'io'},
+    {'drawing'},
+    {'__init__', 'segmenter', 'config', 'frame', 'result', 'report'},
     {'methods'},
-    {'geometry', 'boundary', 'fixation', 'segmentation', 'selection', 'tracking', 'models'},
-    {'errors', 'speed'},
+    {'tracking'},
+    {'geometry', 'imaging', 'models'},
+    {'runtime'},
+    {'errors'},
 ]
 DEPTH = {part: depth for depth, layer in enumerate(LAYERS) for part in layer}
 
@@ -119,7 +113,7 @@ def test_only_bags_need_their_libraries(tmp_path):
         for path in (ROOT / PACKAGE).rglob('*.py')
         if BAG_LIBRARIES & {name.split('.')[0] for name in imports(path)}
     }
-    assert users == {ROOT / PACKAGE / 'recordings/bags'}
+    assert users == {ROOT / PACKAGE / 'io/bags'}
     without = (
         "import sys; sys.modules['rosbags'] = None; "
         'from fixseg_ros.cli.main import main; sys.exit(main())'

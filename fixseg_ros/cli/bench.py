@@ -16,9 +16,9 @@ from fixseg_ros.evaluation.benchmark.open3d_recipe import Open3DRecipe
 from fixseg_ros.evaluation.benchmark.timing import benchmark
 from fixseg_ros.evaluation.rendering.scenes import render_scene
 from fixseg_ros.evaluation.scoring import config_for, prepare
-from fixseg_ros.recordings.parameters import Parameters
-from fixseg_ros.recordings.scene import as_source
-from fixseg_ros.recordings.scene_folder import read_scene
+from fixseg_ros.io.parameters import Parameters
+from fixseg_ros.io.scene import as_source
+from fixseg_ros.io.scene_folder import read_scene
 
 SEED = 0
 

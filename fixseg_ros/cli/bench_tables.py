@@ -17,8 +17,8 @@ from fixseg_ros.evaluation.metrics import compare
 from fixseg_ros.evaluation.rendering.demo import stage_demo
 from fixseg_ros.evaluation.rendering.filming import film
 from fixseg_ros.evaluation.rendering.scenes import render_scene
-from fixseg_ros.recordings.scene import Scene, as_source
-from fixseg_ros.recordings.scene_folder import write_scene
+from fixseg_ros.io.scene import Scene, as_source
+from fixseg_ros.io.scene_folder import write_scene
 
 # All 4:3, so that each shows the same view. The last is as wide as 4K, and a third taller.
 SIZES = ((320, 240), (640, 480), (1280, 960), (1920, 1440), (3840, 2880))

@@ -13,9 +13,9 @@ from fixseg_ros.evaluation.metrics import compare, id_switches, leading_ids, mea
 from fixseg_ros.evaluation.rendering.scenes import demo_scene
 from fixseg_ros.evaluation.scoring import WARM_UP
 from fixseg_ros.frame import Frame
-from fixseg_ros.recordings.output_folder import OutputFolder
-from fixseg_ros.recordings.results import RESULT_NAMES, ResultsWriter
-from fixseg_ros.recordings.scene import as_source
+from fixseg_ros.io.output_folder import OutputFolder
+from fixseg_ros.io.results import RESULT_NAMES, ResultsWriter
+from fixseg_ros.io.scene import as_source
 from fixseg_ros.result import Result
 from fixseg_ros.segmenter import Segmenter
 

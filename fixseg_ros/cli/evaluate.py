@@ -11,7 +11,7 @@ from fixseg_ros.cli.progress import progress, warn
 from fixseg_ros.errors import InputError
 from fixseg_ros.evaluation.metrics import FIGURES, Score, mean_score
 from fixseg_ros.evaluation.scoring import WARM_UP, SceneScore, score_scene
-from fixseg_ros.recordings.scene_folder import find_scenes, read_scene
+from fixseg_ros.io.scene_folder import find_scenes, read_scene
 
 JSON_VERSION = 1
 _COLUMNS = (*FIGURES, 'id_switches')

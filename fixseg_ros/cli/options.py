@@ -11,9 +11,9 @@ from pathlib import Path
 
 from fixseg_ros.config import METHODS
 from fixseg_ros.frame import SOURCES
+from fixseg_ros.io.bags.request import ROLES, BagRequest
+from fixseg_ros.io.parameters import Parameters, read_parameters
 from fixseg_ros.models.weights import load_weights
-from fixseg_ros.recordings.bags.request import ROLES, BagRequest
-from fixseg_ros.recordings.parameters import Parameters, read_parameters
 
 
 def add_settings(parser: argparse.ArgumentParser, default_source: str) -> None:

@@ -13,9 +13,9 @@ from fixseg_ros.evaluation.rendering.demo import stage_demo
 from fixseg_ros.evaluation.rendering.filming import film
 from fixseg_ros.evaluation.rendering.scenes import KINDS, render_scene
 from fixseg_ros.frame import check_size
-from fixseg_ros.recordings.bags.files import require_rosbags
-from fixseg_ros.recordings.scene import Scene
-from fixseg_ros.recordings.scene_folder import scene_output, write_scene
+from fixseg_ros.io.bags.files import require_rosbags
+from fixseg_ros.io.scene import Scene
+from fixseg_ros.io.scene_folder import scene_output, write_scene
 
 _DEFAULTS = {'kind': 'table', 'scenes': 10, 'frames': 3, 'seed': 0, 'size': (640, 480)}
 
@@ -75,7 +75,7 @@ def _write_bag(args: argparse.Namespace, demo: bool) -> None:
     if demo and args.frames > BAG_FRAMES:
         raise InputError(f'the demo has {BAG_FRAMES} frames; add --seed for a scene of any length')
     require_rosbags()
-    from fixseg_ros.recordings.bags.writing import write_bag
+    from fixseg_ros.io.bags.writing import write_bag
 
     scene = film(stage_demo(), args.frames, args.right) if demo else _scene(args, args.seed)
     with progress(args.frames, 'frames') as bar:

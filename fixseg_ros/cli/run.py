@@ -14,11 +14,11 @@ from fixseg_ros.cli.stopping import leaving
 from fixseg_ros.errors import InputError
 from fixseg_ros.evaluation.scoring import config_for
 from fixseg_ros.frame import Frame
-from fixseg_ros.recordings.images import read_image
-from fixseg_ros.recordings.opening import open_recording
-from fixseg_ros.recordings.recording import NewSurface, Recording, Skipped
-from fixseg_ros.recordings.results import OBJECTS, SKIPPED, ResultsWriter, results_output
-from fixseg_ros.recordings.scene import as_source
+from fixseg_ros.io.images import read_image
+from fixseg_ros.io.opening import open_recording
+from fixseg_ros.io.recording import NewSurface, Recording, Skipped
+from fixseg_ros.io.results import OBJECTS, SKIPPED, ResultsWriter, results_output
+from fixseg_ros.io.scene import as_source
 from fixseg_ros.segmenter import Segmenter
 
 _COUNT_SLACK = 0.95  # some video formats estimate their frame count from their duration

@@ -11,10 +11,10 @@ from pathlib import Path
 
 from fixseg_ros.cli.options import path, whole_number
 from fixseg_ros.errors import InputError
-from fixseg_ros.evaluation.training.schedule import RENDERED, train
-from fixseg_ros.methods.fused import Fused
+from fixseg_ros.io.scene_folder import find_scenes, read_scene
+from fixseg_ros.methods.fused.chain import Fused
 from fixseg_ros.models.weights import Weights, load_weights
-from fixseg_ros.recordings.scene_folder import find_scenes, read_scene
+from fixseg_ros.training.schedule import RENDERED, train
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

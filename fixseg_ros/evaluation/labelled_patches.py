@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fixseg_ros.boundary.kootstra.patches import Patches, find_patches
 from fixseg_ros.geometry.measurement import Geometry
-from fixseg_ros.recordings.scene import UNJUDGED
+from fixseg_ros.io.scene import UNJUDGED
+from fixseg_ros.methods.kootstra.boundary.patches import Patches, find_patches
 
 
 @dataclass(frozen=True, eq=False)

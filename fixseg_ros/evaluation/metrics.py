@@ -15,7 +15,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from fixseg_ros.errors import InputError
-from fixseg_ros.recordings.scene import UNJUDGED
+from fixseg_ros.io.scene import UNJUDGED
 
 FOUND_F = 0.75
 EXACT_IOU = 0.9

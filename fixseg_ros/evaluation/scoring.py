@@ -14,7 +14,7 @@ from fixseg_ros.errors import InputError
 from fixseg_ros.evaluation.glide import glide
 from fixseg_ros.evaluation.metrics import Score, compare, id_switches, leading_ids, mean_score
 from fixseg_ros.frame import Frame
-from fixseg_ros.recordings.scene import Scene, as_source
+from fixseg_ros.io.scene import Scene, as_source
 from fixseg_ros.segmenter import Segmenter
 
 WARM_UP = 2  # frames that are not judged: nothing can have persisted before the third

@@ -9,8 +9,8 @@ import numpy as np
 from fixseg_ros.geometry.camera import Camera
 from fixseg_ros.geometry.disparity import dense_shift
 from fixseg_ros.geometry.measurement import Geometry
-from fixseg_ros.geometry.support.choice import find_support
-from fixseg_ros.speed.kernel import kernel
+from fixseg_ros.geometry.surfaces.choice import find_support
+from fixseg_ros.runtime.kernel import kernel
 
 VIRTUAL_PARALLAX = 11.0  # pixel metres: 14 px at 0.8 m, like the first paper's flow
 MIN_DEPTH = 0.01  # metres; no depth camera measures nearer

@@ -7,7 +7,7 @@ import numpy as np
 
 from fixseg_ros.geometry.camera import Camera
 from fixseg_ros.geometry.plane import SupportPlane
-from fixseg_ros.speed.kernel import kernel
+from fixseg_ros.runtime.kernel import kernel
 
 WIDEST_SHADOW = 0.1  # of the image's width: a wider hole is something out of the sensor's range
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fixseg_ros.speed.kernel import kernel
+from fixseg_ros.runtime.kernel import kernel
 
 MAX_REACH = 10.0  # what `reach` gives, with either sign, where no edge is in sight
 

@@ -1,1 +1,1 @@
-"""The methods: each is a short composition of stages."""
+"""A folder for each method: boundary map, fixation, segmentation and selection."""

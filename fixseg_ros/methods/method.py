@@ -8,14 +8,14 @@ from typing import Protocol
 
 import numpy as np
 
-from fixseg_ros.boundary.map import BoundaryMap
-from fixseg_ros.boundary.picture import Picture
-from fixseg_ros.boundary.surface import Sample
 from fixseg_ros.geometry.measurement import Geometry
-from fixseg_ros.geometry.motion.step import Step
-from fixseg_ros.segmentation.segment import Segment
-from fixseg_ros.speed.second_core import Job
-from fixseg_ros.speed.stopwatch import Stopwatch
+from fixseg_ros.geometry.motion.image_motion import ImageMotion
+from fixseg_ros.imaging.boundary_map import BoundaryMap
+from fixseg_ros.imaging.segment import Segment
+from fixseg_ros.imaging.surface_model import SurfaceSample
+from fixseg_ros.methods.fused.features.image import ImageFeatures
+from fixseg_ros.runtime.stopwatch import Stopwatch
+from fixseg_ros.runtime.threads import Task
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,15 +32,15 @@ class Observation:
 
     image: np.ndarray
     geometry: Geometry
-    sample: Sample | None
+    sample: SurfaceSample | None
     fixations: np.ndarray
-    step: Step | None = None
-    head_start: Job[Picture] | None = None
+    step: ImageMotion | None = None
+    head_start: Task[ImageFeatures] | None = None
 
     @property
-    def picture(self) -> Picture:
+    def picture(self) -> ImageFeatures:
         """What the image alone says."""
-        return Picture.of(self.image) if self.head_start is None else self.head_start.result()
+        return ImageFeatures.of(self.image) if self.head_start is None else self.head_start.result()
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,8 +9,8 @@ from functools import cached_property
 import numpy as np
 
 from fixseg_ros.models.weights import Weights
-from fixseg_ros.speed.kernel import kernel
-from fixseg_ros.speed.products import times
+from fixseg_ros.runtime.kernel import kernel
+from fixseg_ros.runtime.matmul import matmul
 
 REGION_WIDTH = 48
 BORDER_WIDTH = 32
@@ -117,24 +117,24 @@ class GraphNetwork:
         for name in FEATURES:
             values = np.ascontiguousarray(getattr(graph, name), np.float32)
             keep[name] = _standardised(values, p[f'{name}_mean'], p[f'{name}_scale'])
-        regions = _rectified(times(keep['regions'], p['regions_in']), p['regions_bias'])
-        even, odd = times(keep['even'], p['even_in']), times(keep['odd'], p['odd_in'])
+        regions = _rectified(matmul(keep['regions'], p['regions_in']), p['regions_bias'])
+        even, odd = matmul(keep['even'], p['even_in']), matmul(keep['odd'], p['odd_in'])
         borders = _both_ways(even, odd, p['even_bias'])
         for index in range(ROUNDS + 1):
             keep[f'regions{index}'], keep[f'borders{index}'] = regions, borders
-            near = times(regions, p[f'near{index}']) + p[f'border_bias{index}']
-            far = times(regions, p[f'far{index}'])
-            keep[f'news{index}'] = news = times(borders, p[f'border{index}'])
+            near = matmul(regions, p[f'near{index}']) + p[f'border_bias{index}']
+            far = matmul(regions, p[f'far{index}'])
+            keep[f'news{index}'] = news = matmul(borders, p[f'border{index}'])
             borders = borders if trace is None else borders.copy()
-            heard = _listen(borders, news, near, far, graph.near, graph.far, graph.shares)
+            heard = _pass_messages(borders, news, near, far, graph.near, graph.far, graph.shares)
             if index < ROUNDS:
-                thought = times(regions, p[f'own{index}']) + times(heard, p[f'inbox{index}'])
+                thought = matmul(regions, p[f'own{index}']) + matmul(heard, p[f'inbox{index}'])
                 context = graph.everyone @ regions @ p[f'frame{index}'] + p[f'region_bias{index}']
                 keep[f'heard{index}'], keep[f'thought{index}'] = heard, _rectified(thought, context)
-                regions = regions + times(thought, p[f'mix{index}'])
+                regions = regions + matmul(thought, p[f'mix{index}'])
         keep['borders'] = borders
-        first, second = times(borders, p['border_out']).reshape(2, -1, 2)
-        objects, surface = times(regions, p['region_out']).T.copy()
+        first, second = matmul(borders, p['border_out']).reshape(2, -1, 2)
+        objects, surface = matmul(regions, p['region_out']).T.copy()
         return Logits(objects, surface, first[:, 0] + second[:, 0], first[:, 1] - second[:, 1])
 
 
@@ -173,7 +173,7 @@ def _both_ways(even: np.ndarray, odd: np.ndarray, bias: np.ndarray) -> np.ndarra
 
 
 @kernel
-def _listen(
+def _pass_messages(
     borders: np.ndarray,
     news: np.ndarray,
     near: np.ndarray,

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import expit
 
 from fixseg_ros.models.weights import Weights
-from fixseg_ros.speed.products import times
+from fixseg_ros.runtime.matmul import matmul
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +45,7 @@ class Network:
         values = [np.asarray(features, np.float32)]
         for index, (matrix, bias) in enumerate(self.layers, start=1):
             squash = np.tanh if index < len(self.layers) else expit
-            values.append(squash(times(values[-1], matrix) + bias))
+            values.append(squash(matmul(values[-1], matrix) + bias))
         return values
 
     def __call__(self, features: np.ndarray) -> np.ndarray:

@@ -7,11 +7,11 @@ import numpy as np
 from fixseg_ros.errors import InputError
 from fixseg_ros.frame import Frame
 from fixseg_ros.geometry.camera import Camera
+from fixseg_ros.io.messages.calibration import read_camera, read_stereo_camera
+from fixseg_ros.io.messages.header import frame_of
 from fixseg_ros.ros.images import AnyImage, decode_colour, decode_depth
 from fixseg_ros.ros.mailbox import Capture
 from fixseg_ros.ros.settings import NodeSettings
-from fixseg_ros.wire.calibration import read_camera, read_stereo_camera
-from fixseg_ros.wire.header import frame_of
 
 _USE_ALIGNED = (
     "remap depth to the driver's aligned topic, such as aligned_depth_to_color/image_raw, "

@@ -11,7 +11,7 @@ from sensor_msgs.msg import CompressedImage, Image
 from std_msgs.msg import Header
 
 from fixseg_ros.errors import InputError
-from fixseg_ros.wire import compressed, images
+from fixseg_ros.io.messages import compressed, images
 
 AnyImage: TypeAlias = Image | CompressedImage
 

@@ -15,11 +15,11 @@ from visualization_msgs.msg import MarkerArray
 from fixseg_ros.drawing.overlay import draw_overlay
 from fixseg_ros.drawing.stages import draw_boundary, draw_geometry
 from fixseg_ros.frame import Frame
+from fixseg_ros.io.messages.calibration import camera_fields
 from fixseg_ros.result import Result
 from fixseg_ros.ros.clouds import to_object_cloud, to_point_cloud
 from fixseg_ros.ros.images import encode
 from fixseg_ros.ros.markers import MarkerMaker, cleared, display_camera
-from fixseg_ros.wire.calibration import camera_fields
 
 TOPICS = {
     '~/labels': Image,

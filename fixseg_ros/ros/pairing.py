@@ -6,8 +6,8 @@ from collections.abc import Callable
 
 from message_filters import ApproximateTimeSynchronizer, SimpleFilter
 
+from fixseg_ros.io.messages.header import nanoseconds
 from fixseg_ros.ros.images import AnyImage
-from fixseg_ros.wire.header import nanoseconds
 
 QUEUE_SIZE = 15  # half a second at 30 Hz, by which one topic may lag the other
 

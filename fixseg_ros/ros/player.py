@@ -14,13 +14,13 @@ from std_msgs.msg import Header
 
 from fixseg_ros.evaluation.rendering.scenes import demo_scene
 from fixseg_ros.frame import Frame
-from fixseg_ros.recordings.opening import open_recording
-from fixseg_ros.recordings.recording import Event, NewSurface, Recording, Warn
+from fixseg_ros.io.messages.calibration import camera_fields
+from fixseg_ros.io.opening import open_recording
+from fixseg_ros.io.recording import Event, NewSurface, Recording, Warn
 from fixseg_ros.ros.background import BackgroundNode
 from fixseg_ros.ros.images import encode
 from fixseg_ros.ros.parameters import declare_fields, drop_unknown
 from fixseg_ros.ros.settings import PlayerSettings
-from fixseg_ros.wire.calibration import camera_fields
 
 STREAMS = {
     'camera_info': CameraInfo,

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from fixseg_ros.config import setting
 from fixseg_ros.frame import SOURCES
-from fixseg_ros.wire.header import CAMERA_FRAME
+from fixseg_ros.io.messages.header import CAMERA_FRAME
 
 
 @dataclass(frozen=True)

@@ -15,12 +15,12 @@ from std_msgs.msg import Header
 from fixseg_ros.errors import InputError
 from fixseg_ros.frame import Frame
 from fixseg_ros.geometry.camera import Camera
+from fixseg_ros.io.messages.header import nanoseconds
 from fixseg_ros.result import Result
 from fixseg_ros.ros.frames import read_calibration, read_frame
 from fixseg_ros.ros.health import Health
 from fixseg_ros.ros.mailbox import Capture, Mailbox, Setup
 from fixseg_ros.tracking.tracker import MOST_TRACKS
-from fixseg_ros.wire.header import nanoseconds
 
 MAX_OBJECTS = MOST_TRACKS  # beyond it the tracker forgets some, and their ids would not last
 

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from fixseg_ros.segmentation.segment import Segment
-from fixseg_ros.tracking.track import Track, resemblance, shared_area
+from fixseg_ros.imaging.segment import Segment
+from fixseg_ros.tracking.track import Track, shared_area, similarity
 
 SAME_PLACE = 0.5  # IoU at which a region is the one of the previous frame
 ALIKE = 0.8  # resemblance that an object keeps when it is seen in part, or after a gap
@@ -47,7 +47,7 @@ def overlap(one: Segment, other: Segment) -> float:
 
 def _score(track: Track, expected: Segment, segment: Segment, look: np.ndarray) -> float:
     """Positive if the segment may be the track's object, and larger the surer that is."""
-    alike = resemblance(track.look, look)
+    alike = similarity(track.look, look)
     if alike < UNLIKE:
         return 0.0
     shared = shared_area(expected, segment)

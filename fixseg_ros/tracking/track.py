@@ -8,13 +8,13 @@ import cv2
 import numpy as np
 
 from fixseg_ros.geometry.motion.corners import transform
-from fixseg_ros.geometry.motion.step import Step
-from fixseg_ros.segmentation.segment import Segment
-from fixseg_ros.speed.kernel import kernel
+from fixseg_ros.geometry.motion.image_motion import ImageMotion
+from fixseg_ros.imaging.segment import Segment
+from fixseg_ros.runtime.kernel import kernel
 
 COLOUR_BINS = 6  # for each of blue, green and red
-LOOK_PIXELS = 400  # a large mask is thinned to no fewer
-LOOK_MEMORY = 0.8  # the share of its old colours that a track keeps at each sighting
+HISTOGRAM_PIXELS = 400  # a large mask is thinned to no fewer
+HISTOGRAM_KEPT = 0.8  # the share of its old colours that a track keeps at each sighting
 _NO_SHIFT = np.zeros(2)
 
 
@@ -25,7 +25,7 @@ class Track:
     Attributes:
         segment: As last seen.
         motion: 3x3, from the frame of `segment` to the newest.
-        look: Its colour histogram, from `look_of`.
+        look: Its colour histogram, from `colour_histogram`.
         area: The most that it has shown lately.
         id: 0 until it is first reported.
         streak: In how many frames it has been seen, up to the last sighting.
@@ -47,14 +47,14 @@ class Track:
         """A track for something not seen before."""
         return cls(segment, np.eye(3), look, segment.area)
 
-    def advance(self, step: Step) -> None:
+    def advance(self, step: ImageMotion) -> None:
         """Move with the view, and with the object's own corners if it was just seen."""
         shift = _NO_SHIFT if self.missed else _own_shift(self, step)
         self.motion = _translation(shift) @ step.homography @ self.motion
 
     def sight(self, segment: Segment, look: np.ndarray) -> None:
         """Take `segment` as the object in the newest frame."""
-        self.look = LOOK_MEMORY * self.look + (1 - LOOK_MEMORY) * look
+        self.look = HISTOGRAM_KEPT * self.look + (1 - HISTOGRAM_KEPT) * look
         self.area = max(segment.area, 0.97 * self.area)
         self.segment, self.motion = segment, np.eye(3)
         self.streak, self.missed = self.streak + 1, 0
@@ -77,10 +77,10 @@ class Track:
         return replace(self.segment, mask=mask, corner=corner) if mask.any() else None
 
 
-def look_of(image: np.ndarray, segment: Segment, gain: float) -> np.ndarray:
+def colour_histogram(image: np.ndarray, segment: Segment, gain: float) -> np.ndarray:
     """The segment's colour histogram at this gain, each pixel shared between the nearest bins."""
     places = np.minimum(gain * (np.arange(256) + 0.5) / 256, 1) ** 0.7 * (COLOUR_BINS - 1.001)
-    step = 2 * int((segment.area / LOOK_PIXELS) ** 0.5 / 2) + 1
+    step = 2 * int((segment.area / HISTOGRAM_PIXELS) ** 0.5 / 2) + 1
     mask = np.ascontiguousarray(segment.mask)
     counts = _count_colours(np.ascontiguousarray(image), mask, *segment.corner, step, places)
     return counts.ravel() / counts.sum()
@@ -105,7 +105,7 @@ def _count_colours(
     return counts
 
 
-def resemblance(one: np.ndarray, other: np.ndarray) -> float:
+def similarity(one: np.ndarray, other: np.ndarray) -> float:
     """The Bhattacharyya coefficient of two looks: 1 if they are the same."""
     return float(np.sqrt(one * other).sum())
 
@@ -122,7 +122,7 @@ def shared_area(one: Segment, other: Segment) -> int:
     return int(np.count_nonzero(crops[0] & crops[1])) if crops[0].size and crops[1].size else 0
 
 
-def _own_shift(track: Track, step: Step) -> np.ndarray:
+def _own_shift(track: Track, step: ImageMotion) -> np.ndarray:
     """How the corners on an object moved beyond the view's motion: parallax, or a push."""
     own = track.segment.holds(transform(step.before, np.linalg.inv(track.motion)))
     if own.sum() < 3:

@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fixseg_ros.geometry.motion.step import Step
-from fixseg_ros.segmentation.segment import Segment
-from fixseg_ros.speed.second_core import Job, beside
+from fixseg_ros.geometry.motion.image_motion import ImageMotion
+from fixseg_ros.imaging.segment import Segment
+from fixseg_ros.runtime.threads import Task, background
 from fixseg_ros.tracking.matching import SAME_PLACE, VERY_ALIKE, match, overlap
-from fixseg_ros.tracking.track import Track, look_of, resemblance, shared_area
+from fixseg_ros.tracking.track import Track, colour_histogram, shared_area, similarity
 
 LAST_ID = 65535
 MEMORY = 90  # frames for which a hidden object keeps its id: 3 s at 30 Hz
@@ -48,13 +48,13 @@ class Tracker:
     def __init__(self, persistence: Persistence) -> None:
         self._persistence = persistence
         self._tracks: list[Track] = []
-        self._predictions: Job[list[Segment | None]] | None = None
+        self._predictions: Task[list[Segment | None]] | None = None
         self._reported: list[Track] = []
         self._last_id = 0
         self.wavering = False  # whether the last update cast doubt on a reported object
         self._gain = 1.0  # brings the newest frame to the exposure of the tracks' looks
 
-    def advance(self, step: Step | None, shape: tuple[int, ...]) -> np.ndarray:
+    def advance(self, step: ImageMotion | None, shape: tuple[int, ...]) -> np.ndarray:
         """Move on to a new frame, or with no `step` to a new scene.
 
         Returns:
@@ -66,7 +66,7 @@ class Tracker:
             self._tracks, self._gain = [], 1.0
         else:
             self._gain = self._gain**SETTLING / step.brightening
-        self._predictions = beside(_predict, self._tracks, step, shape)
+        self._predictions = background(_predict, self._tracks, step, shape)
         if not any(track.pinned for track in self._tracks):
             return np.zeros((0, 2))
         pinned = [
@@ -85,7 +85,7 @@ class Tracker:
             asked: (n, 2) the caller's fixations in this frame.
             unasked: The goodness that a segment needs when only a stale request led to it.
         """
-        looks = [look_of(image, segment, self._gain) for segment in segments]
+        looks = [colour_histogram(image, segment, self._gain) for segment in segments]
         continued = match(self._tracks, self._predicted, segments, looks)
         report, started = [], []
         before = {track: track.segment.goodness for track in self._reported}
@@ -152,7 +152,8 @@ class Tracker:
                 and track.id
                 and track.missed <= min(self._persistence.bridge, track.streak - 1)
                 and sum(shared_area(expected, other) for other in reported) < 0.2 * expected.area
-                and resemblance(track.look, look_of(image, expected, self._gain)) > VERY_ALIKE
+                and similarity(track.look, colour_histogram(image, expected, self._gain))
+                > VERY_ALIKE
             ):
                 bridged.append((track, _faded(expected, track)))
                 reported = [*reported, expected]
@@ -171,7 +172,7 @@ def _faded(expected: Segment, track: Track) -> Segment:
 
 
 def _predict(
-    tracks: list[Track], step: Step | None, shape: tuple[int, ...]
+    tracks: list[Track], step: ImageMotion | None, shape: tuple[int, ...]
 ) -> list[Segment | None]:
     """Move each track on, and give its mask in the new frame."""
     if step is not None:

@@ -22,8 +22,8 @@ from fixseg_ros.config import METHODS
 from fixseg_ros.evaluation.metrics import FIGURES, compare
 from fixseg_ros.evaluation.rendering.scenes import demo_scene
 from fixseg_ros.frame import SOURCES
-from fixseg_ros.recordings.images import read_image
-from fixseg_ros.recordings.scene_folder import find_scenes, read_scene, write_scene
+from fixseg_ros.io.images import read_image
+from fixseg_ros.io.scene_folder import find_scenes, read_scene, write_scene
 
 ROOT = Path(__file__).parents[2]
 FIXSEG = [sys.executable, '-m', 'fixseg_ros']

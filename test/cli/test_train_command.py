@@ -13,8 +13,8 @@ from fixseg_ros import Config, Segmenter
 from fixseg_ros.cli.main import main
 from fixseg_ros.cli.stopping import signals_as_interrupt
 from fixseg_ros.evaluation.rendering.scenes import render_scene
+from fixseg_ros.io.scene_folder import write_scene
 from fixseg_ros.models.weights import Weights, load_weights
-from fixseg_ros.recordings.scene_folder import write_scene
 
 
 @pytest.fixture

@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 from fixseg_ros import Camera, Object, Result, Stages, Status
-from fixseg_ros.boundary.map import BoundaryMap
 from fixseg_ros.drawing.overlay import TINT, colour_of, draw_overlay
 from fixseg_ros.drawing.sheet import draw_sheet
 from fixseg_ros.drawing.stages import (
@@ -19,7 +18,8 @@ from fixseg_ros.drawing.stages import (
 )
 from fixseg_ros.geometry.measurement import Geometry
 from fixseg_ros.geometry.plane import SupportPlane
-from fixseg_ros.segmentation.segment import Segment
+from fixseg_ros.imaging.boundary_map import BoundaryMap
+from fixseg_ros.imaging.segment import Segment
 
 SHAPE = (240, 320)
 IMAGE = np.full((*SHAPE, 3), 100, np.uint8)

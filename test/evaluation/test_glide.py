@@ -3,7 +3,7 @@ import pytest
 
 from fixseg_ros import Camera, Frame, InputError
 from fixseg_ros.evaluation.glide import NOISE, STEP, glide
-from fixseg_ros.recordings.scene import Scene, Shot
+from fixseg_ros.io.scene import Scene, Shot
 
 FOCAL = 300
 

@@ -6,7 +6,7 @@ import pytest
 from fixseg_ros import Camera, Config, Frame, InputError, Result, Status
 from fixseg_ros.evaluation import scoring
 from fixseg_ros.evaluation.scoring import SAMPLE_GAIN, prepare, score_scene
-from fixseg_ros.recordings.scene import Scene, Shot
+from fixseg_ros.io.scene import Scene, Shot
 
 CAMERA = Camera(60, 60, 32, 24, baseline=0.1)
 

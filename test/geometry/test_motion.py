@@ -11,11 +11,11 @@ from fixseg_ros.evaluation.rendering.world import Material, World, box, look_at,
 from fixseg_ros.geometry.camera import Camera
 from fixseg_ros.geometry.motion.corners import transform
 from fixseg_ros.geometry.motion.egomotion import find_egomotion
+from fixseg_ros.geometry.motion.image_motion import ImageMotionEstimator
 from fixseg_ros.geometry.motion.matches import match_corners
+from fixseg_ros.geometry.motion.rotation import fit_rotation, parallax_beyond
 from fixseg_ros.geometry.motion.sensor import MotionSensor
-from fixseg_ros.geometry.motion.step import Odometer
 from fixseg_ros.geometry.motion.sweep import soften, sweep
-from fixseg_ros.geometry.motion.turn import fit_turn, parallax_beyond
 
 CAMERA = Camera(580, 580, 319.5, 239.5)
 POSE = look_at(distance=0.8, pitch=50)
@@ -34,7 +34,7 @@ def world():
 
 
 def run(world, poses, camera=CAMERA, consecutive=False):
-    odometer, sensor, measured = Odometer(), MotionSensor(consecutive), []
+    odometer, sensor, measured = ImageMotionEstimator(), MotionSensor(consecutive), []
     for pose in poses:
         view = render_view(world, pose, camera)
         measured.append(sensor.measure(view.image, odometer.advance(view.image), camera, None))
@@ -56,7 +56,7 @@ def matches(heading, relief=0.3, focal_error=1.0):
 @pytest.mark.parametrize('focal_error', [1, 1.3])
 def test_egomotion_finds_the_heading_and_its_sense(way, focal_error):
     rays = matches(0.03 * np.array(way), focal_error=focal_error)
-    motion = find_egomotion(*rays, fit_turn(*rays, 580), 580)
+    motion = find_egomotion(*rays, fit_rotation(*rays, 580), 580)
     expected = np.multiply(way, (focal_error, focal_error, 1))
     assert motion.heading @ expected / np.linalg.norm(expected) > 0.98
     assert np.mean(motion.relief > 0.5) > 3 * np.mean(motion.relief < -0.5)
@@ -69,7 +69,7 @@ def test_a_table_stands_over_its_floor_when_a_slight_motion_looks_like_a_turn(wa
     floor = (np.abs(rays[:, 0]) > 0.38) | (rays[:, 1] > 0.25)
     nearness = rays @ (0, 0.2, 1.2) * np.where(floor, 0.6, 1) - 1.2  # the turn takes the offset
     earlier = rays[:, :2] + np.outer(nearness, (0.004 * way, 0))
-    motion = find_egomotion(rays[:, :2], earlier, fit_turn(rays[:, :2], earlier, 580), 580)
+    motion = find_egomotion(rays[:, :2], earlier, fit_rotation(rays[:, :2], earlier, 580), 580)
     assert np.corrcoef(motion.nearness, nearness[motion.agree])[0, 1] > 0.9
 
 
@@ -80,7 +80,7 @@ def test_relief_is_not_inverted_upside_down_or_sideways_or_past_straight_down(wa
     corners = np.abs(rays[:, :2]).min(axis=1) > 0.28
     nearness = rays @ (*slant, 1.3) * np.where(corners, 1.2, 1)
     earlier = rays[:, :2] + np.outer(nearness, (0.02 * way, 0))
-    motion = find_egomotion(rays[:, :2], earlier, fit_turn(rays[:, :2], earlier, 580), 580)
+    motion = find_egomotion(rays[:, :2], earlier, fit_rotation(rays[:, :2], earlier, 580), 580)
     assert np.corrcoef(motion.nearness, nearness[motion.agree])[0, 1] > 0.9
 
 
@@ -97,7 +97,7 @@ def test_a_turn_is_fitted_exactly_at_any_focal_length(focal_error, degrees):
     newest = np.random.default_rng(0).uniform(-0.5, 0.5, (300, 2))
     turn = Rotation.from_euler('yxz', np.array([1, 0.4, 0.3]) * degrees, degrees=True).as_matrix()
     newest, earlier = focal_error * newest, focal_error * transform(newest, turn)
-    assert 580 * np.abs(transform(newest, fit_turn(newest, earlier, 580)) - earlier).max() < 0.3
+    assert 580 * np.abs(transform(newest, fit_rotation(newest, earlier, 580)) - earlier).max() < 0.3
 
 
 def test_only_strays_that_neighbours_share_beyond_their_noise_are_parallax():
@@ -136,7 +136,7 @@ def test_the_sweep_finds_a_block_that_moved_further_despite_an_exposure_change()
 
 
 def test_the_odometer_measures_a_warp_and_knows_a_stop_and_a_cut():
-    odometer, image = Odometer(), mottle(0)
+    odometer, image = ImageMotionEstimator(), mottle(0)
     warp = np.array([[0.99, 0.02, 12], [-0.02, 1, -7], [1e-5, 0, 1]])
     moved = cv2.warpPerspective(image, warp, (640, 480), borderMode=cv2.BORDER_REFLECT)
     assert odometer.advance(image) is None
@@ -148,7 +148,7 @@ def test_the_odometer_measures_a_warp_and_knows_a_stop_and_a_cut():
 
 
 def test_one_thing_that_stays_in_place_does_not_hide_a_cut_and_a_flash_is_none():
-    odometer, image, other = Odometer(), mottle(0), mottle(1) // np.uint8([3, 1, 1])
+    odometer, image, other = ImageMotionEstimator(), mottle(0), mottle(1) // np.uint8([3, 1, 1])
     other[120:360, 180:440] = image[120:360, 180:440]
     odometer.advance(image // 2)
     assert odometer.advance(image).still
@@ -156,7 +156,7 @@ def test_one_thing_that_stays_in_place_does_not_hide_a_cut_and_a_flash_is_none()
 
 
 def test_a_blank_view_is_a_parked_camera_and_no_cut():
-    odometer, blank = Odometer(), np.full((480, 640, 3), 128, np.uint8)
+    odometer, blank = ImageMotionEstimator(), np.full((480, 640, 3), 128, np.uint8)
     odometer.advance(blank)
     assert odometer.advance(blank).still
 
@@ -191,14 +191,14 @@ def test_plain_things_on_faint_grain_still_give_parallax():
 
 
 def test_noise_in_front_of_a_parked_camera_is_no_parallax():
-    rng, odometer, sensor = np.random.default_rng(0), Odometer(), MotionSensor()
+    rng, odometer, sensor = np.random.default_rng(0), ImageMotionEstimator(), MotionSensor()
     for _ in range(4):
         image = (100 + mottle(0) / 16 + rng.normal(0, 3, (480, 640, 3))).astype(np.uint8)
         assert not sensor.measure(image, odometer.advance(image), CAMERA, None).parallax
 
 
 def test_a_change_in_front_of_a_stopped_camera_ends_its_parallax(world):
-    odometer, sensor = Odometer(), MotionSensor()
+    odometer, sensor = ImageMotionEstimator(), MotionSensor()
     views = [(world, POSE.shifted(-0.02)), *[(world, POSE)] * 3, (replace(world, objects=()), POSE)]
     images = [render_view(*view, CAMERA).image for view in views]
     moved = [sensor.measure(i, odometer.advance(i), CAMERA, None).parallax > 0 for i in images]
@@ -206,7 +206,7 @@ def test_a_change_in_front_of_a_stopped_camera_ends_its_parallax(world):
 
 
 def test_a_camera_that_creeps_too_slowly_to_notice_keeps_its_parallax(world):
-    odometer, sensor = Odometer(), MotionSensor()
+    odometer, sensor = ImageMotionEstimator(), MotionSensor()
     earlier, image = (
         render_view(world, pose, CAMERA).image for pose in (POSE.shifted(-0.02), POSE)
     )

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from fixseg_ros.geometry.support.pieces import join_pieces
+from fixseg_ros.geometry.surfaces.pieces import join_pieces
 
 
 def two_pieces():

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from fixseg_ros import Config, InputError, Segmenter
-from fixseg_ros.models.committee import Committee, GraphCommittee
+from fixseg_ros.models.ensemble import Ensemble, GraphEnsemble
 from fixseg_ros.models.graph_network import Logits
 from fixseg_ros.models.weights import SHIPPED, Weights, load_weights
 
@@ -58,6 +58,6 @@ def test_a_committee_gives_the_mean_of_its_members():
     def answering(value):
         return lambda _: Logits(*np.float32([[value], [2 * value], [3 * value], [4 * value]]))
 
-    mean = GraphCommittee([answering(1), answering(3)])(None)
+    mean = GraphEnsemble([answering(1), answering(3)])(None)
     assert [mean.object, mean.surface, mean.boundary, mean.owner] == [2, 4, 6, 8]
-    assert Committee([np.sqrt, np.square])(np.array([4.0])) == 9
+    assert Ensemble([np.sqrt, np.square])(np.array([4.0])) == 9

@@ -9,8 +9,8 @@ from rig import LATCHED
 from sensor_msgs.msg import CameraInfo, Image
 
 from fixseg_ros import Camera, Frame
-from fixseg_ros.recordings.scene import Scene, Shot
-from fixseg_ros.recordings.scene_folder import write_scene
+from fixseg_ros.io.scene import Scene, Shot
+from fixseg_ros.io.scene_folder import write_scene
 
 CAMERA = Camera(50, 50, 31.5, 23.5, baseline=0.125)
 LEVELS = [40, 80, 120]
@@ -62,7 +62,7 @@ def test_with_no_input_it_plays_the_demo(rig):
 
 def test_it_plays_a_bag_with_its_surface(rig, tmp_path):
     pytest.importorskip('rosbags.image', reason='rosbags and rosbags-image are not installed')
-    from fixseg_ros.recordings.bags.writing import write_bag
+    from fixseg_ros.io.bags.writing import write_bag
 
     shots = [Shot(Frame(grey(level), stamp=index / 10)) for index, level in enumerate(LEVELS)]
     write_bag(tmp_path / 'bag', Scene('table', shots, grey(200)))

@@ -5,7 +5,7 @@ from messages import camera_info
 from sensor_msgs.msg import CameraInfo, RegionOfInterest
 
 from fixseg_ros import Camera, InputError
-from fixseg_ros.wire.calibration import camera_fields, read_camera, read_stereo_camera
+from fixseg_ros.io.messages.calibration import camera_fields, read_camera, read_stereo_camera
 
 SIZE = (640, 480)
 PINHOLE = Camera(500, 510, 319.5, 239.5)

@@ -58,7 +58,7 @@ def test_kernels_run_with_no_writable_cache(rig, tmp_path):
     blocked = tmp_path / '__pycache__'
     blocked.touch()  # no folder can be made in a file, even by root
     (tmp_path / 'installed.py').write_text(
-        'from fixseg_ros.speed.kernel import kernel\n@kernel\ndef double(x):\n    return 2 * x\n'
+        'from fixseg_ros.runtime.kernel import kernel\n@kernel\ndef double(x):\n    return 2 * x\n'
     )
     nowhere = dict.fromkeys(['HOME', 'XDG_CACHE_HOME', 'NUMBA_CACHE_DIR'], str(blocked))
     process = rig.run(sys.executable, '-c', 'from installed import *; print(double(21))', **nowhere)

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from fixseg_ros.geometry.motion.step import Step
-from fixseg_ros.segmentation.segment import Segment
+from fixseg_ros.geometry.motion.image_motion import ImageMotion
+from fixseg_ros.imaging.segment import Segment
 from fixseg_ros.tracking import tracker as tracking
 from fixseg_ros.tracking.track import shared_area
 from fixseg_ros.tracking.tracker import AT_ONCE, STEADY, TWO_PAIRS, Tracker
@@ -26,7 +26,7 @@ class Film:
         for x, colour in things:
             image[square(x).window] = colour
         shift = np.array([[1.0, 0, pan], [0, 1, 0], [0, 0, 1]])
-        step = None if cut else Step(shift, NOWHERE, NOWHERE, not pan)
+        step = None if cut else ImageMotion(shift, NOWHERE, NOWHERE, not pan)
         self.fixations = self.tracker.advance(step, image.shape)
         segments = [square(x, **judged) for x, _ in things if x not in missed]
         return {n: s.corner[0] for n, s in self.tracker.update(image, segments, asked, 0.5).items()}

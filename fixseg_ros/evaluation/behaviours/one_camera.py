@@ -20,7 +20,7 @@ from fixseg_ros.evaluation.behaviours.tabletop import (
 )
 from fixseg_ros.evaluation.metrics import compare
 from fixseg_ros.evaluation.rendering import prints, rooms
-from fixseg_ros.evaluation.rendering.pigments import any_colour
+from fixseg_ros.evaluation.rendering.noise import any_colour
 from fixseg_ros.evaluation.rendering.world import Light, Material, Pose, World, box, look_at, plane
 from fixseg_ros.result import Status
 

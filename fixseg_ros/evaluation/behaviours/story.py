@@ -7,8 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from fixseg_ros.evaluation.behaviours.tabletop import (
+    Outcome,
     Rig,
-    Sighting,
     sample_of,
     slide,
     table,
@@ -38,9 +38,7 @@ def tell(seed: int, source: str) -> dict[str, bool]:
     outcomes: dict[str, bool] = {}
     used: set[int] = set()
 
-    def judge(
-        event: str, run: list[Sighting], kept: list[int], also: bool = True
-    ) -> dict[int, int]:
+    def judge(event: str, run: list[Outcome], kept: list[int], also: bool = True) -> dict[int, int]:
         after = run[-1].ids
         same = all(number in ids and after.get(number) == ids[number] for number in kept)
         outcomes[event] = run[-1].right and same and also

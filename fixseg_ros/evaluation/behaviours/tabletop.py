@@ -12,8 +12,8 @@ from fixseg_ros.evaluation.rendering import prints
 from fixseg_ros.evaluation.rendering.catalogue import make_shape, resized
 from fixseg_ros.evaluation.rendering.depth_sensor import DepthSensor, sense_depth
 from fixseg_ros.evaluation.rendering.filming import surface_sample
+from fixseg_ros.evaluation.rendering.noise import hsv
 from fixseg_ros.evaluation.rendering.optics import Optics, develop
-from fixseg_ros.evaluation.rendering.pigments import hsv
 from fixseg_ros.evaluation.rendering.staging import Staging
 from fixseg_ros.evaluation.rendering.surfaces import surface_texture
 from fixseg_ros.evaluation.rendering.view import View, render_view
@@ -68,7 +68,7 @@ def sample_of(world: World, pose: Pose, seed: int) -> np.ndarray:
 
 
 @dataclass(frozen=True, eq=False)
-class Sighting:
+class Outcome:
     """A result, and the true labels of its frame."""
 
     result: Result
@@ -98,7 +98,7 @@ class Rig:
         self._frames = 0
         self._rendered: tuple[World, Pose, list[View]] | None = None
 
-    def show(self, world: World, pose: Pose) -> Sighting:
+    def show(self, world: World, pose: Pose) -> Outcome:
         """Process one frame. The same world and pose are rendered once, with fresh noise."""
         lens, stereo = self._lens, self._source == 'stereo'
         if self._rendered is None or self._rendered[:2] != (world, pose):
@@ -113,7 +113,7 @@ class Rig:
             depth = sense_depth(self._rng, views[0], lens.fx, DepthSensor())
             frame = replace(frame, depth=depth, camera=lens)
         self._frames += 1
-        return Sighting(self.segmenter.process(frame), views[0].label)
+        return Outcome(self.segmenter.process(frame), views[0].label)
 
     def blink(self) -> None:
         """Deliver a black frame, with no depth in it."""
@@ -122,7 +122,7 @@ class Rig:
         right = black if self._source == 'stereo' else None
         self.segmenter.process(Frame(black, self._frames / 30, depth, right))
 
-    def play(self, world: World, poses: list[Pose]) -> list[Sighting]:
+    def play(self, world: World, poses: list[Pose]) -> list[Outcome]:
         """Show a world from each pose in turn."""
         return [self.show(world, pose) for pose in poses]
 

@@ -8,13 +8,13 @@ from fixseg_ros.errors import InputError
 from fixseg_ros.evaluation.rendering.catalogue import make_shape, resized
 from fixseg_ros.evaluation.rendering.depth_sensor import DepthSensor
 from fixseg_ros.evaluation.rendering.filming import film
-from fixseg_ros.evaluation.rendering.pigments import hsv
+from fixseg_ros.evaluation.rendering.noise import hsv
 from fixseg_ros.evaluation.rendering.prints import palette
 from fixseg_ros.evaluation.rendering.staging import Staging
 from fixseg_ros.evaluation.rendering.surfaces import surface_texture
 from fixseg_ros.evaluation.rendering.world import Body, Material, Pose, World, look_at, place, plane
 from fixseg_ros.geometry.camera import Camera
-from fixseg_ros.recordings.scene import Scene
+from fixseg_ros.io.scene import Scene
 
 COLUMNS, ROWS = 9, 6
 _SPACING = 0.09, 0.115  # metres: rows are further apart, since each leans over the one behind

@@ -15,7 +15,7 @@ from fixseg_ros.config import Config
 
 # What any program on these libraries pays before it can begin.
 _BASELINE = 'import cv2, numba, numpy; print(flush=True)'
-_REHEARSAL = 10  # frames that fill numba's cache, since compiling takes both time and memory
+_WARM_UP = 10  # frames that fill numba's cache, since compiling takes both time and memory
 _STARTS = 3
 
 
@@ -55,11 +55,11 @@ class Start:
 
 def time_start(workload: Workload) -> Start:
     """The middle one of a few starts, with numba's cache warm."""
-    play(workload, _REHEARSAL)
+    play(workload, _WARM_UP)
     starts = []
     for _ in range(_STARTS):
         ((baseline, _),) = _timed_lines(['-c', _BASELINE], workload.scenes[0])
-        reports = play(workload, _REHEARSAL)
+        reports = play(workload, _WARM_UP)
         first_objects = next((report.seconds for report in reports if report.objects), None)
         starts.append(Start(reports[0].seconds, first_objects, baseline))
     return sorted(starts, key=lambda start: start.first_result)[_STARTS // 2]
@@ -69,7 +69,7 @@ def peak_memory(
     workload: Workload, frames: int, on_frame: Callable[[], object] = lambda: None
 ) -> list[int]:
     """The most bytes that have been resident by the end of each frame, with numba's cache warm."""
-    play(workload, _REHEARSAL)
+    play(workload, _WARM_UP)
     return [report.peak_bytes for report in play(workload, frames, on_frame)]
 
 

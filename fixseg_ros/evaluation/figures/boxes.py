@@ -18,7 +18,7 @@ from fixseg_ros.evaluation.rendering.view import render_view
 from fixseg_ros.evaluation.rendering.world import Body, Pose
 from fixseg_ros.geometry.boxes.box import Box, fit_boxes
 from fixseg_ros.geometry.depth import measure_depth
-from fixseg_ros.recordings.scene import UNJUDGED
+from fixseg_ros.io.scene import UNJUDGED
 from fixseg_ros.segmenter import Segmenter
 
 FIRST_SEED = 900_000  # far from the seeds of tuning and training

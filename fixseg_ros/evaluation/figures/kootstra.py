@@ -12,16 +12,16 @@ import numpy as np
 
 from fixseg_ros.errors import InputError
 from fixseg_ros.evaluation.labelled_patches import LabelledPatches
-from fixseg_ros.fixation.symmetry import symmetry_fixations, symmetry_saliency
+from fixseg_ros.geometry.estimator import Observer
+from fixseg_ros.imaging.working_image import resize_nearest
+from fixseg_ros.io.scene_folder import find_scenes, read_scene
+from fixseg_ros.methods.kootstra.fixation import symmetry_fixations, symmetry_saliency
+from fixseg_ros.methods.kootstra.model import KootstraModel, condition_of
+from fixseg_ros.methods.kootstra.segmentation.hypotheses import hypotheses_at
+from fixseg_ros.methods.kootstra.segmentation.superpixel_cut import build_field
+from fixseg_ros.methods.kootstra.selection.gestalt import Gestalt, Measures
 from fixseg_ros.methods.method import Observation
-from fixseg_ros.models.kootstra import KootstraModel, condition_of
 from fixseg_ros.models.weights import Weights, load_weights
-from fixseg_ros.observer import Observer
-from fixseg_ros.recordings.scene_folder import find_scenes, read_scene
-from fixseg_ros.scaling import resize_nearest
-from fixseg_ros.segmentation.kootstra.hypotheses import hypotheses_at
-from fixseg_ros.segmentation.kootstra.superpixel_cut import build_field
-from fixseg_ros.selection.gestalt import Gestalt, Measures
 
 COUNTS = (1, 2, 3, 5, 10, 20)  # fixations, along Figure 6's axis
 RANDOM_RUNS = 5  # on each frame

@@ -12,22 +12,22 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from fixseg_ros.boundary.map import BoundaryMap
-from fixseg_ros.boundary.mishra.cues import MIN_PROBABILITY, Logistic
-from fixseg_ros.boundary.mishra.depth_boundary import PAPER_LOGISTIC, flow_gradient
-from fixseg_ros.boundary.mishra.edges import find_edges
-from fixseg_ros.boundary.mishra.half_discs import Edges
 from fixseg_ros.config import Config
 from fixseg_ros.errors import InputError
 from fixseg_ros.evaluation.metrics import Score, compare
 from fixseg_ros.evaluation.rendering.scenes import render_scene
 from fixseg_ros.evaluation.scoring import WARM_UP, prepare
 from fixseg_ros.frame import Frame
-from fixseg_ros.recordings.scene import UNJUDGED, Scene
-from fixseg_ros.recordings.scene_folder import find_scenes, read_scene
+from fixseg_ros.imaging.boundary_map import BoundaryMap
+from fixseg_ros.imaging.segment import paint
+from fixseg_ros.imaging.working_image import resize_nearest
+from fixseg_ros.io.scene import UNJUDGED, Scene
+from fixseg_ros.io.scene_folder import find_scenes, read_scene
+from fixseg_ros.methods.mishra.boundary.cues import MIN_PROBABILITY, Logistic
+from fixseg_ros.methods.mishra.boundary.depth_boundary import PAPER_LOGISTIC, flow_gradient
+from fixseg_ros.methods.mishra.boundary.edges import find_edges
+from fixseg_ros.methods.mishra.boundary.half_discs import Edges
 from fixseg_ros.result import Result
-from fixseg_ros.scaling import resize_nearest
-from fixseg_ros.segmentation.segment import paint
 from fixseg_ros.segmenter import Segmenter
 
 RENDERED_SCENES = 30

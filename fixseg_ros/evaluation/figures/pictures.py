@@ -14,7 +14,7 @@ from fixseg_ros.drawing.stages import draw_boundary, draw_fixations, draw_geomet
 from fixseg_ros.evaluation.rendering import demo
 from fixseg_ros.evaluation.rendering.filming import film
 from fixseg_ros.evaluation.rendering.world import Pose
-from fixseg_ros.recordings.scene import as_source
+from fixseg_ros.io.scene import as_source
 from fixseg_ros.result import Result
 from fixseg_ros.segmenter import Segmenter
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from fixseg_ros.errors import InputError
-from fixseg_ros.evaluation.rendering import containers, hardware, mesh, oddments
+from fixseg_ros.evaluation.rendering import containers, hardware, household, mesh
 from fixseg_ros.evaluation.rendering.prints import Palette
 from fixseg_ros.evaluation.rendering.world import Body, Part
 
@@ -25,16 +25,16 @@ SHAPES: dict[str, Callable[[Generator, Palette], list[Part]]] = {
     'bowl': containers.bowl,
     'plate': containers.plate,
     'ring': containers.ring,
-    'ball': oddments.ball,
-    'fruit': oddments.fruit,
-    'lump': oddments.lump,
-    'banana': oddments.banana,
-    'pen': oddments.pen,
-    'cutlery': oddments.cutlery,
-    'scissors': oddments.scissors,
-    'tool': oddments.tool,
-    'figure': oddments.figure,
-    'gadget': oddments.gadget,
+    'ball': household.ball,
+    'fruit': household.fruit,
+    'lump': household.lump,
+    'banana': household.banana,
+    'pen': household.pen,
+    'cutlery': household.cutlery,
+    'scissors': household.scissors,
+    'tool': household.tool,
+    'figure': household.figure,
+    'gadget': household.gadget,
     'casting': hardware.casting,
     'creature': hardware.creature,
 }
@@ -45,7 +45,7 @@ def make_shape(rng: Generator, name: str, colours: Palette, lying: bool = False)
     if name not in SHAPES:
         raise InputError(f'unknown shape {name!r}; choose from {", ".join(SHAPES)}')
     parts = SHAPES[name](rng, colours)
-    return resized(Body(oddments.turned(parts, mesh.turn('y', 90)) if lying else parts), 1)
+    return resized(Body(household.turned(parts, mesh.turn('y', 90)) if lying else parts), 1)
 
 
 def resized(body: Body, scale: float) -> Body:

@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 from numpy.random import Generator
 
-from fixseg_ros.evaluation.rendering import finishes, mesh
-from fixseg_ros.evaluation.rendering.pigments import near_colour, pick, spread
+from fixseg_ros.evaluation.rendering import materials, mesh
+from fixseg_ros.evaluation.rendering.noise import near_colour, pick, spread
 from fixseg_ros.evaluation.rendering.prints import Palette
 from fixseg_ros.evaluation.rendering.world import Material, Part
 
@@ -16,28 +16,28 @@ _RIDGES = (0, 0.3, 0.45, 0.55, 0.65, 0.75, 0.85, 0.93)  # of a tin's radius
 def carton(rng: Generator, colours: Palette) -> list[Part]:
     """A box that stands or lies; printed or plain, sometimes with a lid or a cap."""
     width, deep, height = rng.uniform((0.05, 0.03, 0.06), (0.19, 0.09, 0.24))
-    front, flank, top = (finishes.plain(rng, colours[0]),) * 3
+    front, flank, top = (materials.plain(rng, colours[0]),) * 3
     if rng.random() < 0.75:
-        front = finishes.printed(rng, colours)
+        front = materials.printed(rng, colours)
         flank, top = (
-            finishes.either(rng, colours if rng.random() < 0.65 else colours[::-1], 0.75)
+            materials.either(rng, colours if rng.random() < 0.65 else colours[::-1], 0.75)
             for _ in range(2)
         )
     elif rng.random() < 0.25:
-        top = finishes.plain(rng, colours[1])
+        top = materials.plain(rng, colours[1])
     if rng.random() < 0.3:  # one end is of another colour, all the way round
-        share, top = rng.uniform(0.15, 0.5), finishes.either(rng, colours[::-1], 0.5)
-        front, flank = (finishes.banded(rng, each, colours, share) for each in (front, flank))
+        share, top = rng.uniform(0.15, 0.5), materials.either(rng, colours[::-1], 0.5)
+        front, flank = (materials.banded(rng, each, colours, share) for each in (front, flank))
     if rng.random() < 0.45:
         standing = _cuboid((width, deep, height), front, flank, top)
         return [(mesh.moved(face, rotation=mesh.turn('x', -90)), look) for face, look in standing]
     parts = _cuboid((width, deep, height), front, flank, top)
     if rng.random() < 0.15:
-        lid = finishes.trim(rng, colours)
+        lid = materials.trim(rng, colours)
         faces = mesh.cuboid((width + 0.005, deep + 0.005, 0.2 * height), (0, 0, 0.81 * height))
         parts += [(face, lid) for face in faces]
     elif rng.random() < 0.15:
-        parts += _drum(0.3 * deep, height, height + 0.012, finishes.trim(rng, colours))
+        parts += _drum(0.3 * deep, height, height + 0.012, materials.trim(rng, colours))
     return parts
 
 
@@ -45,9 +45,9 @@ def book(rng: Generator, colours: Palette) -> list[Part]:
     """A flat box with a cover and pale pages: from a thick book to a phone."""
     width = rng.uniform(0.06, 0.19)
     size = width, width * rng.uniform(1.1, 1.7), spread(rng, 0.006, 0.04)
-    spine = finishes.plain(rng, colours[0])
-    pages = finishes.plain(rng, near_colour(rng, np.array([205, 220, 228.0])))
-    cover = finishes.printed(rng, colours) if rng.random() < 0.8 else spine
+    spine = materials.plain(rng, colours[0])
+    pages = materials.plain(rng, near_colour(rng, np.array([205, 220, 228.0])))
+    cover = materials.printed(rng, colours) if rng.random() < 0.8 else spine
     return _cuboid(size, pages if rng.random() < 0.6 else spine, spine, cover)
 
 
@@ -56,9 +56,9 @@ def can(rng: Generator, colours: Palette) -> list[Part]:
     radius, height = rng.uniform((0.024, 0.06), (0.048, 0.2))
     if rng.random() < 0.25:
         radius, height = rng.uniform((0.04, 0.03), (0.09, 0.11))
-    body = finishes.either(rng, colours, 0.75)
-    ends = finishes.trim(rng, colours)
-    lid = finishes.either(rng, colours, 0.7) if rng.random() < 0.3 else ends
+    body = materials.either(rng, colours, 0.75)
+    ends = materials.trim(rng, colours)
+    lid = materials.either(rng, colours, 0.7) if rng.random() < 0.3 else ends
     band, lip = spread(rng, 0.003, 0.02), radius + 0.001
     return [
         (mesh.lathe([(radius, height - band), (radius, 0.003)], 2), body),
@@ -75,12 +75,12 @@ def can(rng: Generator, colours: Palette) -> list[Part]:
 def tin(rng: Generator, colours: Palette) -> list[Part]:
     """A tin or a tub with rounded corners, whose ringed lid is unlike its sides."""
     half, height = rng.uniform((0.035, 0.025), (0.06, 0.045)), rng.uniform(0.03, 0.1)
-    lid = finishes.steel(rng) if rng.random() < 0.6 else finishes.plain(rng, colours[1])
+    lid = materials.steel(rng) if rng.random() < 0.6 else materials.plain(rng, colours[1])
     ridges = [(radius, height - 0.003 - 0.002 * (n % 2)) for n, radius in enumerate(_RIDGES)]
     parts = [
         (
             mesh.lathe([(1, height - 0.004), (rng.uniform(0.85, 1), 0)], 2),
-            finishes.printed(rng, colours),
+            materials.printed(rng, colours),
         ),
         (mesh.lathe([*ridges, (0.97, height), (1.03, height), (1.03, height - 0.004)]), lid),
     ]
@@ -101,15 +101,17 @@ def bottle(rng: Generator, colours: Palette) -> list[Part]:
     shoulder = np.column_stack(
         [neck + (radius - neck) * (1 + np.cos(np.pi * t)) / 2, waist + slope * t]
     )
-    body = finishes.glass(rng) if rng.random() < 0.15 else finishes.plain(rng, colours[0])
+    body = materials.glass(rng) if rng.random() < 0.15 else materials.plain(rng, colours[0])
     parts = [
         (mesh.lathe(np.vstack([shoulder, (radius, 0.005), (radius - 0.004, 0)])), body),
         (mesh.disc(radius - 0.004, 0), body),
-        *_drum(neck + 0.002, waist + slope, waist + slope + cap, finishes.trim(rng, colours[::-1])),
+        *_drum(
+            neck + 0.002, waist + slope, waist + slope + cap, materials.trim(rng, colours[::-1])
+        ),
     ]
     if rng.random() < 0.8:
         band = [(radius + 5e-4, waist * share) for share in rng.uniform((0.7, 0.05), (1, 0.35))]
-        label = finishes.printed(rng, colours[::-1] if rng.random() < 0.6 else colours, 128)
+        label = materials.printed(rng, colours[::-1] if rng.random() < 0.6 else colours, 128)
         parts.append((mesh.lathe(band, 2), label))
     return parts
 
@@ -118,7 +120,7 @@ def cone(rng: Generator, colours: Palette) -> list[Part]:
     """A cone, whole or cut off like an upturned tub."""
     radius, height = rng.uniform((0.03, 0.05), (0.07, 0.15))
     top = radius * (0.03 if rng.random() < 0.4 else rng.uniform(0.5, 0.9))
-    look = finishes.either(rng, colours, 0.3)
+    look = materials.either(rng, colours, 0.3)
     side = mesh.lathe([(top, height), (radius, 0)], 2)
     return [(side, look), (mesh.disc(top, height), look), (mesh.disc(radius, 0), look)]
 
@@ -126,7 +128,7 @@ def cone(rng: Generator, colours: Palette) -> list[Part]:
 def block(rng: Generator, colours: Palette) -> list[Part]:
     """A building block of one finish: a brick, a drum, a spike, a ball or a rod."""
     look, (radius, height) = (
-        finishes.all_over(rng, colours),
+        materials.all_over(rng, colours),
         rng.uniform((0.02, 0.04), (0.05, 0.18)),
     )
     form = pick(rng, {'brick': 3, 'drum': 3, 'spike': 2, 'ball': 2, 'rod': 1.5})
@@ -145,7 +147,7 @@ def block(rng: Generator, colours: Palette) -> list[Part]:
 def cup(rng: Generator, colours: Palette) -> list[Part]:
     """A beaker or a glass."""
     radius, height = rng.uniform((0.03, 0.06), (0.048, 0.13))
-    clear = finishes.glass(rng) if rng.random() < 0.25 else None
+    clear = materials.glass(rng) if rng.random() < 0.25 else None
     return _vessel(rng, colours, radius, height, rng.uniform(0.6, 0.9), 1, clear)
 
 
@@ -173,14 +175,14 @@ def plate(rng: Generator, colours: Palette) -> list[Part]:
 
 def ring(rng: Generator, colours: Palette) -> list[Part]:
     """A torus, or a roll of tape."""
-    radius, look = rng.uniform(0.028, 0.06), finishes.either(rng, colours, 0.2)
+    radius, look = rng.uniform(0.028, 0.06), materials.either(rng, colours, 0.2)
     if rng.random() < 0.5:
         return [(mesh.lathe(mesh.arc(radius * rng.uniform(0.12, 0.4), 360, 0, (radius, 0))), look)]
     hole, height = radius * rng.uniform(0.55, 0.85), rng.uniform(0.012, 0.05)
     return [
         (mesh.lathe([(radius, height), (radius, 0)], 2), look),
-        (mesh.lathe([(hole, height), (radius, height)]), finishes.plain(rng, colours[0])),
-        (mesh.lathe([(hole, 0), (hole, height)]), finishes.plain(rng, colours[1])),
+        (mesh.lathe([(hole, height), (radius, height)]), materials.plain(rng, colours[0])),
+        (mesh.lathe([(hole, 0), (hole, height)]), materials.plain(rng, colours[1])),
     ]
 
 
@@ -207,9 +209,9 @@ def _vessel(
     outside = np.column_stack([radius * (1 - (1 - foot) * (1 - t) ** belly), height * t])
     inside = outside[::-1] * (1, 1 - wall / height) + (-wall, wall)
     lip = [(radius - wall, height), (radius - wall / 2, height + wall / 3), (radius, height)]
-    glaze = whole or finishes.plain(rng, colours[0])
-    lining = whole or (glaze if rng.random() < 0.6 else finishes.plain(rng, colours[3]))
-    decor = whole or (finishes.printed(rng, colours, 128) if rng.random() < 0.4 else glaze)
+    glaze = whole or materials.plain(rng, colours[0])
+    lining = whole or (glaze if rng.random() < 0.6 else materials.plain(rng, colours[3]))
+    decor = whole or (materials.printed(rng, colours, 128) if rng.random() < 0.4 else glaze)
     return [
         (mesh.lathe(outside, 2, 36), decor),
         (mesh.lathe(lip, 1, 36), glaze),

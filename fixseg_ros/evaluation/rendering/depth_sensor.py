@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from fixseg_ros.evaluation.rendering.pigments import spread, waves
+from fixseg_ros.evaluation.rendering.noise import spread, waves
 from fixseg_ros.evaluation.rendering.view import View
 
 _RIDGE = 0.004  # the nearness by which a thin thing stands out: 4 mm at 1 m
@@ -87,7 +87,7 @@ def sense_depth(rng: Generator, view: View, focal: float, sensor: DepthSensor) -
     grey = cv2.cvtColor(view.radiance, cv2.COLOR_BGR2GRAY)
     risk = np.clip(1.2 - grey / 0.04, 0, 1) * 0.7 + np.clip(grey - 0.9, 0, 0.7)
     risk += np.clip(1.5 - view.facing / 0.2, 0, 1.5) + np.float32(0.6) * (edge | thin)
-    risk = cv2.blur(risk * sensor.dropout + view.elusive * (0.6 + sensor.dropout), (3, 3))
+    risk = cv2.blur(risk * sensor.dropout + view.specular * (0.6 + sensor.dropout), (3, 3))
     lost = risk + 0.13 * ripples(5) + 0.1 * ripples(24) > 0.62
     lost |= _unlit(nearness, focal * sensor.baseline) | (nearness < 1 / sensor.reach)
     lost[:, : int(sensor.border * width)] = True

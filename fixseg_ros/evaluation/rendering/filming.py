@@ -12,12 +12,12 @@ import numpy as np
 
 from fixseg_ros.errors import InputError
 from fixseg_ros.evaluation.rendering.depth_sensor import sense_depth
+from fixseg_ros.evaluation.rendering.noise import spread
 from fixseg_ros.evaluation.rendering.optics import develop
-from fixseg_ros.evaluation.rendering.pigments import spread
 from fixseg_ros.evaluation.rendering.staging import Staging
 from fixseg_ros.evaluation.rendering.view import render_view
 from fixseg_ros.frame import Frame
-from fixseg_ros.recordings.scene import UNJUDGED, Scene, Shot
+from fixseg_ros.io.scene import UNJUDGED, Scene, Shot
 
 FRAME_RATE = 15.0
 MIN_VISIBLE = 60 / (640 * 480)  # of the image: an object that shows less is not judged

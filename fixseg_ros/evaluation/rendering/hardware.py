@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from numpy.random import Generator
 
-from fixseg_ros.evaluation.rendering import finishes, mesh
+from fixseg_ros.evaluation.rendering import materials, mesh
 from fixseg_ros.evaluation.rendering.prints import Palette
 from fixseg_ros.evaluation.rendering.world import Material, Part
 
@@ -41,13 +41,13 @@ def creature(rng: Generator, colours: Palette) -> list[Part]:
             leg = _oval(limb[[1, 1, 0]], np.array([0, 0, -0.8 * limb[0]]))
             hip = trunk * (0.6 * end, 0.5 * side, -0.3)
             pieces.append(mesh.moved(leg, hip, mesh.turn('x', side * splay)))
-    look = finishes.all_over(rng, colours) if rng.random() < 0.5 else _finish(rng, colours)
+    look = materials.all_over(rng, colours) if rng.random() < 0.5 else _finish(rng, colours)
     upright = mesh.turn('y', -80 * (rng.random() < 0.35))
     return [(mesh.moved(np.concatenate(pieces), rotation=upright), look)]
 
 
 def _finish(rng: Generator, colours: Palette) -> Material:
-    return finishes.steel(rng) if rng.random() < _METAL else finishes.plain(rng, colours[0])
+    return materials.steel(rng) if rng.random() < _METAL else materials.plain(rng, colours[0])
 
 
 def _oval(radii: np.ndarray, centre: mesh.Vector) -> np.ndarray:

@@ -10,8 +10,8 @@ from numpy.random import Generator
 from fixseg_ros.evaluation.rendering import mesh, packing
 from fixseg_ros.evaluation.rendering.catalogue import make_shape, resized
 from fixseg_ros.evaluation.rendering.kinds import Kind
-from fixseg_ros.evaluation.rendering.packing import CELL, Cast
-from fixseg_ros.evaluation.rendering.pigments import any_colour, hsv, near_colour, pick, spread
+from fixseg_ros.evaluation.rendering.noise import any_colour, hsv, near_colour, pick, spread
+from fixseg_ros.evaluation.rendering.packing import CELL, Footprint
 from fixseg_ros.evaluation.rendering.prints import palette
 from fixseg_ros.evaluation.rendering.world import Body, Pose
 
@@ -19,7 +19,7 @@ _LYING = {'can': 0.2, 'bottle': 0.2, 'cup': 0.1}  # the chance that a shape lies
 _HOLLOW = ('bowl', 'plate')
 _FLAT_TOPPED = ('carton', 'book', 'can', 'tin', 'cone')
 _SMALL = {'block': 4, 'ball': 2, 'fruit': 1, 'lump': 1, 'can': 1, 'carton': 1}
-_PEEPER = (22, 65)  # px: the extent of a small thing behind another
+_HALF_HIDDEN = (22, 65)  # px: the extent of a small thing behind another
 _EMPTY = 0.03  # the share of scenes with no object
 _CROPPED = 0.3  # the chance of keeping an object whose top leaves the view
 _TRIES = 12
@@ -47,12 +47,12 @@ class Field:
         depth = max(self.pose.to_camera(np.array([*place, 0]))[2], 0.1)
         return float(_VGA_WIDTH / (2 * self.half_view.max() * depth))
 
-    def shows(self, cast: Cast) -> bool:
+    def shows(self, cast: Footprint) -> bool:
         """Whether the middle of a body's top is in view."""
         x, y, z = self.pose.to_camera(np.array([*cast.body.position[:2], cast.top.max()]))
         return bool((np.abs([x, y]) < 0.92 * z * self.half_view).all())
 
-    def holds(self, cast: Cast) -> bool:
+    def holds(self, cast: Footprint) -> bool:
         """Whether a body is wholly on the free surface, and well below the camera."""
         low, high = cast.corner * CELL, (cast.corner + cast.top.shape[::-1]) * CELL
         inside = (low > self.limits[0]).all() and (high < self.limits[1]).all()
@@ -66,7 +66,7 @@ def arrange(rng: Generator, kind: Kind, field: Field, surface_colour: np.ndarray
     count = int(rng.integers(kind.count[0], kind.count[1] + 1))
     crowding, reach = rng.uniform(*kind.crowding), rng.uniform(*kind.reach)
     heading, aligned = rng.uniform(0, 360), rng.random() < 0.4
-    placed: list[Cast] = []
+    placed: list[Footprint] = []
     names: list[str] = []
     colour = any_colour(rng)
     for _ in range(3 * count):
@@ -76,11 +76,11 @@ def arrange(rng: Generator, kind: Kind, field: Field, surface_colour: np.ndarray
         mate = int(rng.integers(len(placed))) if placed and rng.random() < crowding else None
         if mate is not None and names[mate] in _HOLLOW and rng.random() < 0.7:
             name = pick(rng, {'fruit': 3, 'ball': 1, 'cup': 1, 'carton': 2, 'can': 1})
-        peeps = mate is None and bool(placed) and rng.random() < kind.peeping
-        if peeps:
+        hides = mate is None and bool(placed) and rng.random() < kind.half_hidden
+        if hides:
             name, place = pick(rng, _SMALL), _behind(rng, field, placed[rng.integers(len(placed))])
         elif mate is None:
-            place = _free_spot(rng, field, reach, placed, kind.roominess)
+            place = _free_spot(rng, field, reach, placed, kind.tries)
         else:
             place = placed[mate].cell * CELL
         colour = _colour(rng, name, colour, surface_colour, kind.harshness)
@@ -92,11 +92,11 @@ def arrange(rng: Generator, kind: Kind, field: Field, surface_colour: np.ndarray
         else:
             pixels = np.ptp(body.bounds, axis=0).max() * field.pixels_a_metre(place)
             wanted = np.clip(pixels * kind.scale * spread(rng, 0.75, 1.3), *kind.extent)
-            body = resized(body, (spread(rng, *_PEEPER) if peeps else wanted) / pixels)
+            body = resized(body, (spread(rng, *_HALF_HIDDEN) if hides else wanted) / pixels)
         yaw = heading + 90 * rng.integers(4) + rng.normal(0, 2) if aligned else rng.uniform(0, 360)
         body = replace(body, rotation=mesh.turn('z', yaw))
         if mate is None:
-            cast = packing.stand(Cast.of(body), np.rint(place / CELL).astype(int), placed)
+            cast = packing.stand(Footprint.of(body), np.rint(place / CELL).astype(int), placed)
         else:
             cast = _crowd(rng, body, name, placed[mate], names[mate], placed)
         if cast is None or not field.holds(cast):
@@ -122,7 +122,7 @@ def _colour(
 
 
 def _free_spot(
-    rng: Generator, field: Field, reach: float, placed: list[Cast], few: int
+    rng: Generator, field: Field, reach: float, placed: list[Footprint], few: int
 ) -> np.ndarray:
     """A random place in view: of a few that are on the surface, the one with the most room."""
     spots = [
@@ -137,7 +137,7 @@ def _free_spot(
     return max(usable, key=lambda spot: np.hypot(*(taken - spot).T).min() * scale(spot) ** 2)
 
 
-def _behind(rng: Generator, field: Field, front: Cast) -> np.ndarray:
+def _behind(rng: Generator, field: Field, front: Footprint) -> np.ndarray:
     """The place on the surface that the rim of a body just hides."""
     cells = np.argwhere(np.isfinite(front.top))
     points = np.column_stack([(cells[:, ::-1] + front.corner) * CELL, front.top[tuple(cells.T)]])
@@ -148,8 +148,8 @@ def _behind(rng: Generator, field: Field, front: Cast) -> np.ndarray:
 
 
 def _crowd(
-    rng: Generator, body: Body, name: str, mate: Cast, mate_name: str, placed: list[Cast]
-) -> Cast | None:
+    rng: Generator, body: Body, name: str, mate: Footprint, mate_name: str, placed: list[Footprint]
+) -> Footprint | None:
     """Put a body in, on, against or beside its mate."""
     size, mate_size = np.ptp(body.bounds, axis=0), np.ptp(mate.body.bounds, axis=0)
     across = -body.rotation[:2, 1]
@@ -159,8 +159,8 @@ def _crowd(
         lying = size[2] < size[1]
         angle = np.degrees(np.arcsin(min(height / (0.7 * size[1]), 0.9))) if lying else 20
         body = replace(body, rotation=body.rotation @ mesh.turn('x', angle if lying else -angle))
-        return packing.slide(Cast.of(body), mate.cell, across, placed)
-    cast, stacked = Cast.of(body), None
+        return packing.slide(Footprint.of(body), mate.cell, across, placed)
+    cast, stacked = Footprint.of(body), None
     if mate_name in _HOLLOW and size[:2].min() < 0.7 * mate_size[0]:
         offset = rng.normal(0, 0.07 * mate_size[0] / CELL, 2).astype(int)
         stacked = packing.drop(cast, mate.cell + offset, placed, nested=True)

@@ -14,7 +14,7 @@ CELL = 0.003  # metres: how closely touching bodies meet
 
 
 @dataclass(frozen=True, eq=False)
-class Cast:
+class Footprint:
     """A body and the heights of its top and underside on a grid of cells; infinite beside it."""
 
     body: Body
@@ -23,7 +23,7 @@ class Cast:
     underside: np.ndarray
 
     @classmethod
-    def of(cls, body: Body) -> Cast:
+    def of(cls, body: Body) -> Footprint:
         """Measure a body that is over the origin, and lower it onto the surface."""
         low, high = mesh.bounds(body.triangles)
         corner = np.floor(low[:2] / CELL).astype(int)
@@ -33,7 +33,7 @@ class Cast:
         underside = -height_map(points * (1, 1, -1), corner * CELL, CELL, (rows, columns))
         return cls(body.pushed(0, 0, -low[2]), corner, top, underside)
 
-    def at(self, cell: np.ndarray, height: float = 0.0) -> Cast:
+    def at(self, cell: np.ndarray, height: float = 0.0) -> Footprint:
         """Shifted by whole (x, y) cells, and raised."""
         body = self.body.pushed(cell[0] * CELL, cell[1] * CELL, height)
         return replace(
@@ -50,7 +50,7 @@ class Cast:
         return np.rint(np.array(self.body.position[:2]) / CELL).astype(int)
 
 
-def gaps(cast: Cast, cell: np.ndarray, placed: list[Cast]) -> np.ndarray:
+def gaps(cast: Footprint, cell: np.ndarray, placed: list[Footprint]) -> np.ndarray:
     """How far the body must rise at `cell` to clear the others, for each of its own cells."""
     rise: np.ndarray = np.full(cast.top.shape, -np.inf, np.float32)
     x, y = (cast.corner + cell).tolist()
@@ -65,12 +65,14 @@ def gaps(cast: Cast, cell: np.ndarray, placed: list[Cast]) -> np.ndarray:
     return rise
 
 
-def stand(cast: Cast, cell: np.ndarray, placed: list[Cast]) -> Cast | None:
+def stand(cast: Footprint, cell: np.ndarray, placed: list[Footprint]) -> Footprint | None:
     """On the surface at `cell`, if there is room."""
     return cast.at(cell) if gaps(cast, cell, placed).max() <= 0 else None
 
 
-def slide(cast: Cast, start: np.ndarray, way: np.ndarray, placed: list[Cast]) -> Cast | None:
+def slide(
+    cast: Footprint, start: np.ndarray, way: np.ndarray, placed: list[Footprint]
+) -> Footprint | None:
     """At the first free place from the cell `start` along the unit vector `way`: touching."""
 
     def free(distance: int) -> bool:
@@ -84,7 +86,9 @@ def slide(cast: Cast, start: np.ndarray, way: np.ndarray, placed: list[Cast]) ->
     return cast.at(start + np.rint(distance * way).astype(int))
 
 
-def drop(cast: Cast, cell: np.ndarray, placed: list[Cast], nested: bool = False) -> Cast | None:
+def drop(
+    cast: Footprint, cell: np.ndarray, placed: list[Footprint], nested: bool = False
+) -> Footprint | None:
     """On top of what lies at `cell`, if it is borne all round or `nested` in a hollow."""
     rise = gaps(cast, cell, placed)
     height = float(rise.max())

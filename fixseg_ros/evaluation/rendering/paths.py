@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from fixseg_ros.evaluation.rendering import mesh
-from fixseg_ros.evaluation.rendering.pigments import spread
+from fixseg_ros.evaluation.rendering.noise import spread
 from fixseg_ros.evaluation.rendering.world import Pose
 
 Path = Callable[[float], Pose]

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from fixseg_ros.evaluation.rendering.pigments import (
+from fixseg_ros.evaluation.rendering.noise import (
     any_colour,
     blend,
     clouds,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from fixseg_ros.speed.kernel import kernel
+from fixseg_ros.runtime.kernel import kernel
 
 _SLACK = 1e-6  # samples by which spans overlap, so that rounding opens no crack between triangles
 _FAR_ABOVE = 100.0  # metres: from here a table is seen as good as orthographically

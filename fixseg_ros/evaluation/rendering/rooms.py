@@ -5,11 +5,11 @@ from __future__ import annotations
 import numpy as np
 from numpy.random import Generator
 
-from fixseg_ros.evaluation.rendering import finishes, mesh, prints
+from fixseg_ros.evaluation.rendering import materials, mesh, prints
 from fixseg_ros.evaluation.rendering.catalogue import make_shape, resized
 from fixseg_ros.evaluation.rendering.kinds import RECIPES, Kind
 from fixseg_ros.evaluation.rendering.layout import Field
-from fixseg_ros.evaluation.rendering.pigments import (
+from fixseg_ros.evaluation.rendering.noise import (
     any_colour,
     blend,
     clouds,
@@ -51,7 +51,7 @@ def room_around_table(rng: Generator, limits: np.ndarray, eye: np.ndarray) -> li
     """The table's sides and legs, a floor, walls, and furniture and clutter clear of the table."""
     drop, thick = rng.uniform((0.22, 0.015), (0.85, 0.05))
     centre, size = limits.mean(axis=0), limits[1] - limits[0]
-    frame = finishes.plain(rng, any_colour(rng))
+    frame = materials.plain(rng, any_colour(rng))
     floor = surface_texture(rng, pick(rng, RECIPES['drive'].surfaces), 256)
     floor = (floor * np.float32(rng.uniform(0.45, 1))).astype(np.uint8)
     bodies = [
@@ -88,8 +88,8 @@ def walls(rng: Generator, limits: np.ndarray, floor: float) -> list[Body]:
         texture = surface_texture(
             rng, pick(rng, {'brick': 1, 'tiled': 1, 'wood': 2, 'cloth': 1}), 256
         )
-    wall, skirting = Material(texture), finishes.plain(rng, any_colour(rng))
-    hung = [finishes.either(rng, prints.palette(rng, any_colour(rng)), c) for c in (0, 0.5, 1)]
+    wall, skirting = Material(texture), materials.plain(rng, any_colour(rng))
+    hung = [materials.either(rng, prints.palette(rng, any_colour(rng)), c) for c in (0, 0.5, 1)]
     (left, near), (right, far) = limits
     corners = np.array([(left, far), (right, far), (right, near), (left, near)])
     bodies, board = [], rng.uniform(0.04, 0.12)
@@ -143,7 +143,7 @@ def _cast(rng: Generator, harshness: float) -> np.ndarray:
 def _clutter(rng: Generator, extent: float) -> Body:
     colours = prints.palette(rng, any_colour(rng) * rng.uniform(0.5, 1))
     if rng.random() < 0.3:  # a stool
-        look, side = finishes.plain(rng, colours[0]), 0.3 * extent
+        look, side = materials.plain(rng, colours[0]), 0.3 * extent
         seat = mesh.cuboid((0.7 * extent, 0.7 * extent, 0.04), (0, 0, 0.7 * extent))
         feet = [(x, y, 0) for x in (-side, side) for y in (-side, side)]
         legs = [face for foot in feet for face in mesh.cuboid((0.025, 0.025, 0.7 * extent), foot)]

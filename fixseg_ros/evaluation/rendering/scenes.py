@@ -8,7 +8,7 @@ from fixseg_ros.evaluation.rendering import demo
 from fixseg_ros.evaluation.rendering.filming import film
 from fixseg_ros.evaluation.rendering.kinds import RECIPES
 from fixseg_ros.evaluation.rendering.staging import stage
-from fixseg_ros.recordings.scene import Scene
+from fixseg_ros.io.scene import Scene
 
 KINDS = tuple(RECIPES)
 

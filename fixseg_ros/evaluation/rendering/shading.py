@@ -6,7 +6,7 @@ import numpy as np
 
 from fixseg_ros.evaluation.rendering.shadows import SIDE, Shadows
 from fixseg_ros.evaluation.rendering.world import World
-from fixseg_ros.speed.kernel import kernel
+from fixseg_ros.runtime.kernel import kernel
 
 _ON_SURFACE = 2e-4  # metres
 _TAPS = 12

@@ -10,7 +10,7 @@ from numpy.random import Generator
 
 from fixseg_ros.errors import InputError
 from fixseg_ros.evaluation.rendering import prints
-from fixseg_ros.evaluation.rendering.pigments import (
+from fixseg_ros.evaluation.rendering.noise import (
     any_colour,
     blend,
     clouds,

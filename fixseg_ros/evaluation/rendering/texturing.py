@@ -9,11 +9,11 @@ import cv2
 import numpy as np
 
 from fixseg_ros.evaluation.rendering.world import Body
-from fixseg_ros.speed.kernel import kernel
+from fixseg_ros.runtime.kernel import kernel
 
 
 @dataclass(frozen=True, eq=False)
-class Soup:
+class TriangleSoup:
     """Bodies as flat arrays.
 
     Attributes:
@@ -35,7 +35,7 @@ class Soup:
     texels: np.ndarray
 
 
-def flatten(bodies: Sequence[Body]) -> Soup:
+def flatten(bodies: Sequence[Body]) -> TriangleSoup:
     """Gather the bodies' triangles and mip-map their textures."""
     parts = [part for body in bodies for part in body.parts]
     looks = [look for _, look in parts]
@@ -54,7 +54,7 @@ def flatten(bodies: Sequence[Body]) -> Soup:
     a, b = triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0]
     area = np.linalg.norm(np.cross(a[:, :3], b[:, :3]), axis=1) + 1e-12
     density = np.sqrt(np.abs(a[:, 6] * b[:, 7] - a[:, 7] * b[:, 6]) / area) * maps[part, 1]
-    return Soup(
+    return TriangleSoup(
         triangles,
         part,
         density.astype(np.float32),
@@ -66,7 +66,7 @@ def flatten(bodies: Sequence[Body]) -> Soup:
 
 
 def sample(
-    soup: Soup,
+    soup: TriangleSoup,
     weights: np.ndarray,
     hit: np.ndarray,
     rays: np.ndarray,
@@ -80,7 +80,13 @@ def sample(
         cosine between the normal and the way to the eye. All are 0 where `hit` is -1.
     """
     points = np.zeros((len(hit), 10), np.float32)
-    tables = soup.triangles, soup.part, soup.density, soup.maps, soup.texels
+    tables = (
+        soup.triangles,
+        soup.part,
+        soup.density,
+        soup.maps,
+        soup.texels,
+    )
     _sample(*tables, weights, hit, rays, eye, focal, points)
     return points
 

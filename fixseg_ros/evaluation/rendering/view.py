@@ -11,10 +11,10 @@ import numpy as np
 from fixseg_ros.evaluation.rendering.raster import rasterise
 from fixseg_ros.evaluation.rendering.shading import shade
 from fixseg_ros.evaluation.rendering.shadows import Shadows, cast_shadows
-from fixseg_ros.evaluation.rendering.texturing import Soup, flatten, sample
+from fixseg_ros.evaluation.rendering.texturing import TriangleSoup, flatten, sample
 from fixseg_ros.evaluation.rendering.world import Pose, World
 from fixseg_ros.geometry.camera import Camera
-from fixseg_ros.speed.kernel import kernel
+from fixseg_ros.runtime.kernel import kernel
 
 _SAME_SHEET = 0.02  # neighbours on one part that differ more in nearness overlap each other
 
@@ -37,7 +37,7 @@ class View:
     label: np.ndarray
     surface: np.ndarray
     facing: np.ndarray
-    elusive: np.ndarray
+    specular: np.ndarray
 
     @property
     def image(self) -> np.ndarray:
@@ -66,7 +66,10 @@ def render_view(
     eye, count = np.array(pose.position, float), shape[0] * shape[1]
 
     def light(hit: np.ndarray, aim: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        points, part = sample(soup, weights, hit, aim, eye, camera.fx), soup.part.take(hit)
+        points, part = (
+            sample(soup, weights, hit, aim, eye, camera.fx),
+            soup.part.take(hit),
+        )
         return shade(world, shadows, bounce, points, part, soup.finish, eye), points, part
 
     radiance, points, part = light(hit, aim)
@@ -92,7 +95,7 @@ def render_view(
 
 
 @lru_cache(maxsize=2)
-def _prepare(world: World) -> tuple[Soup, Shadows, np.ndarray]:
+def _prepare(world: World) -> tuple[TriangleSoup, Shadows, np.ndarray]:
     soup = flatten([world.surface, *world.objects, *world.scenery])
     albedo = (world.surface.parts[0][1].texture[::16, ::16].mean(axis=(0, 1)) / 255) ** 2
     light = np.array([world.ambient, *(lamp.colour for lamp in world.lights)]).sum(axis=0)

@@ -13,7 +13,7 @@ from fixseg_ros.errors import InputError
 from fixseg_ros.evaluation.rendering import mesh
 from fixseg_ros.evaluation.rendering.mesh import Vector
 from fixseg_ros.geometry.boxes.box import Box
-from fixseg_ros.recordings.scene import UNJUDGED
+from fixseg_ros.io.scene import UNJUDGED
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,12 +9,12 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from fixseg_ros.geometry.boxes.ranks import span
+from fixseg_ros.geometry.boxes.inferred_points import far_side, shape_from_outline
+from fixseg_ros.geometry.boxes.measured_points import surface_points
+from fixseg_ros.geometry.boxes.quantiles import span
 from fixseg_ros.geometry.boxes.silhouette import silhouettes
-from fixseg_ros.geometry.boxes.solid import surface_points
-from fixseg_ros.geometry.boxes.unseen import far_side, shape_from_outline
 from fixseg_ros.geometry.measurement import Geometry
-from fixseg_ros.speed.kernel import kernel
+from fixseg_ros.runtime.kernel import kernel
 
 ANGLES = 45  # tried in a quarter turn
 HUG = 4.0  # the weight of the points' distance from the sides, against the footprint's size

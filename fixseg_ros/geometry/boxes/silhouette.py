@@ -14,7 +14,7 @@ import numpy as np
 
 from fixseg_ros.geometry.measurement import Geometry
 from fixseg_ros.geometry.plane import SupportPlane
-from fixseg_ros.speed.kernel import kernel
+from fixseg_ros.runtime.kernel import kernel
 
 MIN_PIXELS = 24
 SAMPLES = 600  # about how many of an object's pixels are read

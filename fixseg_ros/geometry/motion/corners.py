@@ -5,8 +5,8 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
-from fixseg_ros.speed.kernel import kernel
-from fixseg_ros.speed.shortcuts import percentiles
+from fixseg_ros.runtime.fast_arrays import percentiles
+from fixseg_ros.runtime.kernel import kernel
 
 CELL = 10  # px: each square of this side gives at most one corner
 # In OpenCV's least eigenvalue: a corner of about one grey level, and one of about five. Between

@@ -11,11 +11,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fixseg_ros.geometry.motion.sense import sense
-from fixseg_ros.geometry.motion.turn import GENERATORS, TOLERANCE
+from fixseg_ros.geometry.motion.cheirality import translation_sign
+from fixseg_ros.geometry.motion.rotation import GENERATORS, TOLERANCE
 from fixseg_ros.geometry.motion.warps import apply, followed, solve
-from fixseg_ros.speed.kernel import kernel
-from fixseg_ros.speed.shortcuts import percentiles
+from fixseg_ros.runtime.fast_arrays import percentiles
+from fixseg_ros.runtime.kernel import kernel
 
 FEWEST_MATCHES = 12
 DIRECTIONS = 32  # tried over the half sphere
@@ -60,7 +60,7 @@ class Egomotion:
 def find_egomotion(
     newest: np.ndarray, earlier: np.ndarray, turning: np.ndarray, focal: float
 ) -> Egomotion | None:
-    """Fit a motion to (n, 2) matched rays, given their `fit_turn`. None if too few agree on one."""
+    """Fit a motion to (n, 2) matched rays, given their `fit_rotation`. None if too few agree."""
     angle = float(np.median(np.hypot(*(earlier - newest).T))) + 1 / focal
     stiffness = np.concatenate([np.full(3, 1e-3), (TOLERANCE / focal / (SLACK * angle)) ** 2])
     start, tolerance = _nearest_rotation(turning), TOLERANCE / focal
@@ -79,7 +79,7 @@ def find_egomotion(
     pixels = focal * float(np.hypot(*(heading[:2] - rays[:, :2] * heading[2]).T).mean())
     plane = _dominant_plane(rays, nearness[agree], TOLERANCE / pixels)
     turned = focal * float(np.hypot(*turn[:2, 2] / turn[2, 2]))
-    sign = sense(rays, nearness[agree], plane, pixels, turned)
+    sign = translation_sign(rays, nearness[agree], plane, pixels, turned)
     heading, nearness, plane = sign * heading, sign * nearness[agree], sign * plane
     noise = focal * percentiles(np.abs(miss[agree]), 50)[0]
     return Egomotion(turn, heading, agree, noise, rays, nearness, pixels, plane)

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from fixseg_ros.geometry.motion.corners import follow, match_exposure, mismatch, transform
-from fixseg_ros.geometry.motion.step import dominant_motion
+from fixseg_ros.geometry.motion.image_motion import dominant_motion
 
 MARGIN = 4  # px within the earlier frame
 MISLAID = 5.0  # px: a guess this far off lets patterns slip, so the match is made again

@@ -11,9 +11,9 @@ from fixseg_ros.geometry.camera import Camera
 from fixseg_ros.geometry.measurement import Geometry
 from fixseg_ros.geometry.motion.egomotion import Egomotion
 from fixseg_ros.geometry.motion.sweep import sweep
-from fixseg_ros.geometry.support.choice import find_support
-from fixseg_ros.speed.kernel import kernel
-from fixseg_ros.speed.shortcuts import percentiles
+from fixseg_ros.geometry.surfaces.choice import find_support
+from fixseg_ros.runtime.fast_arrays import percentiles
+from fixseg_ros.runtime.kernel import kernel
 
 USUAL_NEARNESS = 1.25  # 1/m: one camera has no scale, so the scene is put 80 cm away
 # The depth of field, as the range of nearness over its median. Turning and sliding look alike,

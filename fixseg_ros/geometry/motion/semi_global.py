@@ -9,8 +9,8 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
-from fixseg_ros.speed.kernel import kernel
-from fixseg_ros.speed.second_core import beside
+from fixseg_ros.runtime.kernel import kernel
+from fixseg_ros.runtime.threads import background
 
 EDGE = 25.0  # the colour difference that halves the cost of a jump
 FINE = 4  # penalties are counted in quarters of a cost
@@ -26,7 +26,7 @@ def semi_global(costs: np.ndarray, image: np.ndarray, slope: float, jump: float)
         jump: What any larger move costs beyond that, on a plain colour.
     """
     penalties = int(FINE * slope) + 1, FINE * jump
-    across = beside(
+    across = background(
         lambda: _transposed(_down_and_up(_transposed(costs), cv2.transpose(image), *penalties))
     )
     return _winners(_down_and_up(costs, image, *penalties), across.result())

@@ -14,12 +14,12 @@ from fixseg_ros.geometry.measurement import Geometry
 from fixseg_ros.geometry.motion.corners import colour_change, transform
 from fixseg_ros.geometry.motion.egomotion import FEWEST_MATCHES, Egomotion, find_egomotion
 from fixseg_ros.geometry.motion.flow import dense_flow
+from fixseg_ros.geometry.motion.image_motion import ImageMotion, displacement
 from fixseg_ros.geometry.motion.matches import Matches, match_corners
 from fixseg_ros.geometry.motion.parallax import measure_parallax
-from fixseg_ros.geometry.motion.step import Step, displacement
+from fixseg_ros.geometry.motion.rotation import fit_rotation, parallax_beyond
 from fixseg_ros.geometry.motion.sweep import soften
-from fixseg_ros.geometry.motion.turn import fit_turn, parallax_beyond
-from fixseg_ros.speed.shortcuts import halve, percentiles
+from fixseg_ros.runtime.fast_arrays import halve, percentiles
 
 LEAST_PARALLAX = 0.2  # px: less says nothing about shape
 ENOUGH_PARALLAX = 14.0  # px against the plane: with more, one view hides too much of the other
@@ -61,7 +61,11 @@ class MotionSensor:
         self._parked: deque[tuple[np.ndarray, np.ndarray]] = deque(maxlen=WATCHED)
 
     def measure(
-        self, image: np.ndarray, step: Step | None, camera: Camera, likeness: np.ndarray | None
+        self,
+        image: np.ndarray,
+        step: ImageMotion | None,
+        camera: Camera,
+        likeness: np.ndarray | None,
     ) -> Geometry:
         """The geometry of a BGR image that came by `step` from the last one."""
         newest = _Buffered(soften(image), cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), np.eye(3))
@@ -97,7 +101,7 @@ class MotionSensor:
         self._reference, self._successor = reference, successor
         return geometry
 
-    def _disturbed(self, image: np.ndarray, step: Step | None) -> bool:
+    def _disturbed(self, image: np.ndarray, step: ImageMotion | None) -> bool:
         """Whether something has come, gone or moved in front of a parked camera.
 
         The buffered frames then show another scene, and matching them would make up a shape.
@@ -123,7 +127,7 @@ def _egomotion(matches: Matches, camera: Camera) -> Egomotion | None:
     if len(here) < FEWEST_MATCHES:
         return None
     newest, earlier = camera.unproject(here), camera.unproject(there)
-    turn = fit_turn(newest, earlier, camera.fx)
+    turn = fit_rotation(newest, earlier, camera.fx)
     motion = find_egomotion(newest, earlier, turn, camera.fx)
     if motion is None:
         return None

@@ -9,9 +9,9 @@ import cv2
 import numpy as np
 
 from fixseg_ros.geometry.motion.semi_global import semi_global
-from fixseg_ros.speed.kernel import kernel
-from fixseg_ros.speed.second_core import beside, on_both
-from fixseg_ros.speed.shortcuts import every, percentiles
+from fixseg_ros.runtime.fast_arrays import percentiles, subsample
+from fixseg_ros.runtime.kernel import kernel
+from fixseg_ros.runtime.threads import background, parallel_map
 
 STRIPS = 8  # in which the matching is shared between the cores
 BLUR = 1.0  # px. It keeps interpolation from favouring half-pixel shifts of noise
@@ -20,7 +20,7 @@ SLOPE_COST = 5.0  # in units of the noise, for a change to the next level if tha
 JUMP_COST = 20.0  # for any larger change, in units of the noise; less across a colour edge
 # The share of its chance mismatch that a neighbourhood sheds at its best level: by luck in plain
 # noise, and when the match is beyond doubt.
-LUCK, CERTAIN = 0.12, 0.6
+CHANCE_MARGIN, CERTAIN = 0.12, 0.6
 _HALF = 512 * (1 + (1 << 20) + (1 << 40))  # rounds three packed channels that were weighed by 1024
 
 
@@ -48,7 +48,7 @@ class Sweep:
         """From 0 to 1: how much better each neighbourhood matches at its level than by chance."""
         best, chance = cv2.blur(self.best, (5, 5)), cv2.blur(self.chance, (5, 5))
         gain = (chance - best) / (chance + self.noise)
-        return np.clip((gain - LUCK) / (CERTAIN - LUCK), 0, 1) * self.seen
+        return np.clip((gain - CHANCE_MARGIN) / (CERTAIN - CHANCE_MARGIN), 0, 1) * self.seen
 
     def cost_at(self, level: np.ndarray) -> np.ndarray:
         """Each pixel's mismatch at the given level."""
@@ -76,15 +76,17 @@ def sweep(
         usual: The level of the dominant plane, at which the two exposures are compared.
     """
     rows, columns = start.shape[:2]
-    packing = beside(_pack, earlier)
+    packing = background(_pack, earlier)
     centre = start + np.float32(usual) * stride
     aligned = _sample(earlier, centre)
     seen = cv2.inRange(centre, (0, 0), (earlier.shape[1] - 1, earlier.shape[0] - 1)) > 0
-    target = _relight(every(2, newest), aligned, seen)
+    target = _relight(subsample(2, newest), aligned, seen)
     costs, packed = np.empty((levels, rows, columns), np.uint8), packing.result()
     chance = np.empty((rows, columns), np.float32)
     strips = pairwise(np.linspace(0, rows, STRIPS + 1).astype(int).tolist())
-    on_both(lambda some: _match(target, packed, start, stride, seen, some, costs, chance), strips)
+    parallel_map(
+        lambda some: _match(target, packed, start, stride, seen, some, costs, chance), strips
+    )
     # The least cost is luckier than the right one, and chance is worse wherever there is texture.
     noise = 1.5 + float(np.mean(np.minimum(costs[:, ::8].min(axis=0), 12)))
     pixels = float(np.hypot(*stride[::16, ::16].T).mean())
@@ -100,7 +102,7 @@ def _sample(image: np.ndarray, positions: np.ndarray) -> np.ndarray:
 
 def _relight(image: np.ndarray, model: np.ndarray, seen: np.ndarray) -> np.ndarray:
     """Give `image` the exposure, white balance and vignetting of the aligned `model`."""
-    ours, theirs = (every(4, each).astype(np.float32) + 4 for each in (image, model))
+    ours, theirs = (subsample(4, each).astype(np.float32) + 4 for each in (image, model))
     ratio = theirs / ours
     usual = np.array([percentiles(ratio[::2, ::2, c], 50)[0] for c in range(3)], np.float32)
     ratio = usual * (1 + np.clip(ratio / usual - 1, -0.05, 0.05) * seen[::4, ::4, None])

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from fixseg_ros.speed.kernel import kernel
+from fixseg_ros.runtime.kernel import kernel
 
 
 @kernel

@@ -9,7 +9,7 @@ import numpy as np
 
 from fixseg_ros.errors import InputError
 from fixseg_ros.geometry.stereo.subpixel import settle
-from fixseg_ros.speed.kernel import kernel
+from fixseg_ros.runtime.kernel import kernel
 
 MIN_MATCHED = 0.02  # of the image
 WELL_MATCHED = 0.5  # most true pairs match 80% of the image, and swapped ones under 30%

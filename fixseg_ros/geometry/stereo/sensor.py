@@ -12,7 +12,7 @@ from fixseg_ros.geometry.disparity import dense_shift
 from fixseg_ros.geometry.measurement import Geometry
 from fixseg_ros.geometry.plane import SupportPlane
 from fixseg_ros.geometry.stereo.matching import match_pair
-from fixseg_ros.geometry.support.choice import find_support
+from fixseg_ros.geometry.surfaces.choice import find_support
 
 USUAL_NEARNESS = 1.25  # given to the scene's median when the baseline is unknown
 WIDEST_DISPARITY = 0.4  # of the width: a 12 cm baseline at 0.3 m, through a 53 degree lens

@@ -5,7 +5,7 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
-from fixseg_ros.speed.kernel import kernel
+from fixseg_ros.runtime.kernel import kernel
 
 MIN_DISPARITY = 0.25  # pixels; anything less is too far to place
 MAX_BLEND = 0.5  # pixels: interpolation that changes a disparity by more has crossed an edge

@@ -15,10 +15,10 @@ from sensor_msgs.msg import CameraInfo, Image
 from std_msgs.msg import Header
 
 from fixseg_ros.evaluation.rendering.scenes import demo_scene
-from fixseg_ros.recordings.images import to_millimetres
+from fixseg_ros.io.images import to_millimetres
+from fixseg_ros.io.messages.calibration import camera_fields
+from fixseg_ros.io.messages.header import CAMERA_FRAME, NANOSECONDS, nanoseconds
 from fixseg_ros.ros.images import encode
-from fixseg_ros.wire.calibration import camera_fields
-from fixseg_ros.wire.header import CAMERA_FRAME, NANOSECONDS, nanoseconds
 
 SHOTS = 12  # of the demo scene, played to and fro
 # In frames. They share no factor, so that the faults meet in ever new ways.

@@ -17,10 +17,10 @@ from sensor_msgs.msg import Image
 from tqdm import tqdm
 from visualization_msgs.msg import MarkerArray
 
+from fixseg_ros.io.messages.header import nanoseconds
 from fixseg_ros.ros.diagnostics import PERIOD_SECONDS
 from fixseg_ros.ros.soak.camera import RoughCamera
 from fixseg_ros.ros.soak.report import Measures
-from fixseg_ros.wire.header import nanoseconds
 
 START_SECONDS = 600.0  # a cold start compiles every kernel
 ANSWER_SECONDS = 30.0

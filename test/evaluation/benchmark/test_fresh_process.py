@@ -8,7 +8,7 @@ from fixseg_ros.evaluation.benchmark import playback
 from fixseg_ros.evaluation.benchmark.crowd import crowd_scene
 from fixseg_ros.evaluation.benchmark.fresh_process import Workload, play
 from fixseg_ros.evaluation.benchmark.playback import peak_bytes, to_and_fro
-from fixseg_ros.recordings.scene_folder import write_scene
+from fixseg_ros.io.scene_folder import write_scene
 
 
 def test_a_short_run_is_played_to_and_fro():

@@ -5,7 +5,7 @@ import pytest
 
 from fixseg_ros.evaluation.figures.kootstra import COUNTS, Run, chosen_and_best, correlations, main
 from fixseg_ros.evaluation.rendering.scenes import render_scene
-from fixseg_ros.recordings.scene_folder import write_scene
+from fixseg_ros.io.scene_folder import write_scene
 
 
 def test_the_chosen_segment_is_the_one_of_highest_goodness_so_far():

@@ -4,12 +4,12 @@ import cv2
 import numpy as np
 import pytest
 
-from fixseg_ros.boundary.map import BoundaryMap
-from fixseg_ros.boundary.mishra.cues import Logistic
 from fixseg_ros.evaluation.figures.mishra import fit_logistic, main, right_ownership
 from fixseg_ros.frame import Frame
-from fixseg_ros.recordings.scene import Scene, Shot
-from fixseg_ros.recordings.scene_folder import write_scene
+from fixseg_ros.imaging.boundary_map import BoundaryMap
+from fixseg_ros.io.scene import Scene, Shot
+from fixseg_ros.io.scene_folder import write_scene
+from fixseg_ros.methods.mishra.boundary.cues import Logistic
 
 
 def test_the_fit_recovers_the_logistic_behind_its_data():

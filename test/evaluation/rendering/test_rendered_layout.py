@@ -8,7 +8,7 @@ import pytest
 
 from fixseg_ros.evaluation.rendering import mesh, packing
 from fixseg_ros.evaluation.rendering.catalogue import SHAPES, make_shape
-from fixseg_ros.evaluation.rendering.packing import CELL, Cast
+from fixseg_ros.evaluation.rendering.packing import CELL, Footprint
 from fixseg_ros.evaluation.rendering.prints import palette
 from fixseg_ros.evaluation.rendering.raster import height_map
 from fixseg_ros.evaluation.rendering.staging import stage
@@ -20,7 +20,7 @@ ORIGIN, EAST = np.zeros(2, int), np.array([1.0, 0.0])
 
 
 def cube(side):
-    return Cast.of(box((side,) * 3, (0, 0), RED))
+    return Footprint.of(box((side,) * 3, (0, 0), RED))
 
 
 @pytest.mark.parametrize('name', SHAPES)
@@ -53,7 +53,7 @@ def test_a_slid_body_touches():
 
 def test_a_tilted_slab_leans_on_its_neighbour():
     slab = replace(box((0.2, 0.1, 0.01), (0, 0), RED), rotation=mesh.turn('y', 30))
-    cast = packing.slide(Cast.of(slab), ORIGIN, EAST, [cube(0.06)])
+    cast = packing.slide(Footprint.of(slab), ORIGIN, EAST, [cube(0.06)])
     foot = cast.body.position[0] + 0.1 * np.cos(np.radians(30))
     assert foot == pytest.approx(0.03 + 0.06 / np.tan(np.radians(30)), abs=1.5 * CELL)
 
@@ -66,8 +66,8 @@ def test_a_body_is_stacked_only_where_it_balances():
 
 def test_a_ball_sinks_to_the_floor_of_a_bowl():
     rng = np.random.default_rng(0)
-    bowl = Cast.of(make_shape(rng, 'bowl', palette(rng, RED)))
-    cast = packing.drop(Cast.of(ball(0.02, (0, 0), RED)), ORIGIN, [bowl], nested=True)
+    bowl = Footprint.of(make_shape(rng, 'bowl', palette(rng, RED)))
+    cast = packing.drop(Footprint.of(ball(0.02, (0, 0), RED)), ORIGIN, [bowl], nested=True)
     assert 0 < cast.body.position[2] < 0.006
 
 

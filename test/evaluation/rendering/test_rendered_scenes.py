@@ -11,7 +11,7 @@ from fixseg_ros.evaluation.rendering.filming import shoot, surface_sample
 from fixseg_ros.evaluation.rendering.scenes import KINDS, demo_scene, render_scene
 from fixseg_ros.evaluation.rendering.staging import Staging, stage
 from fixseg_ros.evaluation.rendering.world import World, box, look_at, plane
-from fixseg_ros.recordings.scene import UNJUDGED
+from fixseg_ros.io.scene import UNJUDGED
 
 SMALL = 160, 120
 CAMERA = Camera(600, 600, 319.5, 239.5)

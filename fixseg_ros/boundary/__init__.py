@@ -1,1 +1,0 @@
-"""Where objects end, and which side owns each boundary."""

@@ -1,1 +1,0 @@
-"""The learned boundary map of `fused`: evidence on regions, and networks that judge it."""

@@ -1,1 +1,0 @@
-"""Points that probably lie inside objects."""

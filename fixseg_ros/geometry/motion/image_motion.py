@@ -1,0 +1,162 @@
+"""How the picture moved between one frame and the next, for every source."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from fixseg_ros.geometry.motion.corners import (
+    colour_change,
+    find_corners,
+    follow,
+    match_exposure,
+    transform,
+)
+from fixseg_ros.geometry.motion.warps import improve_warp
+from fixseg_ros.runtime.fast_arrays import halve, percentiles
+
+CORNERS = 300  # for the motion source, whose geometry rests on them
+FEWER_CORNERS = 140  # ... and for tracking alone
+FEWEST_CORNERS = 4
+STILL = 0.12  # px: a view that moves less than this means a parked camera
+CUT_DIFFERENCE = 16.0  # grey levels by which a pixel must change to count as new content
+CUT_SHARE = 0.25  # of the picture that must be new
+CUT_SURVIVORS = 0.1  # a cut also loses all but this share of the corners
+DOUBTFUL_SURVIVORS = 0.35  # ... or this share, if most of the view is of another colour too
+BLANK = 10.0  # grey levels: a picture with less spread than this shows nothing
+LONGEST_BLIND = 60  # frames for which such pictures are no cut
+_DOUBLE = np.diag([2.0, 2.0, 1.0])
+_WAYS = np.eye(9)[:8].reshape(8, 3, 3)
+_STIFFNESS = np.array([0.3, 0.3, 1e-6, 0.3, 0.3, 1e-6, 3, 3])
+
+
+@dataclass(frozen=True, eq=False)
+class ImageMotion:
+    """The motion from the previous frame to the newest, in pixels of the working image.
+
+    Attributes:
+        homography: 3x3, from the previous frame to the newest: the motion of most of the view.
+        before: (n, 2) corners in the previous frame.
+        after: (n, 2) the same corners in the newest.
+        still: Whether the camera is parked.
+        brightening: The factor by which the exposure rose.
+        slip: How far nearly all corners stay from the view's own motion; infinite if unknown.
+    """
+
+    homography: np.ndarray
+    before: np.ndarray
+    after: np.ndarray
+    still: bool
+    brightening: float = 1.0
+    slip: float = np.inf
+
+    def at_cells_of(self, size: int) -> np.ndarray:
+        """The homography for maps that have a cell every `size` pixels."""
+        scale = np.array([size, size, 1])
+        return self.homography * scale / scale[:, None]
+
+    def then(self, later: ImageMotion) -> ImageMotion:
+        """Two steps as one, with the corners of the later."""
+        before = transform(later.before, np.linalg.inv(self.homography))
+        return ImageMotion(
+            later.homography @ self.homography,
+            before,
+            later.after,
+            self.still and later.still,
+            self.brightening * later.brightening,
+            self.slip + later.slip,
+        )
+
+
+class ImageMotionEstimator:
+    """Measures each frame's `ImageMotion`."""
+
+    def __init__(self) -> None:
+        self._previous: tuple[np.ndarray, np.ndarray] | None = None
+        self._blind = 0
+
+    def advance(
+        self, image: np.ndarray, continues: bool = True, thorough: bool = True
+    ) -> ImageMotion | None:
+        """The step to this BGR image. None if it starts a run, or shows another scene."""
+        grey = cv2.pyrDown(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY))
+        previous, self._previous = self._previous, (image, grey)
+        blind, self._blind = self._blind, 0
+        if previous is None or not continues:
+            return None
+        corners = find_corners(grey, CORNERS if thorough else FEWER_CORNERS)
+        after, before = follow(corners, grey, match_exposure(previous[1], grey), 4)
+        homography, agreeing = dominant_motion(before, after)
+        lost = agreeing < max(CUT_SURVIVORS * len(corners), FEWEST_CORNERS)
+        # A few corners can agree by chance, as when a like object stands in the same place.
+        doubted = agreeing < DOUBTFUL_SURVIVORS * len(corners)
+        lost = lost or (doubted and _recoloured(previous[0], image, homography))
+        if lost and _replaced(previous[0], image):
+            if blind >= LONGEST_BLIND or cv2.meanStdDev(grey)[1].item() > BLANK:
+                return None
+            # A dropout or a covered lens: compare the next frame with the last one that saw.
+            self._previous, self._blind = previous, blind + 1
+            return ImageMotion(np.eye(3), after[:0], after[:0], True)
+        if lost:
+            homography = np.eye(3)
+        still = 2 * displacement(before, homography) < STILL
+        brightening = 1.0 if lost else _brightening(previous[1], grey, before, after)
+        full = _DOUBLE @ homography @ np.linalg.inv(_DOUBLE)
+        slips = 2 * np.hypot(*(transform(before, homography) - after).T)
+        slip = np.inf if lost else percentiles(slips, 85)[0]
+        return ImageMotion(full, 2 * before, 2 * after, still, brightening, slip)
+
+
+def displacement(points: np.ndarray, homography: np.ndarray) -> float:
+    """How far a homography moves the median of (n, 2) points. It is free of their own noise."""
+    moves = np.linalg.norm(transform(points, homography) - points, axis=1)
+    return percentiles(moves, 50)[0] if len(points) else 0.0
+
+
+def dominant_motion(before: np.ndarray, after: np.ndarray) -> tuple[np.ndarray, int]:
+    """The homography that most corners follow, and how many of them roughly do."""
+    if len(before) < FEWEST_CORNERS:
+        return np.eye(3), 0
+    similarity, _ = cv2.estimateAffinePartial2D(before, after, ransacReprojThreshold=2.0)
+    if similarity is None or not 0.5 < np.linalg.det(similarity[:, :2]) < 2:
+        return np.eye(3), 0
+    motion = np.vstack([similarity, [0, 0, 1]])
+    # Corners on a few objects say nothing about perspective, so that part is held near zero.
+    (x, y), scale = after.mean(axis=0), 100
+    centre = np.array([[1, 0, -x], [0, 1, -y], [0, 0, scale]])
+    points, targets, warp = before.astype(float), transform(after, centre), centre @ motion
+    for tolerance in (2.0, 1.0, 0.5, 0.5):
+        warp, _ = improve_warp(points, targets, warp, _WAYS, _STIFFNESS, tolerance / scale, 2)
+    motion = np.linalg.inv(centre) @ warp
+    near = np.linalg.norm(transform(before, motion) - after, axis=1) < 4
+    return motion / motion[2, 2], int(near.sum())
+
+
+def _brightening(
+    older: np.ndarray, newer: np.ndarray, before: np.ndarray, after: np.ndarray
+) -> float:
+    """The median ratio of brightness around matched corners."""
+    then, now = (
+        cv2.blur(grey, (5, 5))[
+            tuple(points.clip(0, np.array(grey.shape[::-1]) - 1).astype(int).T[::-1])
+        ]
+        for grey, points in ((older, before + 0.5), (newer, after))
+    )
+    return percentiles((now + 1.0) / (then + 1.0), 50)[0]
+
+
+def _replaced(previous: np.ndarray, newest: np.ndarray) -> bool:
+    """Whether the picture has changed by more than noise or blur could explain."""
+    before, after = (cv2.blur(each, (11, 11))[::8, ::8] for each in (previous, newest))
+    difference = cv2.absdiff(before, after).max(axis=2)
+    return bool(np.mean(difference > CUT_DIFFERENCE) > CUT_SHARE)
+
+
+def _recoloured(previous: np.ndarray, newest: np.ndarray, homography: np.ndarray) -> bool:
+    """Whether most of the view differs, even with a half-size homography and exposure undone."""
+    before, after = (cv2.blur(halve(each), (9, 9)) for each in (previous, newest))
+    size = after.shape[1::-1]
+    before = cv2.warpPerspective(before, homography, size, borderMode=cv2.BORDER_REPLICATE)
+    return bool(np.mean(colour_change(before, after) > CUT_DIFFERENCE) > 0.6)

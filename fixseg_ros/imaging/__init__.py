@@ -1,0 +1,1 @@
+"""What the methods share: the working image, the surface model, superpixels, cuts, segments."""

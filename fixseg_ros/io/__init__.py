@@ -1,0 +1,1 @@
+"""Messages to pixels; streams to frames; bags, video and folders in; results out."""

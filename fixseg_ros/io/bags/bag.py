@@ -1,0 +1,82 @@
+"""A bag's files, as one list of topics and one stream of messages."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+
+from fixseg_ros.io.bags.files import bag_files, storage_of
+from fixseg_ros.io.bags.message import CAMERA_INFO, COMPRESSED, IMAGE, Message, parse
+from fixseg_ros.io.bags.storage import CURES, Storage, UnreadableFile, open_storage, why
+from fixseg_ros.io.bags.topic import Topic, describe
+from fixseg_ros.io.recording import Warn
+
+_TYPES = (IMAGE, COMPRESSED, CAMERA_INFO)
+_TRIES = 30  # messages of a topic, for a sound one: a camera may start with a second of empty ones
+
+
+class Bag:
+    """Has one file open at a time, and none between readings.
+
+    Attributes:
+        topics: The image and calibration topics that have messages.
+        others: The names of all other topics.
+    """
+
+    def __init__(self, path: Path, warn: Warn) -> None:
+        self._warn = warn
+        self._files: list[Path] = []
+        self._found: dict[str, Topic] = {}
+        self._counts: Counter[str] = Counter()
+        unreadable = []
+        for file in bag_files(path, warn):
+            try:
+                self._survey(file)
+                self._files.append(file)
+            except UnreadableFile as error:
+                unreadable.append(error)
+        if not self._files:
+            raise unreadable[0]
+        for problem in unreadable:
+            warn(str(problem))
+        self.topics = [replace(t, count=self._counts[n]) for n, t in sorted(self._found.items())]
+        self.others = sorted(self._counts.keys() - self._found.keys())
+
+    def messages(self, topics: Collection[str]) -> Iterator[Message]:
+        """These topics' messages, in the order of recording."""
+        for file in self._files:
+            with open_storage(file) as storage:
+                yield from self._read(file, storage, topics)
+
+    def _survey(self, file: Path) -> None:
+        with open_storage(file) as storage:
+            if storage.cut_off:
+                count = sum(channel.msgcount for channel in storage.channels)
+                self._warn(f'{file} is cut off; reading the {count} messages before the cut')
+            for channel in storage.channels:
+                self._counts[str(channel.topic)] += channel.msgcount
+            for name in sorted(self._counts):
+                if name in self._found and not self._found[name].fault:
+                    continue
+                for message in islice(self._read(file, storage, [name]), _TRIES):
+                    self._found[name] = describe(message)
+                    if not self._found[name].fault:
+                        break
+
+    def _read(self, file: Path, storage: Storage, topics: Collection[str]) -> Iterator[Message]:
+        kind = storage_of(file) or ''
+        channels = [
+            channel
+            for channel in storage.channels
+            if channel.topic in topics and channel.msgtype in _TYPES and channel.msgcount
+        ]
+        if not channels:  # rosbags would take that for all of them
+            return
+        try:
+            for channel, time, data in storage.read(channels):
+                yield parse(channel.topic, channel.msgtype, int(time), data, ros1=kind == 'bag')
+        except Exception as error:
+            self._warn(f'{file} is damaged ({why(error)}), and is read up to there; {CURES[kind]}')

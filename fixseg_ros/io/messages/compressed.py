@@ -1,0 +1,104 @@
+"""sensor_msgs/CompressedImage, as the `compressed` and `compressedDepth` transports fill it.
+
+`format` is "<the raw encoding>; <how it was compressed>", or from some drivers just "jpeg".
+"""
+
+from __future__ import annotations
+
+import math
+import struct
+from typing import Any
+
+import cv2
+import numpy as np
+
+from fixseg_ros.errors import InputError
+from fixseg_ros.io.messages.image_headers import is_cut_jpeg, stated_size
+from fixseg_ros.io.messages.images import BAYER, METRES_PER_UNIT, check_not_oversized, to_metres
+
+# compressed_depth_image_transport's ConfigHeader: an enum, then A and B of z = A / (v - B).
+_DEPTH_HEADER = struct.Struct('<iff')
+
+
+def holds_depth(format: str) -> bool:
+    """Whether a message with this `format` was made from a depth image."""
+    return 'compressedDepth' in format or _encoding(format) in ('16UC1', '32FC1')
+
+
+def decode_colour(data: Any, format: str, name: str = 'image') -> np.ndarray:
+    """The (height, width, 3) uint8 BGR pixels. `data` is any buffer, and `name` is for errors.
+
+    The payload decides: it is BGR even when `format` starts with rgb8.
+    """
+    if holds_depth(format):
+        raise InputError(f'{name} has format {format!r}, which is depth; use the colour topic')
+    # Calibration and labels refer to the pixels as stored, so an EXIF rotation is not applied.
+    flags = cv2.IMREAD_ANYCOLOR | cv2.IMREAD_IGNORE_ORIENTATION
+    pixels = _decode(memoryview(data), format, name, flags)
+    if pixels.ndim == 3:
+        return np.ascontiguousarray(pixels[..., :3])
+    # The transport stores a mosaic as it is, unless it says that it made it grey.
+    mosaic = None if 'mono' in format else BAYER.get(_encoding(format).rstrip('816'))
+    return cv2.cvtColor(pixels, cv2.COLOR_GRAY2BGR if mosaic is None else mosaic)
+
+
+def decode_depth(data: Any, format: str) -> np.ndarray:
+    """The (height, width) float32 metres, with 0 for unknown. `data` is any buffer.
+
+    It also reads millimetres that went through the `compressed` transport as a 16-bit PNG.
+    """
+    if 'rvl' in format.lower():
+        raise InputError(
+            "depth is compressed with RVL; set the publisher's compressedDepth format to png"
+        )
+    message, encoding = memoryview(data), _encoding(format)
+    has_header = stated_size(message) is None
+    picture = message[_DEPTH_HEADER.size :] if has_header else message
+    values = _decode(picture, format, 'depth', cv2.IMREAD_UNCHANGED)
+    if values.ndim != 2 or values.dtype != np.uint16:
+        raise InputError(
+            f'depth with format {format!r} is not a 16-bit picture of one channel; '
+            'use the compressedDepth topic, or the raw one'
+        )
+    if encoding == '32FC1' and has_header:
+        return _from_inverse(values, *_DEPTH_HEADER.unpack_from(message)[1:])
+    if encoding not in ('16UC1', 'mono16'):
+        raise InputError(
+            f'depth has format {format!r}, which does not give its units; '
+            'publish 16UC1 or 32FC1 through the compressedDepth transport'
+        )
+    return to_metres(values, METRES_PER_UNIT[encoding])
+
+
+def _from_inverse(values: np.ndarray, a: float, b: float) -> np.ndarray:
+    if not (math.isfinite(a) and math.isfinite(b) and a > 0):
+        raise InputError(f'depth is malformed: its compressedDepth header has A = {a}, B = {b}')
+    with np.errstate(divide='ignore', over='ignore'):
+        metres = np.float32(a) / (values.astype(np.float32) - np.float32(b))
+    return to_metres(np.where(values > 0, metres, 0), 1.0)
+
+
+def _encoding(format: str) -> str:
+    return format.partition(';')[0].strip()
+
+
+def _decode(picture: memoryview, format: str, name: str, flags: int) -> np.ndarray:
+    if not len(picture):
+        raise InputError(
+            f'{name} with format {format!r} is empty; its publisher cannot compress this '
+            'encoding, so use the raw topic'
+        )
+    size = stated_size(picture)
+    if size is None:
+        raise InputError(
+            f'{name} with format {format!r} is not a JPEG, PNG or TIFF picture; '
+            'publish one of those, or use the raw topic'
+        )
+    check_not_oversized(*size, name)
+    try:
+        pixels = cv2.imdecode(np.frombuffer(picture, np.uint8), flags)
+    except cv2.error:
+        pixels = None
+    if pixels is None or is_cut_jpeg(picture):
+        raise InputError(f'{name} with format {format!r} is damaged, and cannot be decoded')
+    return pixels

@@ -1,0 +1,95 @@
+"""The node's ROS parameter file, read without ROS."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterator
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any
+
+from fixseg_ros.config import Config, checked
+from fixseg_ros.errors import InputError
+from fixseg_ros.frame import SOURCES
+from fixseg_ros.io.yaml_file import read_mapping
+
+NODE_NAME = 'fixseg'
+# These say how to listen to topics, and so mean nothing for files.
+PASSED_OVER = (
+    'image_transport',
+    'depth_image_transport',
+    'sync_tolerance',
+    'check_depth_frame',
+    'use_sim_time',
+    'start_type_description_service',
+    'qos_overrides',
+)
+_SECTION = 'ros__parameters'
+_MAX_NESTING = 16  # namespaces; a YAML alias can nest a mapping in itself
+
+
+@dataclass(frozen=True)
+class Parameters:
+    """What a parameter file says about segmenting. None means that it does not say."""
+
+    config: Config = field(default_factory=Config)
+    source: str | None = None
+    surface_image: Path | None = None
+    rectified: bool = False
+
+
+def read_parameters(path: Path) -> Parameters:
+    """Read the sections for `/**` and for the node `fixseg`. As in ROS, later ones win.
+
+    If the file has only one section, it is taken whatever its name: the node may be renamed.
+    """
+    contents = read_mapping(path, 'a ROS parameter file')
+    try:
+        return _interpret(_merge(list(_sections(contents, ()))))
+    except InputError as error:
+        raise InputError(f'{path}: {error}') from None
+
+
+def _sections(tree: dict[Any, Any], node: tuple[str, ...]) -> Iterator[tuple[str, dict[Any, Any]]]:
+    """Each node's name and parameters. Namespaces may be nested keys."""
+    for key, value in tree.items():
+        if key == _SECTION and node and (value is None or isinstance(value, dict)):
+            yield '/'.join(node), value or {}
+        elif key != _SECTION and isinstance(value, dict) and len(node) < _MAX_NESTING:
+            yield from _sections(value, (*node, str(key).strip('/')))
+        else:
+            raise InputError(
+                f'{key!r} is out of place; parameters go under `/**:` or `{NODE_NAME}:`, '
+                f'then `{_SECTION}:`, each indented further'
+            )
+
+
+def _merge(sections: list[tuple[str, dict[Any, Any]]]) -> dict[Any, Any]:
+    ours = [part for part in sections if part[0].split('/')[-1] in (NODE_NAME, '*', '**')]
+    if len(sections) == 1:
+        ours = sections
+    if not ours:
+        raise InputError(f'no section is for this node; add `/**:` or `{NODE_NAME}:`')
+    nodes = sorted({name for name, _ in ours if '*' not in name})
+    if len(nodes) > 1:
+        raise InputError(f'it sets up several nodes ({", ".join(nodes)}); keep the one to copy')
+    return {name: value for _, section in ours for name, value in section.items()}
+
+
+def _interpret(given: dict[Any, Any]) -> Parameters:
+    settings = {setting.name: setting.default for setting in fields(Config)}
+    known = [*settings, 'source', 'surface_image', 'rectified']
+    for name, value in given.items():
+        if name not in known and str(name).split('.')[0] not in PASSED_OVER:
+            raise InputError(f'unknown parameter {name!r}: the parameters are {", ".join(known)}')
+        if isinstance(settings.get(name), float) and isinstance(value, str):
+            with contextlib.suppress(ValueError):  # ROS reads 1e-1 as a number; YAML 1.1 does not
+                given[name] = float(value)
+
+    source = given.get('source')
+    if 'source' in given and source not in SOURCES:
+        raise InputError(f'unknown source {source!r}: choose one of {", ".join(SOURCES)}')
+    image = checked('surface_image', given.get('surface_image', ''), str, {})
+    rectified = checked('rectified', given.get('rectified', False), bool, {})
+    config = Config(**{name: given[name] for name in settings if name in given})
+    return Parameters(config, source, Path(image) if image else None, rectified)

@@ -1,0 +1,65 @@
+"""Video files, through OpenCV."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+import cv2
+
+from fixseg_ros.errors import InputError
+from fixseg_ros.frame import Frame
+from fixseg_ros.io.scene_folder import FRAME_RATE
+
+# A fixed list, because FFmpeg would also play a text file, or follow a playlist to the network.
+VIDEO_SUFFIXES = (
+    *('.mp4', '.m4v', '.mov', '.mkv', '.webm', '.avi', '.wmv', '.flv', '.ogv', '.3gp', '.gif'),
+    *('.mpg', '.mpeg', '.ts', '.mts', '.m2ts', '.h264', '.h265', '.mjpg', '.mjpeg'),
+)
+_MAX_LENGTH = 1e9  # a stream with no index reports a negative or absurd count
+
+
+class VideoFrames:
+    """A video's frames, stamped by its frame rate. Each iteration starts from the beginning.
+
+    Attributes:
+        length: How many frames the file says that it has, if it says. Some formats only estimate.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        capture = self._open()
+        rate, count = capture.get(cv2.CAP_PROP_FPS), capture.get(cv2.CAP_PROP_FRAME_COUNT)
+        playable = capture.read()[0]
+        capture.release()
+        if not playable:
+            raise InputError(
+                f'cannot play {path}: it is damaged, or OpenCV lacks its codec; '
+                'convert it to H.264, or to a folder of images'
+            )
+        self._rate = rate if rate > 0 else FRAME_RATE
+        self.length = int(count) if 0 < count < _MAX_LENGTH else None
+
+    def __iter__(self) -> Iterator[Frame]:
+        capture, index = self._open(), 0
+        try:
+            while (image := capture.read()[1]) is not None:
+                yield Frame(image, index / self._rate)
+                index += 1
+        except InputError as error:
+            raise InputError(f'{self._path}: {error}') from None
+        finally:
+            capture.release()
+
+    def _open(self) -> cv2.VideoCapture:
+        # An absolute path cannot be taken for a URL, as `12:30.mp4` would be.
+        name = os.fspath(self._path.absolute())
+        try:
+            name.encode()
+            self._path.open('rb').close()
+        except UnicodeEncodeError:
+            raise InputError(f'OpenCV cannot open {name!a}: rename it in UTF-8') from None
+        except OSError as error:
+            raise InputError(f'cannot read {self._path}: {error.strerror}') from None
+        return cv2.VideoCapture(name)

@@ -1,0 +1,1 @@
+"""The boundary map: graph networks classify regions and borders, and a filter adds the past."""

@@ -1,0 +1,1 @@
+"""What the boundary networks read: features of superpixels, of regions and of their borders."""

@@ -1,0 +1,122 @@
+"""Gather all the evidence of one frame on its superpixels."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fixseg_ros.geometry.measurement import Geometry
+from fixseg_ros.imaging.scene_colours import SceneColours
+from fixseg_ros.imaging.superpixels import Superpixels
+from fixseg_ros.imaging.surface_model import ALIKE, SurfaceSample
+from fixseg_ros.methods.fused.features.borders import border_features
+from fixseg_ros.methods.fused.features.graph import RegionGraph
+from fixseg_ros.methods.fused.features.hulls import measure_shapes
+from fixseg_ros.methods.fused.features.image import ImageFeatures
+from fixseg_ros.methods.fused.features.junctions import Junctions
+from fixseg_ros.methods.fused.features.regions import (
+    colour_features,
+    map_means,
+    shape_features,
+)
+from fixseg_ros.methods.fused.features.shape_maps import ShapeMaps, shape_maps_of
+from fixseg_ros.methods.fused.features.surface_contrast import (
+    ColourMap,
+    surface_contrast,
+)
+from fixseg_ros.runtime.fast_arrays import subsample
+from fixseg_ros.runtime.threads import background
+
+
+@dataclass(frozen=True, eq=False)
+class RegionFeatures:
+    """The superpixels' graph, and what it takes to judge them again once more is known.
+
+    Attributes:
+        bare: (n,) a first guess at each one's chance of being bare surface.
+        edges: (2, m) the trust in each border's own nearness, and that nearness.
+    """
+
+    graph: RegionGraph
+    junctions: Junctions
+    colours: ColourMap
+    bare: np.ndarray
+    edges: np.ndarray
+
+    def against_surface(self, chance: np.ndarray) -> np.ndarray:
+        """How each superpixel's colour differs from the surface's, given its chance of being it."""
+        return surface_contrast(self.colours, self.graph.regions, self.graph.moments[:, :2], chance)
+
+
+def survey(
+    picture: ImageFeatures, geometry: Geometry, sample: SurfaceSample | None
+) -> tuple[Superpixels, RegionFeatures]:
+    """Cut a working-size picture into superpixels, and describe them and their borders."""
+    chance = background(_surface_chance, picture.colours, geometry, sample)
+    relief = shape_maps_of(geometry)
+    parts = Superpixels.of(picture.cells, relief.channels() if geometry.parallax else None)
+    labels = parts.labels[::2, ::2].astype(np.int16)
+
+    borders = background(border_features, parts, picture.lab, relief, geometry)
+    area, moments, hull = measure_shapes(parts.runs, parts.count)
+    solids = background(
+        shape_features, labels, moments[:, :2] + labels.shape[::-1], relief, geometry
+    )
+    junctions = background(Junctions.of, parts)
+    named, look = colour_features(parts, labels, picture, sample)
+    colours = ColourMap(labels, picture.colours.bins, picture.colours.counts)
+    bare = map_means(subsample(2, labels), parts.count, chance.result()[None])
+    contrast = surface_contrast(colours, named, moments[:, :2], bare[:, 0] ** 2)
+
+    ends, (even, odd, edges) = junctions.result(), borders.result()
+    regions = np.hstack([named, solids.result(), look, bare, contrast])
+    graph = RegionGraph(
+        area,
+        moments,
+        hull,
+        _frame(parts),
+        regions,
+        parts.pairs,
+        parts.lengths,
+        even,
+        odd,
+        _scene(geometry, relief, sample is not None),
+    )
+    return parts, RegionFeatures(graph, ends, colours, bare[:, 0], edges)
+
+
+def _surface_chance(
+    colours: SceneColours, geometry: Geometry, sample: SurfaceSample | None
+) -> np.ndarray:
+    chance = colours.surface_chance(geometry)
+    if sample is None:
+        return chance
+    return (
+        (0.6 + 0.4 * chance) * (sample.model.shaded.take(colours.coarse) > ALIKE) + 0.1 * chance
+    ) / 1.1
+
+
+def _frame(parts: Superpixels) -> np.ndarray:
+    labels = parts.labels
+    sides = labels[0], np.concatenate([labels[:, 0], labels[:, -1]]), labels[-1]
+    contacts = [np.bincount(side, minlength=parts.count) for side in sides]
+    return np.column_stack(contacts).astype(np.float32)
+
+
+def _scene(geometry: Geometry, relief: ShapeMaps, sampled: bool) -> np.ndarray:
+    """The focal length, then which cues there are and how good."""
+    moved = geometry.source == 'motion' and geometry.parallax > 0
+    facts = [
+        geometry.camera.fx,
+        geometry.source == 'depth',
+        geometry.source == 'stereo',
+        moved,
+        geometry.plane is not None,
+        sampled,
+        np.log1p(relief.noise * relief.pixels),
+        np.log1p(geometry.parallax) if moved else 0,
+        0 if geometry.plane is None else geometry.plane.normal[2],
+        relief.footing if moved else 0,
+    ]
+    return np.array(facts, np.float32)

@@ -1,0 +1,1 @@
+"""From fixations to sets of regions, and from those to exact masks."""

@@ -1,0 +1,1 @@
+"""The method of Kootstra and Kragic, as published. `chain.py` runs its stages."""

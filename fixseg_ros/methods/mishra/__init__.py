@@ -1,0 +1,1 @@
+"""The method of Mishra and Aloimonos, as published. `chain.py` runs its stages."""

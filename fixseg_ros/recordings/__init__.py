@@ -1,1 +1,0 @@
-"""Folders, videos and bags in, results out."""

@@ -1,0 +1,1 @@
+"""Kernels, threads and timing: what it takes for Python to keep up with a camera."""

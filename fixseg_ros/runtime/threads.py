@@ -1,0 +1,76 @@
+"""Work that runs beside the calling thread. OpenCV and the kernels release the GIL."""
+
+from __future__ import annotations
+
+import os
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from functools import partial
+from typing import Generic, ParamSpec, TypeVar
+
+import cv2
+
+Arguments = ParamSpec('Arguments')
+Item = TypeVar('Item')
+Value = TypeVar('Value')
+
+_local = threading.local()
+if hasattr(os, 'register_at_fork'):  # a thread does not survive a fork
+    os.register_at_fork(after_in_child=lambda: vars(_local).clear())
+
+
+def _work_alone() -> None:
+    _local.alone = True
+
+
+class Task(Generic[Value]):
+    """A call that the partner thread makes, unless its result is wanted before that has begun."""
+
+    def __init__(self, call: Callable[[], Value]) -> None:
+        self._call, self._lock = call, threading.Lock()
+        self._future: Future[Value] = Future()
+        if getattr(_local, 'alone', False):
+            return
+        if not hasattr(_local, 'partner'):
+            _local.partner = ThreadPoolExecutor(1, 'fixseg', _work_alone)
+        with suppress(RuntimeError):  # executors stop with the main thread, though others run on
+            self._future = _local.partner.submit(call)
+
+    def result(self) -> Value:
+        """Wait for the call, or make it now."""
+        with self._lock:
+            if self._future.cancel():
+                value, self._future = self._call(), Future()
+                self._future.set_result(value)
+        return self._future.result()
+
+
+def background(
+    function: Callable[Arguments, Value], *args: Arguments.args, **kwargs: Arguments.kwargs
+) -> Task[Value]:
+    """Offer a call to this thread's own partner, which takes its calls in order."""
+    return Task(partial(function, *args, **kwargs))
+
+
+def parallel_map(function: Callable[[Item], Value], items: Iterable[Item]) -> list[Value]:
+    """Map on two cores: the partner works from the first item, and the caller from the last."""
+    jobs = [background(function, item) for item in items]
+    return [job.result() for job in jobs[::-1]][::-1]
+
+
+@contextmanager
+def thread_limit(threads: int) -> Iterator[None]:
+    """Keep to this many threads, or with 0 to as many as OpenCV has been given.
+
+    OpenCV has one pool for the whole process, and keeps the size that is set here.
+    """
+    pool = max(threads - 1, 1)  # it counts the caller, and the partner is one more
+    if threads and cv2.getNumThreads() != pool:
+        cv2.setNumThreads(pool)
+    before, _local.alone = getattr(_local, 'alone', False), threads == 1
+    try:
+        yield
+    finally:
+        _local.alone = before

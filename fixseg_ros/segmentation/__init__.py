@@ -1,1 +1,0 @@
-"""A region around each fixation."""

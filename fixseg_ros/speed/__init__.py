@@ -1,1 +1,0 @@
-"""What it takes for Python to keep up with a camera."""

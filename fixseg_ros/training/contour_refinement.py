@@ -1,0 +1,60 @@
+"""Fit the perceptron that settles outlines, to the masks that `fused` gives without it.
+
+Only rendered scenes teach it: real labels are often further off than it may move an outline.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from concurrent.futures import Executor
+from dataclasses import replace
+from functools import partial
+from itertools import islice
+
+import numpy as np
+
+from fixseg_ros.errors import InputError
+from fixseg_ros.io.scene import UNJUDGED
+from fixseg_ros.methods.fused.chain import Fused
+from fixseg_ros.methods.fused.segmentation.contour_refinement import (
+    REFINER_LAYERS,
+    ContourBand,
+    occupied,
+)
+from fixseg_ros.models.weights import Weights
+from fixseg_ros.runtime.stopwatch import Stopwatch
+from fixseg_ros.training.examples import rendered_examples
+from fixseg_ros.training.regression import fit_network
+
+LEAST_F = 0.55  # a mask that fits no object this well has no right outline
+PIXELS = 800  # the most from one mask, so that small objects count
+STEPS = 12_000
+
+
+def fit_contour_refiner(
+    weights: Weights, scenes: Sequence[int], seed: int, workers: Executor
+) -> dict[str, np.ndarray]:
+    """The arrays `rim/...`, from the rendered scenes with these numbers."""
+    rows = np.vstack(list(workers.map(partial(_rows, weights), scenes, chunksize=8)))
+    if not len(rows):
+        raise InputError('the fit finds no object in its own scenes; raise --rendered')
+    steps = min(STEPS, len(rows) // 32 + 100)
+    return fit_network(rows[:, :-1], rows[:, -1], REFINER_LAYERS[1:-1], seed, steps).arrays('rim')
+
+
+def _rows(weights: Weights, scene: int) -> np.ndarray:
+    """For pixels near outlines: their features, then whether they belong."""
+    rows = [np.zeros((0, REFINER_LAYERS[0] + 1), np.float32)]
+    for example in islice(rendered_examples(scene), 1):
+        image, label = example.seen.image, example.key.label
+        found = Fused(weights, rough=True)(replace(example.seen, step=None), Stopwatch()).selected
+        taken = occupied(found, label.shape)
+        for segment in found:
+            under = label[segment.window][segment.mask]
+            number = np.bincount(under).argmax()
+            f = 2 * np.sum(under == number) / (np.sum(label == number) + segment.area)
+            if 0 < number < UNJUDGED and f > LEAST_F:
+                rim = ContourBand.of(segment, image, taken)
+                table = np.column_stack([rim.features, label[rim.window][rim.band] == number])
+                rows.append(table[:: 1 + len(table) // PIXELS])
+    return np.vstack(rows)
