@@ -11,6 +11,7 @@ import numpy as np
 
 from fixseg_ros.errors import InputError
 from fixseg_ros.geometry.camera import Camera
+from fixseg_ros.imaging.working_image import PreprocessedFrame
 
 SOURCES = ('motion', 'depth', 'stereo')
 MIN_SIDE = 32
@@ -60,6 +61,12 @@ class Frame:
     def source(self) -> str:
         """Where the geometry comes from: 'depth', 'stereo' or 'motion'."""
         return 'depth' if self.depth is not None else 'motion' if self.right is None else 'stereo'
+
+    def preprocessed(self) -> PreprocessedFrame:
+        """The frame as the chain reads it, at the working size."""
+        return PreprocessedFrame.of(
+            self.source, self.image, self.stamp, self.depth, self.right, self.camera, self.fixations
+        )
 
 
 def check_colour(name: str, image: object) -> None:

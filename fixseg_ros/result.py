@@ -5,13 +5,16 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from enum import Enum
 
+import cv2
 import numpy as np
 
+from fixseg_ros.frame import Frame
 from fixseg_ros.geometry.boxes.box import Box
 from fixseg_ros.geometry.measurement import Geometry
 from fixseg_ros.geometry.plane import SupportPlane
 from fixseg_ros.imaging.boundary_map import BoundaryMap
-from fixseg_ros.imaging.segment import Segment
+from fixseg_ros.imaging.segment import Segment, paint
+from fixseg_ros.imaging.working_image import known_depth, resize_nearest
 
 
 class Status(str, Enum):
@@ -95,3 +98,50 @@ class Result:
     carried: bool = False
     stages: Stages | None = None
     seconds: dict[str, float] = field(default_factory=dict)
+
+
+def build_result(
+    frame: Frame,
+    masks: dict[int, Segment],
+    boxes: dict[int, Box],
+    geometry: Geometry,
+    starting: bool,
+    stopped: bool,
+) -> Result:
+    """Gather the masks, front to back in the frame's own pixels, and their boxes, both by id.
+
+    Args:
+        starting: Whether the frame is a scene's first, so that nothing can have persisted.
+        stopped: Whether the camera is parked.
+    """
+    labels, objects = paint(masks, frame.image.shape), []
+    for number, segment in sorted(masks.items()):
+        shown = (labels[segment.window] == number).view(np.uint8)
+        if area := int(np.count_nonzero(shown)):
+            outlines, _ = cv2.findContours(
+                shown, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE, offset=segment.corner
+            )
+            contour = max(outlines, key=cv2.contourArea).reshape(-1, 2)
+            x, y, width, height = cv2.boundingRect(shown)
+            bbox = (segment.corner[0] + x, segment.corner[1] + y, width, height)
+            goodness = float(segment.goodness)
+            objects.append(Object(number, contour, bbox, area, goodness, boxes.get(number)))
+    status = Status.WARMING_UP if starting and not masks else _status(geometry, stopped)
+    if not geometry.metric:
+        return Result(labels, tuple(objects), status)
+    return Result(labels, tuple(objects), status, geometry.plane, _metres(frame, geometry))
+
+
+def _status(geometry: Geometry, stopped: bool) -> Status:
+    if geometry.source == 'motion' and not geometry.parallax:
+        return Status.NO_PARALLAX
+    if geometry.plane is None:
+        return Status.NO_SURFACE
+    return Status.STOPPED if geometry.source == 'motion' and stopped else Status(geometry.source)
+
+
+def _metres(frame: Frame, geometry: Geometry) -> np.ndarray:
+    if frame.depth is not None:
+        return known_depth(frame.depth)
+    with np.errstate(divide='ignore'):
+        return resize_nearest(known_depth(1 / geometry.nearness), frame.image.shape[1::-1])

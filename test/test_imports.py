@@ -9,6 +9,8 @@ from xml.etree import ElementTree
 
 import pytest
 
+from fixseg_ros.config import METHODS
+
 ROOT = Path(__file__).parents[1]
 PACKAGE = 'fixseg_ros'
 
@@ -19,7 +21,7 @@ LAYERS = [
     {'evaluation'},
     {'io'},
     {'drawing'},
-    {'__init__', 'segmenter', 'config', 'frame', 'result', 'report'},
+    {'__init__', 'segmenter', 'config', 'frame', 'result'},
     {'methods'},
     {'tracking'},
     {'geometry', 'imaging', 'models'},
@@ -88,6 +90,26 @@ def test_imports_run_one_way(part):
         and DEPTH.get([*name.split('.'), ''][1], DEPTH['__init__']) < DEPTH[part]
     ]
     assert not upward
+
+
+@pytest.mark.parametrize('method', METHODS)
+def test_a_method_is_imported_only_by_the_registry_and_the_tools_around_it(method):
+    core = [part for part in DEPTH if DEPTH[part] >= DEPTH['segmenter']]
+    importers = {
+        path.relative_to(ROOT / PACKAGE).parts[:2]
+        for part in core
+        for path in sources(part)
+        if any(name.startswith(f'{PACKAGE}.methods.{method}.') for name in imports(path))
+    }
+    assert importers == {('methods', method), ('methods', 'registry.py')}
+
+
+def test_no_future_is_stored_or_passed_on():
+    """With every function annotated, either would have to name the type."""
+    core = [part for part in DEPTH if DEPTH['segmenter'] <= DEPTH[part] < DEPTH['runtime']]
+    names = {name for part in core for path in sources(part) for name in imports(path)}
+    assert f'{PACKAGE}.runtime.threads.background' in names
+    assert not [name for name in names if name.endswith(('.Task', '.Future'))]
 
 
 def test_only_the_ros_part_needs_ros():

@@ -1,5 +1,3 @@
-import subprocess
-import sys
 from dataclasses import replace
 
 import cv2
@@ -94,6 +92,7 @@ def test_the_same_input_gives_the_same_output_also_after_a_reset(scene):
     segmenter, first = play(scene)
     segmenter.reset()
     again = [segmenter.process(as_source(shot.frame, 'motion')) for shot in scene.shots[:3]]
+    assert len(first[-1].objects) == 2
     for results in (again, play(scene)[1]):
         assert all(np.array_equal(a.labels, b.labels) for a, b in zip(first, results, strict=True))
 
@@ -104,6 +103,7 @@ def test_the_caller_may_reuse_its_buffer(scene):
     for shot in scene.shots[:3]:
         buffer[:] = shot.frame.image
         result = segmenter.process(Frame(buffer, camera=CAMERA))
+    assert result.status == Status.MOTION and len(result.objects) == 2
     assert np.array_equal(result.labels, play(scene)[1][-1].labels)
 
 
@@ -111,6 +111,12 @@ def test_time_running_backwards_starts_afresh_with_new_ids(scene):
     segmenter, before = play(scene, 'depth')
     after = [segmenter.process(shot.frame) for shot in scene.shots[:3]]
     assert min(o.id for o in after[-1].objects) > max(o.id for o in before[-1].objects)
+
+
+def test_a_restart_begins_a_scene_whose_ids_count_on(scene):
+    segmenter, _ = play(scene, 'depth')
+    segmenter.restart()
+    assert [each.id for each in segmenter.process(scene.shots[3].frame).objects] == [3, 4]
 
 
 @pytest.mark.parametrize('size', [(320, 240), (1281, 721)])
@@ -162,7 +168,9 @@ def test_blank_frames_and_a_step_in_exposure_rename_nothing(scene):
     frame = scene.shots[2].frame
     for image in [0 * frame.image] * 2 + [frame.image, frame.image // 5 * 3]:
         result = segmenter.process(replace(frame, image=image, depth=frame.depth * image.any()))
-    assert [each.id for each in result.objects] == [each.id for each in results[-1].objects]
+    assert (
+        [each.id for each in result.objects] == [each.id for each in results[-1].objects] == [1, 2]
+    )
 
 
 def test_a_refused_frame_does_not_hide_a_jump_in_time(scene):
@@ -176,20 +184,8 @@ def test_a_refused_frame_does_not_hide_a_jump_in_time(scene):
 
 @pytest.mark.parametrize('distortion', [(0, 0, 2, 2), (0, 0, 0.5, 0.5), (-0.9, 0, 0, 0)])
 @pytest.mark.parametrize('source', ['motion', 'depth'])
-def test_a_lens_model_with_no_inverse_still_gives_a_result(scene, source, distortion):
+def test_a_lens_model_with_no_inverse_still_gives_true_objects(scene, source, distortion):
     segmenter, camera = Segmenter(), Camera(200, 200, 319.5, 239.5, distortion=distortion)
     for shot in scene.shots[:2]:
         result = segmenter.process(replace(as_source(shot.frame, source), camera=camera))
-    assert {0, *(each.id for each in result.objects)} == set(np.unique(result.labels))
-
-
-def test_a_thread_may_go_on_after_the_main_one_has_ended():
-    script = """
-import threading
-from fixseg_ros.runtime.threads import background
-def late():
-    threading.main_thread().join()
-    print(background(abs, -3).result())
-threading.Thread(target=late).start()
-"""
-    assert subprocess.check_output([sys.executable, '-c', script], text=True) == '3\n'
+    assert result.objects and compare(result.labels, shot.label).precision_75 == 1

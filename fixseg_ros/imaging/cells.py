@@ -52,17 +52,19 @@ def find_cells(lab: np.ndarray) -> Cells:
     return Cells(relabel(basins, cell_of), area[:count], means[:count], links)
 
 
-def merge_cells(cells: Cells, relief: np.ndarray | None, max_count: int) -> tuple[np.ndarray, int]:
+def merge_cells(
+    cells: Cells, geometry: np.ndarray | None, max_count: int
+) -> tuple[np.ndarray, int]:
     """The (height, width) int32 labels of at most `max_count` regions, and their count.
 
     Args:
-        relief: Further float32 channels to respect, such as disparity, in units of lightness.
+        geometry: Further float32 channels to respect, such as disparity, in units of lightness.
             Their shape is (rows, columns, k), at any resolution.
     """
     area, means, links, count = cells.area.copy(), cells.means.copy(), cells.links, len(cells.area)
     shape = np.zeros((count, 0), np.float32)
-    if relief is not None:
-        shape = _shapes(cells.labels, means, np.ascontiguousarray(relief, np.float32))
+    if geometry is not None:
+        shape = _shapes(cells.labels, means, np.ascontiguousarray(geometry, np.float32))
     region_of, limits = np.arange(count, dtype=np.int32), list(SHAPE_ROUNDS)
     while limits:
         limit = limits.pop(0)
@@ -96,9 +98,9 @@ def _colours(basins: np.ndarray, count: int, lab: np.ndarray) -> tuple[np.ndarra
 
 
 @kernel
-def _shapes(labels: np.ndarray, means: np.ndarray, relief: np.ndarray) -> np.ndarray:
+def _shapes(labels: np.ndarray, means: np.ndarray, geometry: np.ndarray) -> np.ndarray:
     """Each cell's mean relief. One too small to hold a sample takes that at its centre."""
-    (height, width), (rows, columns, channels) = labels.shape, relief.shape
+    (height, width), (rows, columns, channels) = labels.shape, geometry.shape
     sums, samples = np.zeros((len(means), channels), np.float32), np.zeros(len(means), np.float32)
     places = np.arange(columns) * width // columns
     for y in range(rows):
@@ -107,12 +109,12 @@ def _shapes(labels: np.ndarray, means: np.ndarray, relief: np.ndarray) -> np.nda
             here = np.uint32(row[places[x]])
             samples[here] += 1
             for c in range(channels):
-                sums[here, c] += relief[y, x, c]
+                sums[here, c] += geometry[y, x, c]
     for cell in range(len(means)):
         x = int(means[cell, 0] / COMPACTNESS * columns / width)
         y = int(means[cell, 1] / COMPACTNESS * rows / height)
         for c in range(channels):
-            sums[cell, c] = sums[cell, c] / samples[cell] if samples[cell] else relief[y, x, c]
+            sums[cell, c] = sums[cell, c] / samples[cell] if samples[cell] else geometry[y, x, c]
     return sums
 
 

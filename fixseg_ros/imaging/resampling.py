@@ -12,17 +12,23 @@ from fixseg_ros.imaging.segment import Segment
 MARGIN = 6  # working pixels around the mask, from which the outside's colour is taken
 SOFTNESS = 1.0  # working pixels: the contour may move about this far
 NEARBY = 9  # working pixels across: the window of each side's local colour
-CLEAR = 25.0  # the colour difference between the sides at which colour has half its full say
-SAY = 0.7  # that full say, against 1 for the mask itself
+HALF_CONTRAST = 25.0  # the colour difference between the sides at which colour has half its weight
+COLOUR_WEIGHT = 0.7  # that weight, against 1 for the mask itself
 
 
-def resample(segment: Segment, working: np.ndarray, image: np.ndarray) -> Segment:
-    """Resample a segment of the BGR `working` image to the same view at another size.
+def resample(
+    segments: dict[int, Segment], working: np.ndarray, image: np.ndarray
+) -> dict[int, Segment]:
+    """Resample the segments of the BGR `working` image to the same view at another size.
 
     In a larger image, each pixel near the contour leans to the side whose colour it has.
     """
     if working.shape == image.shape:
-        return segment
+        return segments
+    return {number: _resample(each, working, image) for number, each in segments.items()}
+
+
+def _resample(segment: Segment, working: np.ndarray, image: np.ndarray) -> Segment:
     size, scale = working.shape[1::-1], np.array(image.shape[1::-1]) / working.shape[1::-1]
     low = np.maximum(np.array(segment.corner) - MARGIN, 0)
     high = np.minimum(np.add(segment.corner, segment.mask.shape[::-1]) + MARGIN, size)
@@ -43,7 +49,7 @@ def resample(segment: Segment, working: np.ndarray, image: np.ndarray) -> Segmen
         at = (np.column_stack([x, y]) * back.diagonal() + back[:, 2]).round().astype(int)
         column, row = at.clip(0, high - low - 1).T
         inside, outside = (_side(working[window], side)[row, column] for side in (mask, 1 - mask))
-        share[y, x] += SAY * _lean(image[y + corner[1], x + corner[0]], inside, outside)
+        share[y, x] += COLOUR_WEIGHT * _lean(image[y + corner[1], x + corner[0]], inside, outside)
     local = Segment.from_mask(share > 0.5, segment.fixation)
     x, y = (corner + local.corner).tolist()
     return replace(segment, mask=local.mask, corner=(x, y))
@@ -61,4 +67,4 @@ def _lean(colours: np.ndarray, inside: np.ndarray, outside: np.ndarray) -> np.nd
     way = inside - outside
     contrast = (way * way).sum(axis=1)
     along = ((colours - (inside + outside) / 2) * way).sum(axis=1)
-    return np.clip(along, -contrast / 2, contrast / 2) / (contrast + CLEAR**2)
+    return np.clip(along, -contrast / 2, contrast / 2) / (contrast + HALF_CONTRAST**2)

@@ -72,6 +72,22 @@ class Segment:
         inside[inside] = self.mask[y[inside], x[inside]]
         return inside
 
+    def shared_area(self, other: Segment) -> int:
+        """How many pixels the two have in common."""
+        crops = []
+        for a, b in ((self, other), (other, self)):
+            rows, columns = (
+                slice(max(theirs.start - ours.start, 0), max(theirs.stop - ours.start, 0))
+                for ours, theirs in zip(a.window, b.window, strict=True)
+            )
+            crops.append(a.mask[rows, columns])
+        return int(np.count_nonzero(crops[0] & crops[1])) if crops[0].size and crops[1].size else 0
+
+    def iou(self, other: Segment) -> float:
+        """Intersection over union."""
+        shared = self.shared_area(other)
+        return shared / (self.area + other.area - shared)
+
     def full(self, shape: tuple[int, ...]) -> np.ndarray:
         """The mask in an image of this shape."""
         mask = np.zeros(shape[:2], bool)

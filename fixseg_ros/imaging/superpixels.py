@@ -40,9 +40,11 @@ class Superpixels:
     crossings: np.ndarray
 
     @classmethod
-    def of(cls, cells: Cells, relief: np.ndarray | None, max_count: int = MAX_COUNT) -> Superpixels:
-        """Merge cells, with `relief` as `merge_cells` takes it."""
-        labels, count = merge_cells(cells, relief, max_count)
+    def of(
+        cls, cells: Cells, geometry: np.ndarray | None, max_count: int = MAX_COUNT
+    ) -> Superpixels:
+        """Merge cells, with `geometry` as `merge_cells` takes it."""
+        labels, count = merge_cells(cells, geometry, max_count)
         runs = _runs(labels)
         return cls(labels, count, runs, *_borders(runs, count, labels.shape[1]))
 
@@ -68,10 +70,10 @@ def smooth_lab(image: np.ndarray) -> np.ndarray:
 
 
 def superpixels(
-    lab: np.ndarray, relief: np.ndarray | None = None, max_count: int = MAX_COUNT
+    lab: np.ndarray, geometry: np.ndarray | None = None, max_count: int = MAX_COUNT
 ) -> Superpixels:
     """Partition a `smooth_lab` image into at most `max_count` superpixels."""
-    return Superpixels.of(find_cells(lab), relief, max_count)
+    return Superpixels.of(find_cells(lab), geometry, max_count)
 
 
 @kernel

@@ -13,6 +13,7 @@ from functools import cached_property
 import cv2
 import numpy as np
 
+from fixseg_ros.imaging.working_image import WORKING_PIXELS
 from fixseg_ros.runtime.fast_arrays import halve
 from fixseg_ros.runtime.kernel import kernel
 
@@ -116,3 +117,10 @@ class SurfaceSample:
 
     pixels: np.ndarray
     model: SurfaceModel
+
+    @classmethod
+    def of(cls, image: np.ndarray) -> SurfaceSample:
+        """Thin an image of any size to about the working size, and fit the model to it."""
+        step = max(round((image.shape[0] * image.shape[1] / WORKING_PIXELS) ** 0.5), 1)
+        pixels = image[::step, ::step].copy()
+        return cls(pixels, SurfaceModel.from_sample(pixels))

@@ -2,15 +2,64 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from numpy.typing import ArrayLike
 
-from fixseg_ros.frame import Frame
 from fixseg_ros.geometry.camera import Camera
 
 WORKING_PIXELS = 640 * 480
+
+
+@dataclass(frozen=True, eq=False)
+class PreprocessedFrame:
+    """A `Frame` at the working size, which shares no pixels with the caller's.
+
+    Attributes:
+        depth: float32 metres, 0 where unknown.
+        camera: A nominal one unless `calibrated`.
+        fixations: (n, 2) float (x, y).
+        original_shape: Of the image as given.
+    """
+
+    source: str
+    stamp: float
+    image: np.ndarray
+    depth: np.ndarray | None
+    right: np.ndarray | None
+    camera: Camera
+    calibrated: bool
+    fixations: np.ndarray
+    original_shape: tuple[int, ...]
+
+    @classmethod
+    def of(
+        cls,
+        source: str,
+        image: np.ndarray,
+        stamp: float,
+        depth: np.ndarray | None,
+        right: np.ndarray | None,
+        camera: Camera | None,
+        fixations: ArrayLike | None,
+    ) -> PreprocessedFrame:
+        """Resize the fields of a `Frame`."""
+        size = working_size(image.shape)
+        scale = np.array(size) / image.shape[1::-1]
+        points = np.zeros((0, 2)) if fixations is None else np.asarray(fixations)
+        return cls(
+            source,
+            stamp,
+            resize_colour(image, size),
+            None if depth is None else known_depth(resize_nearest(depth, size)),
+            None if right is None else resize_colour(right, size),
+            (camera or Camera.nominal(*image.shape[1::-1])).scaled(*scale),
+            camera is not None,
+            np.rint((points + 0.5) * scale - 0.5).clip(0, np.array(size) - 1),
+            image.shape,
+        )
 
 
 def working_size(shape: tuple[int, ...]) -> tuple[int, int]:
@@ -42,19 +91,3 @@ def known_depth(depth: np.ndarray) -> np.ndarray:
         known = depth.astype(np.float32, order='C')
     known[~((known > 0) & (known < np.inf))] = 0
     return known
-
-
-def to_working(frame: Frame) -> Frame:
-    """The frame at the working size, with a camera (nominal if need be) and fixations."""
-    height, width = frame.image.shape[:2]
-    size = working_size((height, width))
-    scale = np.array(size) / (width, height)
-    points = np.zeros((0, 2)) if frame.fixations is None else np.asarray(frame.fixations)
-    return replace(
-        frame,
-        image=resize_colour(frame.image, size),
-        depth=None if frame.depth is None else known_depth(resize_nearest(frame.depth, size)),
-        right=None if frame.right is None else resize_colour(frame.right, size),
-        camera=(frame.camera or Camera.nominal(width, height)).scaled(*scale),
-        fixations=np.rint((points + 0.5) * scale - 0.5).clip(0, np.array(size) - 1),
-    )

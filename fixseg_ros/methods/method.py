@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 import numpy as np
 
@@ -13,34 +13,28 @@ from fixseg_ros.geometry.motion.image_motion import ImageMotion
 from fixseg_ros.imaging.boundary_map import BoundaryMap
 from fixseg_ros.imaging.segment import Segment
 from fixseg_ros.imaging.surface_model import SurfaceSample
-from fixseg_ros.methods.fused.features.image import ImageFeatures
 from fixseg_ros.runtime.stopwatch import Stopwatch
-from fixseg_ros.runtime.threads import Task
+from fixseg_ros.tracking.tracker import Persistence
+
+Features = TypeVar('Features')
 
 
 @dataclass(frozen=True, eq=False)
 class Observation:
-    """One frame at the working size, which has about as many pixels as 640x480.
+    """One keyframe at the working size, which has about as many pixels as 640x480.
 
     Attributes:
         image: (height, width, 3) uint8 BGR.
         sample: The caller's sample of the bare surface, if there is one.
         fixations: (n, 2) float (x, y) at which the caller wants an object.
-        step: The motion since the method's last observation. None if that one has no bearing.
-        head_start: The `picture`, if work on it has begun.
+        motion: Since the method's last observation. None if that one has no bearing.
     """
 
     image: np.ndarray
     geometry: Geometry
     sample: SurfaceSample | None
     fixations: np.ndarray
-    step: ImageMotion | None = None
-    head_start: Task[ImageFeatures] | None = None
-
-    @property
-    def picture(self) -> ImageFeatures:
-        """What the image alone says."""
-        return ImageFeatures.of(self.image) if self.head_start is None else self.head_start.result()
+    motion: ImageMotion | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,8 +55,22 @@ class Findings:
     boundary: Callable[[], BoundaryMap]
 
 
-class Method(Protocol):
-    """Boundary map, fixation, segmentation and selection, on one observation."""
+class Method(Protocol[Features]):
+    """Boundary map, fixation, segmentation and selection, and what they need around them.
 
-    def __call__(self, seen: Observation, clock: Stopwatch) -> Findings:
-        """Find the objects, and end each of those four stages with a lap of `clock`."""
+    Attributes:
+        needs_consecutive_frames: Whether one camera's geometry must be the optical flow to the
+            previous frame. Otherwise its reference frame is chosen by parallax.
+        may_carry: Whether a frame that shows nothing new may keep the last keyframe's masks.
+        persistence: When a segment has lasted long enough to be reported.
+    """
+
+    needs_consecutive_frames: bool
+    may_carry: bool
+    persistence: Persistence
+
+    def describe(self, image: np.ndarray) -> Features:
+        """The work that needs only the image. It runs on another thread, so it keeps no state."""
+
+    def find(self, observation: Observation, features: Features, clock: Stopwatch) -> Findings:
+        """Find the objects, and end each of the four stages with a lap of `clock`."""

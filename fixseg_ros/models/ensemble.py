@@ -19,7 +19,7 @@ class GraphEnsemble:
     members: Sequence[GraphNetwork]
 
     def __call__(self, graph: GraphInput) -> Logits:
-        """Judge a graph."""
+        """Classify a graph."""
         answers = (
             vars(each).values() for each in parallel_map(lambda net: net(graph), self.members)
         )

@@ -1,10 +1,11 @@
-"""A small message-passing network that judges regions and their borders together."""
+"""A small message-passing network that classifies regions and their borders together."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -21,7 +22,7 @@ OUTLYING = 6.0  # standard deviations at which a feature is clipped
 
 @dataclass(frozen=True, eq=False)
 class GraphInput:
-    """Features of n regions and m borders. Each border is read twice, once from either side.
+    """Features of n regions and m borders. Each border is two directed edges, one from either side.
 
     Attributes:
         regions: (n, ...).
@@ -43,9 +44,19 @@ class GraphInput:
         """How many region, even and odd features there are."""
         return self.regions.shape[1], self.even.shape[1], self.odd.shape[1]
 
+    def extended(
+        self, regions: np.ndarray | None, even: np.ndarray, odd: np.ndarray | None = None
+    ) -> GraphInput:
+        """With further columns of features."""
+        more = zip(FEATURES, (regions, even, odd), strict=True)
+        wider: dict[str, Any] = {
+            name: np.hstack([getattr(self, name), new]) for name, new in more if new is not None
+        }
+        return replace(self, **wider)
+
     @cached_property
     def near(self) -> np.ndarray:
-        """(2m,) the region from which each reading is taken."""
+        """(2m,) the region that each directed edge leaves."""
         return self.pairs.T.ravel()
 
     @cached_property
@@ -55,12 +66,12 @@ class GraphInput:
 
     @cached_property
     def shares(self) -> np.ndarray:
-        """(2m,) each reading's weight among those taken from its region."""
+        """(2m,) each directed edge's weight among those that leave its region."""
         weights = np.tile(np.sqrt(self.length), 2)
         return (weights / np.bincount(self.near, weights).take(self.near)).astype(np.float32)
 
     @cached_property
-    def everyone(self) -> np.ndarray:
+    def area_shares(self) -> np.ndarray:
         """(n,): averages over the whole frame."""
         return (self.area / self.area.sum()).astype(np.float32)
 
@@ -101,7 +112,7 @@ def parameter_shapes(sizes: tuple[int, int, int]) -> dict[str, tuple[int, ...]]:
 
 @dataclass(frozen=True, eq=False)
 class GraphNetwork:
-    """In each round, borders hear from their two regions, then regions from their borders."""
+    """In each round, regions send messages to their borders, then borders to their regions."""
 
     parameters: Mapping[str, np.ndarray]
 
@@ -112,7 +123,7 @@ class GraphNetwork:
         return cls({part: weights.take(f'{name}/{part}', shape) for part, shape in shapes.items()})
 
     def __call__(self, graph: GraphInput, trace: dict[str, np.ndarray] | None = None) -> Logits:
-        """Judge a graph. `trace` collects the values that back-propagation needs."""
+        """Classify a graph. `trace` collects the values that back-propagation needs."""
         p, keep = self.parameters, {} if trace is None else trace
         for name in FEATURES:
             values = np.ascontiguousarray(getattr(graph, name), np.float32)
@@ -124,14 +135,21 @@ class GraphNetwork:
             keep[f'regions{index}'], keep[f'borders{index}'] = regions, borders
             near = matmul(regions, p[f'near{index}']) + p[f'border_bias{index}']
             far = matmul(regions, p[f'far{index}'])
-            keep[f'news{index}'] = news = matmul(borders, p[f'border{index}'])
+            keep[f'messages{index}'] = messages = matmul(borders, p[f'border{index}'])
             borders = borders if trace is None else borders.copy()
-            heard = _pass_messages(borders, news, near, far, graph.near, graph.far, graph.shares)
+            received = _pass_messages(
+                borders, messages, near, far, graph.near, graph.far, graph.shares
+            )
             if index < ROUNDS:
-                thought = matmul(regions, p[f'own{index}']) + matmul(heard, p[f'inbox{index}'])
-                context = graph.everyone @ regions @ p[f'frame{index}'] + p[f'region_bias{index}']
-                keep[f'heard{index}'], keep[f'thought{index}'] = heard, _rectified(thought, context)
-                regions = regions + matmul(thought, p[f'mix{index}'])
+                hidden = matmul(regions, p[f'own{index}']) + matmul(received, p[f'inbox{index}'])
+                context = (
+                    graph.area_shares @ regions @ p[f'frame{index}'] + p[f'region_bias{index}']
+                )
+                keep[f'received{index}'], keep[f'hidden{index}'] = (
+                    received,
+                    _rectified(hidden, context),
+                )
+                regions = regions + matmul(hidden, p[f'mix{index}'])
         keep['borders'] = borders
         first, second = matmul(borders, p['border_out']).reshape(2, -1, 2)
         objects, surface = matmul(regions, p['region_out']).T.copy()
@@ -161,38 +179,38 @@ def _rectified(values: np.ndarray, bias: np.ndarray) -> np.ndarray:
 
 @kernel
 def _both_ways(even: np.ndarray, odd: np.ndarray, bias: np.ndarray) -> np.ndarray:
-    """The rectified readings from each border's first region, and then from its second."""
-    readings = np.empty((2 * len(even), BORDER_WIDTH), even.dtype)
+    """The rectified directed edges from each border's first region, and then from its second."""
+    edges = np.empty((2 * len(even), BORDER_WIDTH), even.dtype)
     for side in range(2):
-        half, sign = readings[side * len(even) :], np.float32(1 - 2 * side)
+        half, sign = edges[side * len(even) :], np.float32(1 - 2 * side)
         for i in range(len(even)):
             for k in range(len(bias)):
                 total = even[i, k] + sign * odd[i, k] + bias[k]
                 half[i, k] = total if total > 0 else np.float32(0)
-    return readings
+    return edges
 
 
 @kernel
 def _pass_messages(
     borders: np.ndarray,
-    news: np.ndarray,
+    messages: np.ndarray,
     near: np.ndarray,
     far: np.ndarray,
     near_of: np.ndarray,
     far_of: np.ndarray,
     shares: np.ndarray,
 ) -> np.ndarray:
-    """Add to each reading's news what its two regions say, and rectify it.
+    """Add the terms of its two regions to each directed edge's message, and rectify it.
 
-    The news is added to `borders`. Returns each region's mean of it.
+    The messages are added to `borders`. Returns each region's mean of them.
     """
-    heard = np.zeros_like(near)
-    for i in range(len(news)):
+    received = np.zeros_like(near)
+    for i in range(len(messages)):
         a, b, share = np.uint32(near_of[i]), np.uint32(far_of[i]), shares[i]
-        for k in range(news.shape[1]):
-            total = news[i, k] + near[a, k] + far[b, k]
-            news[i, k] = total if total > 0 else np.float32(0)
-        for k in range(news.shape[1]):
-            borders[i, k] += news[i, k]
-            heard[a, k] += share * news[i, k]
-    return heard
+        for k in range(messages.shape[1]):
+            total = messages[i, k] + near[a, k] + far[b, k]
+            messages[i, k] = total if total > 0 else np.float32(0)
+        for k in range(messages.shape[1]):
+            borders[i, k] += messages[i, k]
+            received[a, k] += share * messages[i, k]
+    return received

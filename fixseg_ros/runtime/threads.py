@@ -1,4 +1,7 @@
-"""Work that runs beside the calling thread. OpenCV and the kernels release the GIL."""
+"""Work on a second thread. OpenCV and the kernels release the GIL.
+
+A task is awaited by the function that starts it, so that only plain values pass between functions.
+"""
 
 from __future__ import annotations
 
@@ -26,17 +29,17 @@ def _work_alone() -> None:
 
 
 class Task(Generic[Value]):
-    """A call that the partner thread makes, unless its result is wanted before that has begun."""
+    """A call that the worker thread makes, unless its result is wanted before that has begun."""
 
     def __init__(self, call: Callable[[], Value]) -> None:
         self._call, self._lock = call, threading.Lock()
         self._future: Future[Value] = Future()
         if getattr(_local, 'alone', False):
             return
-        if not hasattr(_local, 'partner'):
-            _local.partner = ThreadPoolExecutor(1, 'fixseg', _work_alone)
+        if not hasattr(_local, 'worker'):
+            _local.worker = ThreadPoolExecutor(1, 'fixseg', _work_alone)
         with suppress(RuntimeError):  # executors stop with the main thread, though others run on
-            self._future = _local.partner.submit(call)
+            self._future = _local.worker.submit(call)
 
     def result(self) -> Value:
         """Wait for the call, or make it now."""
@@ -50,14 +53,14 @@ class Task(Generic[Value]):
 def background(
     function: Callable[Arguments, Value], *args: Arguments.args, **kwargs: Arguments.kwargs
 ) -> Task[Value]:
-    """Offer a call to this thread's own partner, which takes its calls in order."""
+    """Offer a call to this thread's own worker, which takes its calls in order."""
     return Task(partial(function, *args, **kwargs))
 
 
 def parallel_map(function: Callable[[Item], Value], items: Iterable[Item]) -> list[Value]:
-    """Map on two cores: the partner works from the first item, and the caller from the last."""
-    jobs = [background(function, item) for item in items]
-    return [job.result() for job in jobs[::-1]][::-1]
+    """Map on two cores: the worker starts from the first item, and the caller from the last."""
+    tasks = [background(function, item) for item in items]
+    return [task.result() for task in tasks[::-1]][::-1]
 
 
 @contextmanager
@@ -66,7 +69,7 @@ def thread_limit(threads: int) -> Iterator[None]:
 
     OpenCV has one pool for the whole process, and keeps the size that is set here.
     """
-    pool = max(threads - 1, 1)  # it counts the caller, and the partner is one more
+    pool = max(threads - 1, 1)  # it counts the caller, and the worker is one more
     if threads and cv2.getNumThreads() != pool:
         cv2.setNumThreads(pool)
     before, _local.alone = getattr(_local, 'alone', False), threads == 1

@@ -3,22 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import Any
 
 import cv2
 import numpy as np
 
-from fixseg_ros.errors import InputError
-from fixseg_ros.frame import SOURCES, Frame
-from fixseg_ros.geometry.camera import Camera
-
-_CAMERA = Camera(560.0, 560.0, 319.5, 239.5, baseline=0.05)
+INTRINSICS: dict[str, Any] = {'fx': 560.0, 'fy': 560.0, 'cx': 319.5, 'cy': 239.5, 'baseline': 0.05}
 _BLOCK = slice(180, 300), slice(260, 380)
 
 
-def rehearsal(source: str) -> Iterator[Frame]:
-    """A red block on a mottled table, seen by a camera that slides to the right."""
-    if source not in SOURCES:
-        raise InputError(f'unknown source {source!r}: choose one of {", ".join(SOURCES)}')
+def synthetic_frames(source: str) -> Iterator[dict[str, Any]]:
+    """The fields of each `Frame`: a red block on a mottled table, from a camera that slides."""
     mottle = np.random.default_rng(0).integers(110, 190, (120, 160, 1), np.uint8)
     image: np.ndarray = cv2.resize(mottle.repeat(3, axis=2), (640, 480))
     image[_BLOCK][..., :2] //= 4
@@ -27,14 +22,13 @@ def rehearsal(source: str) -> Iterator[Frame]:
     rows, columns = np.mgrid[:480, :640].astype(np.float32)
 
     def view(metres: float) -> np.ndarray:
-        shifted = columns + metres * _CAMERA.fx * nearness
+        shifted = columns + metres * INTRINSICS['fx'] * nearness
         return cv2.remap(image, shifted, rows, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)
 
     for index in (-2, -1, 0):
-        yield Frame(
-            view(0.01 * index),
-            depth=1 / nearness if source == 'depth' else None,
-            right=view(0.01 * index + _CAMERA.baseline) if source == 'stereo' else None,
-            camera=_CAMERA,
-            fixations=None if index else [(320, 240)],
-        )
+        yield {
+            'image': view(0.01 * index),
+            'depth': 1 / nearness if source == 'depth' else None,
+            'right': view(0.01 * index + INTRINSICS['baseline']) if source == 'stereo' else None,
+            'fixations': None if index else [(320, 240)],
+        }

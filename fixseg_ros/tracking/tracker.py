@@ -2,180 +2,150 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import count
 
 import numpy as np
 
-from fixseg_ros.geometry.motion.image_motion import ImageMotion
+from fixseg_ros.geometry.motion.image_motion import STAMP_TOLERANCE
 from fixseg_ros.imaging.segment import Segment
-from fixseg_ros.runtime.threads import Task, background
-from fixseg_ros.tracking.matching import SAME_PLACE, VERY_ALIKE, match, overlap
-from fixseg_ros.tracking.track import Track, colour_histogram, shared_area, similarity
+from fixseg_ros.imaging.working_image import PreprocessedFrame
+from fixseg_ros.tracking.appearance import colour_histogram, similarity
+from fixseg_ros.tracking.matching import SAME_PLACE, VERY_ALIKE, match
+from fixseg_ros.tracking.track import Track, Tracks
 
 LAST_ID = 65535
-MEMORY = 90  # frames for which a hidden object keeps its id: 3 s at 30 Hz
 MOST_TRACKS = 500
-FADING = 0.9  # the share of its goodness that a mask keeps for each frame that misses it
-DECLINE = 0.04  # of goodness in a frame: a mask that loses more may be about to go
+MEMORY = 3.0  # seconds for which a hidden object keeps its id
+# Frames that may miss a track however slowly they come: before it has an id, and after.
+MISSES_ALLOWED = (2, 3)
+HISTOGRAM_KEPT = 0.8  # the share of its old colours that a track keeps at each sighting
+AREA_KEPT = 0.97  # ... and of its greatest area
+DECLINE = 0.04  # of goodness in a keyframe: a mask that loses more may be about to go
 SAFE = 0.85  # ... unless it still has this much
-SETTLING = 0.98  # the share of a change of exposure that is still undone a frame later
+DOUBTED = 0.5  # goodness
+LARGEST_DOUBTED = 0.25  # of the image: anything larger that selection doubts is the surface itself
+MOST_COVERED = 0.2  # of a missed object, by reported ones, for its mask to be kept
 
 
 @dataclass(frozen=True)
 class Persistence:
-    """When a track is reported.
+    """When a track is reported. By default, at once and only while it is seen.
+
+    Each keyframe is one test of an object, so these count frames and not seconds.
 
     Attributes:
         consecutive: Only if the previous frame had the same region (the first paper's VII-C).
         sure: Otherwise on its second sighting, or on its first if its goodness is this high.
-        bridge: For how many missed frames its mask is carried on, while it looks the same.
+        bridge: For how many missed frames its mask is kept, while it looks the same.
     """
 
     consecutive: bool = False
     sure: float = 0.0
     bridge: int = 0
 
-
-AT_ONCE = Persistence()
-TWO_PAIRS = Persistence(consecutive=True)
-STEADY = Persistence(sure=0.7, bridge=3)
-
-
-class Tracker:
-    """Follows segments from frame to frame."""
-
-    def __init__(self, persistence: Persistence) -> None:
-        self._persistence = persistence
-        self._tracks: list[Track] = []
-        self._predictions: Task[list[Segment | None]] | None = None
-        self._reported: list[Track] = []
-        self._last_id = 0
-        self.wavering = False  # whether the last update cast doubt on a reported object
-        self._gain = 1.0  # brings the newest frame to the exposure of the tracks' looks
-
-    def advance(self, step: ImageMotion | None, shape: tuple[int, ...]) -> np.ndarray:
-        """Move on to a new frame, or with no `step` to a new scene.
-
-        Returns:
-            (n, 2) fixations on the objects that the caller asked for in earlier frames.
-        """
-        if self._predictions is not None:  # a refused frame leaves it unawaited
-            self._predictions.result()
-        if step is None:
-            self._tracks, self._gain = [], 1.0
-        else:
-            self._gain = self._gain**SETTLING / step.brightening
-        self._predictions = background(_predict, self._tracks, step, shape)
-        if not any(track.pinned for track in self._tracks):
-            return np.zeros((0, 2))
-        pinned = [
-            expected.innermost
-            for track, expected in zip(self._tracks, self._predicted, strict=True)
-            if track.pinned and expected is not None
-        ]
-        return np.reshape(pinned, (-1, 2))
-
-    def update(
-        self, image: np.ndarray, segments: Sequence[Segment], asked: np.ndarray, unasked: float
-    ) -> dict[int, Segment]:
-        """Take this frame's segments, and give the ones to report by id, front to back.
-
-        Args:
-            asked: (n, 2) the caller's fixations in this frame.
-            unasked: The goodness that a segment needs when only a stale request led to it.
-        """
-        looks = [colour_histogram(image, segment, self._gain) for segment in segments]
-        continued = match(self._tracks, self._predicted, segments, looks)
-        report, started = [], []
-        before = {track: track.segment.goodness for track in self._reported}
-        for index, (segment, look) in enumerate(zip(segments, looks, strict=True)):
-            wanted = segment.requested and bool(segment.holds(asked).any())
-            known = self._tracks[continued[index]] if index in continued else None
-            pinned = wanted or (known is not None and known.pinned)
-            if segment.requested and not pinned and segment.goodness < unasked:
-                continued.pop(index, None)
-                continue
-            lasts = self._lasts(segment, continued.get(index))
-            track = known or Track.start(segment, look)
-            if known is None:
-                started.append(track)
-            else:
-                known.sight(segment, look)
-            track.pinned = pinned
-            if pinned or lasts:
-                report.append((track, segment))
-        report += self._miss(image, set(continued.values()), [segment for _, segment in report])
-        alive = [track for track in self._tracks if track.missed <= (MEMORY if track.id else 2)]
-        self._tracks = sorted(alive + started, key=lambda track: track.missed)[:MOST_TRACKS]
-        for track, _ in report:
-            track.id = track.id or self._new_id()
-        self._reported = [track for track, _ in report]
-        self.wavering = any(
-            now.goodness < min(before.get(track, 0) - DECLINE, SAFE) for track, now in report
-        )
-        return {track.id: segment for track, segment in report}
-
-    def carry(self) -> dict[int, Segment]:
-        """In place of `update`: the last report, moved to this frame."""
-        moved = dict(zip(self._tracks, self._predicted, strict=True))
-        for track in self._tracks:
-            track.missed += bool(track.missed)
-        masks = ((track, moved.get(track)) for track in self._reported)
-        return {track.id: _faded(mask, track) for track, mask in masks if mask is not None}
-
-    @property
-    def _predicted(self) -> list[Segment | None]:
-        return [] if self._predictions is None else self._predictions.result()
-
-    def _lasts(self, segment: Segment, index: int | None) -> bool:
-        """Whether a segment has persisted, given the index of the track that it continues."""
-        if not self._persistence.consecutive:
-            return index is not None or segment.goodness >= self._persistence.sure
-        if index is None or self._tracks[index].missed:
+    def confirms(self, segment: Segment, track: Track | None) -> bool:
+        """Whether a segment has persisted, given the track that it continues."""
+        if not self.consecutive:
+            return track is not None or segment.goodness >= self.sure
+        if track is None or track.missed or track.predicted is None:
             return False
-        expected = self._predicted[index]
-        return expected is not None and overlap(expected, segment) > SAME_PLACE
-
-    def _miss(
-        self, image: np.ndarray, seen: set[int], reported: list[Segment]
-    ) -> list[tuple[Track, Segment]]:
-        """Age the tracks that were not seen, and give those whose object is plainly still there."""
-        bridged = []
-        for index, (track, expected) in enumerate(zip(self._tracks, self._predicted, strict=True)):
-            if index in seen:
-                continue
-            track.missed += 1
-            track.pinned &= expected is not None
-            if (
-                expected is not None
-                and track.id
-                and track.missed <= min(self._persistence.bridge, track.streak - 1)
-                and sum(shared_area(expected, other) for other in reported) < 0.2 * expected.area
-                and similarity(track.look, colour_histogram(image, expected, self._gain))
-                > VERY_ALIKE
-            ):
-                bridged.append((track, _faded(expected, track)))
-                reported = [*reported, expected]
-        return bridged
-
-    def _new_id(self) -> int:
-        taken = {track.id for track in self._tracks}
-        while True:
-            self._last_id = self._last_id % LAST_ID + 1
-            if self._last_id not in taken:
-                return self._last_id
+        return track.predicted.iou(segment) > SAME_PLACE
 
 
-def _faded(expected: Segment, track: Track) -> Segment:
-    return replace(expected, goodness=expected.goodness * FADING**track.missed)
+def update(
+    tracks: Tracks,
+    view: PreprocessedFrame,
+    segments: Sequence[Segment],
+    persistence: Persistence,
+    min_goodness: float = 0.0,
+) -> Tracks:
+    """Correct the predicted tracks with a keyframe's segments, which run from front to back."""
+    image = view.image
+    segments = [each for each in segments if _reportable(each, min_goodness, image.shape)]
+    histograms = [colour_histogram(image, each, tracks.gain) for each in segments]
+    continued = match(tracks.all, segments, histograms)
+
+    updated, started, reported = {}, [], []
+    for segment, histogram, known in zip(segments, histograms, continued, strict=True):
+        wanted = segment.requested and bool(segment.holds(view.fixations).any())
+        pinned = wanted or (known is not None and known.pinned)
+        # Only an old request led here, and its object has gone.
+        if segment.requested and not pinned and segment.goodness < max(min_goodness, DOUBTED):
+            continue
+        track = _sighted(known, segment, histogram, pinned)
+        if known is None:
+            started.append(track)
+        else:
+            updated[known] = track
+        if pinned or persistence.confirms(segment, known):
+            reported.append(track)
+
+    for known in (each for each in tracks.all if each not in updated):
+        pinned = known.pinned and known.predicted is not None
+        track = updated[known] = replace(known, missed=known.missed + 1, pinned=pinned)
+        if track.missed <= persistence.bridge and _still_there(track, reported, image, tracks.gain):
+            reported.append(track)
+
+    alive = [updated[each] for each in tracks.all if _remembered(updated[each])] + started
+    alive = sorted(alive, key=lambda track: track.missed)[: max(MOST_TRACKS, len(segments))]
+    return _report(tracks, alive, reported)
 
 
-def _predict(
-    tracks: list[Track], step: ImageMotion | None, shape: tuple[int, ...]
-) -> list[Segment | None]:
-    """Move each track on, and give its mask in the new frame."""
-    if step is not None:
-        for track in tracks:
-            track.advance(step)
-    return [track.predict(shape) for track in tracks]
+def carry(tracks: Tracks) -> Tracks:
+    """In place of `update`, for a frame that shows nothing new: what was missed is missed again."""
+    aged = (replace(each, missed=each.missed + 1) if each.missed else each for each in tracks.all)
+    return replace(tracks, all=tuple(aged))
+
+
+def _reportable(segment: Segment, min_goodness: float, shape: tuple[int, ...]) -> bool:
+    if segment.requested and segment.goodness < DOUBTED:
+        return 0 < segment.area <= LARGEST_DOUBTED * shape[0] * shape[1]
+    return segment.area > 0 and (segment.requested or segment.goodness >= min_goodness)
+
+
+def _sighted(known: Track | None, segment: Segment, histogram: np.ndarray, pinned: bool) -> Track:
+    if known is None:
+        return Track(segment, segment, histogram, segment.area, pinned=pinned)
+    histogram = HISTOGRAM_KEPT * known.histogram + (1 - HISTOGRAM_KEPT) * histogram
+    area = max(segment.area, AREA_KEPT * known.area)
+    return Track(segment, segment, histogram, area, known.id, known.sightings + 1, pinned)
+
+
+def _still_there(track: Track, reported: list[Track], image: np.ndarray, gain: float) -> bool:
+    """Whether the object of a missed track plainly lies where it was predicted."""
+    mask = track.predicted
+    if mask is None or not track.id or track.missed >= track.sightings:
+        return False
+    covered = sum(mask.shared_area(each.predicted) for each in reported if each.predicted)
+    if covered >= MOST_COVERED * mask.area:
+        return False
+    return similarity(track.histogram, colour_histogram(image, mask, gain)) > VERY_ALIKE
+
+
+def _remembered(track: Track) -> bool:
+    recent = track.id > 0 and track.unseen < MEMORY + STAMP_TOLERANCE
+    return recent or track.missed <= MISSES_ALLOWED[track.id > 0]
+
+
+def _report(before: Tracks, alive: list[Track], reported: list[Track]) -> Tracks:
+    """Give an id to each track that is reported for the first time."""
+    free = _free_ids(before.last_id, {track.id for track in alive})
+    new_ids = {track: next(free) for track in reported if not track.id}
+    tracks = Tracks(
+        tuple(replace(each, id=new_ids[each]) if each in new_ids else each for each in alive),
+        tuple(each.id or new_ids[each] for each in reported),
+        [before.last_id, *new_ids.values()][-1],
+        before.gain,
+    )
+    goodness = {each.id: each.segment.goodness for each in before.all if each.id in before.reported}
+    unsteady = any(
+        mask.goodness < min(goodness.get(number, 0) - DECLINE, SAFE)
+        for number, mask in tracks.masks.items()
+    )
+    return replace(tracks, unsteady=unsteady)
+
+
+def _free_ids(last: int, taken: set[int]) -> Iterator[int]:
+    return (number for n in count(last) if (number := n % LAST_ID + 1) not in taken)

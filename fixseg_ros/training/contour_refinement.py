@@ -7,7 +7,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from concurrent.futures import Executor
-from dataclasses import replace
 from functools import partial
 from itertools import islice
 
@@ -46,15 +45,16 @@ def _rows(weights: Weights, scene: int) -> np.ndarray:
     """For pixels near outlines: their features, then whether they belong."""
     rows = [np.zeros((0, REFINER_LAYERS[0] + 1), np.float32)]
     for example in islice(rendered_examples(scene), 1):
-        image, label = example.seen.image, example.key.label
-        found = Fused(weights, rough=True)(replace(example.seen, step=None), Stopwatch()).selected
+        image, label = example.observation.image, example.truth.label
+        method = Fused(weights, refine=False)
+        found = method.find(example.observation, method.describe(image), Stopwatch()).selected
         taken = occupied(found, label.shape)
         for segment in found:
             under = label[segment.window][segment.mask]
             number = np.bincount(under).argmax()
             f = 2 * np.sum(under == number) / (np.sum(label == number) + segment.area)
             if 0 < number < UNJUDGED and f > LEAST_F:
-                rim = ContourBand.of(segment, image, taken)
-                table = np.column_stack([rim.features, label[rim.window][rim.band] == number])
+                band = ContourBand.of(segment, image, taken)
+                table = np.column_stack([band.features, label[band.window][band.pixels] == number])
                 rows.append(table[:: 1 + len(table) // PIXELS])
     return np.vstack(rows)

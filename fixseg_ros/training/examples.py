@@ -9,10 +9,10 @@ import numpy as np
 from numpy.random import Generator
 
 from fixseg_ros.evaluation.glide import glide
+from fixseg_ros.evaluation.observations import observe
 from fixseg_ros.evaluation.rendering.filming import shoot, surface_sample
 from fixseg_ros.evaluation.rendering.noise import spread
 from fixseg_ros.evaluation.rendering.staging import Staging, stage
-from fixseg_ros.geometry.estimator import Observer
 from fixseg_ros.io.scene import Scene, Shot, as_source
 from fixseg_ros.methods.method import Observation
 from fixseg_ros.training.augment import recolour, reframe, roughen, shaken
@@ -47,8 +47,8 @@ LONGEST_RUN = 20  # frames that a real video's example may span
 class Example:
     """What a method is given, and what it should find."""
 
-    seen: Observation
-    key: GroundTruth
+    observation: Observation
+    truth: GroundTruth
 
 
 def rendered_examples(seed: int) -> Iterator[Example]:
@@ -108,9 +108,8 @@ def real_examples(scene: Scene, labelled: Sequence[int], seed: int) -> Iterator[
 
 def plain_example(scene: Scene, index: int) -> Iterator[Example]:
     """One labelled shot as it was recorded, with the best source that it has."""
-    observer, shot = Observer(), scene.shots[index]
-    observer.set_surface(scene.surface)
-    yield Example(observer.observe(observer.glimpse(shot.frame)), ground_truth(shot, scene.surface))
+    shot = scene.shots[index]
+    yield Example(next(observe([shot.frame], scene.surface)), ground_truth(shot, scene.surface))
 
 
 def _examples(scene: Scene, rng: Generator, printed: bool, depth: bool = True) -> Iterator[Example]:
@@ -126,14 +125,12 @@ def _examples(scene: Scene, rng: Generator, printed: bool, depth: bool = True) -
         runs.append(('depth', [last]))
     if (rng.random() < PARKED and not printed) or not runs:
         runs.append(('motion', [last]))
-    key = ground_truth(last, scene.surface)
+    truth = ground_truth(last, scene.surface)
     for source, shots in runs:
-        observer = Observer()
-        observer.set_surface(None if rng.random() < UNSAMPLED else scene.surface)
+        surface = None if rng.random() < UNSAMPLED else scene.surface
         calibrated = source != 'motion' or rng.random() < 0.3
-        for shot in shots:
-            camera = shot.frame.camera if calibrated else None
-            frame = replace(as_source(shot.frame, source), stamp=0, camera=camera)
-            seen = observer.observe(observer.glimpse(frame))
-        if seen.geometry.parallax or not printed:
-            yield Example(seen, key)
+        frames = [replace(as_source(shot.frame, source), stamp=0) for shot in shots]
+        frames = frames if calibrated else [replace(each, camera=None) for each in frames]
+        *_, observation = observe(frames, surface)
+        if observation.geometry.parallax or not printed:
+            yield Example(observation, truth)

@@ -10,8 +10,15 @@ from pathlib import Path
 
 import numpy as np
 
-from fixseg_ros.methods.fused.boundary.cascade import SIZES, Level, first_level, next_level, verdict
-from fixseg_ros.methods.fused.features.extraction import RegionFeatures, survey
+from fixseg_ros.methods.fused.boundary.cascade import (
+    SIZES,
+    Level,
+    first_level,
+    next_level,
+    to_boundaries,
+)
+from fixseg_ros.methods.fused.features.extraction import RegionFeatures, extract_features
+from fixseg_ros.methods.fused.features.image import ImageFeatures
 from fixseg_ros.methods.fused.segmentation.growth import grow
 from fixseg_ros.methods.fused.selection.goodness import GOODNESS_SIZES, measures
 from fixseg_ros.models.graph_network import FEATURES, GraphNetwork
@@ -25,7 +32,7 @@ from fixseg_ros.training.targets import Truth, label_graph, true_f
 
 FITS = 2  # each starts from its own random weights, on its own core
 EPOCHS = (4, 3, 3)  # for each level. The later ones see each example as every fit pooled it
-FEWEST_LESSONS, MOST_REPEATS = 6000, 3  # a small fit from nothing repeats its epochs
+FEWEST_GRAPHS, MOST_REPEATS = 6000, 3  # a small fit from nothing repeats its epochs
 POOLING_SPREAD = 0.45  # of the logarithm of the pooling limit
 GOODNESS_STEPS = 10_000
 GOODNESS_DECAY = 0.05
@@ -36,15 +43,17 @@ CHUNK = 64  # cases that a worker takes at once
 class Case:
     """All that fitting needs of an example, in a third of the space."""
 
-    survey: RegionFeatures
+    features: RegionFeatures
     truth: Truth
 
     @classmethod
     def of(cls, example: Example) -> Case:
-        """Survey an example."""
-        seen = example.seen
-        parts, found = survey(seen.picture, seen.geometry, seen.sample)
-        return cls(found, Truth.of(parts, example.key))
+        """Extract the features of an example."""
+        observation = example.observation
+        parts, found = extract_features(
+            ImageFeatures.of(observation.image), observation.geometry, observation.sample
+        )
+        return cls(found, Truth.of(parts, example.truth))
 
 
 def fit_fused(
@@ -56,18 +65,18 @@ def fit_fused(
 ) -> list[dict[str, np.ndarray]]:
     """Each fit's arrays: from nothing, or by going on from the `start` fits.
 
-    What is made of each case is shelved beside it.
+    What is made of each case is stored beside it.
     """
     starts: Sequence[Weights | None] = start or [None] * FITS
     count = len(starts)
     fits: list[dict[str, np.ndarray]] = [{} for _ in range(count)]
     rng = np.random.default_rng(seed)
-    lessons = list(workers.map(_first_lesson, cases, chunksize=CHUNK))
+    graphs = list(workers.map(_first_graph, cases, chunksize=CHUNK))
     for index, passes in enumerate(epochs):
         name = f'level{index}'
         earlier = [fit and GraphNetwork.load(fit, name, SIZES[index]) for fit in starts]
-        repeats = 1 if start else min(1 + FEWEST_LESSONS // (passes * len(lessons)), MOST_REPEATS)
-        fit = partial(fit_graph_network, lessons, passes * repeats)
+        repeats = 1 if start else min(1 + FEWEST_GRAPHS // (passes * len(graphs)), MOST_REPEATS)
+        fit = partial(fit_graph_network, graphs, passes * repeats)
         seeds, captions = rng.integers(2**32, size=count), [name] + [None] * (count - 1)
         networks = list(workers.map(fit, seeds, earlier, captions))
         for arrays, network in zip(fits, networks, strict=True):
@@ -77,63 +86,63 @@ def fit_fused(
             made = workers.map(
                 partial(_advance, networks, index), cases, eagerness, chunksize=CHUNK
             )
-            lessons = [each for some in made for each in some]
+            graphs = [each for some in made for each in some]
 
     tables = workers.map(partial(_hypotheses, networks), cases, chunksize=CHUNK)
-    table = OnDisk.of(np.vstack(list(tables)), _beside(cases[0], 'hypotheses'))
-    judges = [fit and Network.load(fit, 'goodness', GOODNESS_SIZES) for fit in starts]
-    fitted = workers.map(partial(_fit_goodness, table), rng.integers(2**32, size=count), judges)
-    return [arrays | judge.arrays('goodness') for arrays, judge in zip(fits, fitted, strict=True)]
+    table = OnDisk.of(np.vstack(list(tables)), _sibling(cases[0], 'hypotheses'))
+    scorers = [fit and Network.load(fit, 'goodness', GOODNESS_SIZES) for fit in starts]
+    fitted = workers.map(partial(_fit_goodness, table), rng.integers(2**32, size=count), scorers)
+    return [arrays | scorer.arrays('goodness') for arrays, scorer in zip(fits, fitted, strict=True)]
 
 
-def _beside(case: OnDisk[Case], name: str) -> Path:
+def _sibling(case: OnDisk[Case], name: str) -> Path:
     return case.path.with_name(f'{case.path.name}.{name}')
 
 
 def _level(case: OnDisk[Case], fit: int) -> OnDisk[Level]:
     """The case as far as this fit has pooled it."""
-    return OnDisk(_beside(case, f'level{fit}'))
+    return OnDisk(_sibling(case, f'level{fit}'))
 
 
-def _lesson(case: Case, level: Level, path: Path) -> OnDisk[LabelledGraph]:
-    return OnDisk.of(label_graph(level, case.truth, case.survey.graph.pairs), path)
+def _labelled(case: Case, level: Level, path: Path) -> OnDisk[LabelledGraph]:
+    return OnDisk.of(label_graph(level, case.truth, case.features.graph.pairs), path)
 
 
-def _first_lesson(shelved: OnDisk[Case]) -> OnDisk[LabelledGraph]:
-    case = shelved()
-    return _lesson(case, _halved(first_level(case.survey)), _beside(shelved, 'lesson0'))
+def _first_graph(stored: OnDisk[Case]) -> OnDisk[LabelledGraph]:
+    case = stored()
+    return _labelled(case, _halved(first_level(case.features)), _sibling(stored, 'graph0'))
 
 
 def _advance(
-    networks: Sequence[GraphNetwork], index: int, shelved: OnDisk[Case], eagerness: Sequence[float]
+    networks: Sequence[GraphNetwork], index: int, stored: OnDisk[Case], eagerness: Sequence[float]
 ) -> list[OnDisk[LabelledGraph]]:
     """Pool a case as each fit would at level `index`."""
-    case, lessons = shelved(), []
-    first = None if index else first_level(case.survey)
+    case, graphs = stored(), []
+    first = None if index else first_level(case.features)
     for fit, network in enumerate(networks):
-        level = first or _level(shelved, fit)()
-        level = next_level(case.survey, level, network(level.features), index, eagerness[fit])
+        level = first or _level(stored, fit)()
+        level = next_level(case.features, level, network(level.inputs), index, eagerness[fit])
         level = _halved(level)
-        OnDisk.of(level, _level(shelved, fit).path)
-        lessons.append(_lesson(case, level, _beside(shelved, f'lesson{fit}')))
-    return lessons
+        OnDisk.of(level, _level(stored, fit).path)
+        graphs.append(_labelled(case, level, _sibling(stored, f'graph{fit}')))
+    return graphs
 
 
 def _halved(level: Level) -> Level:
     """With its features as float16, which is precise enough and saves gigabytes."""
-    halves = {name: getattr(level.features, name).astype(np.float16) for name in FEATURES}
-    return replace(level, features=replace(level.features, **halves))
+    halves = {name: getattr(level.inputs, name).astype(np.float16) for name in FEATURES}
+    return replace(level, inputs=replace(level.inputs, **halves))
 
 
-def _hypotheses(networks: Sequence[GraphNetwork], shelved: OnDisk[Case]) -> np.ndarray:
+def _hypotheses(networks: Sequence[GraphNetwork], stored: OnDisk[Case]) -> np.ndarray:
     """A row for each hypothesis from a fixation in every region: its measures, then its true F."""
-    truth, rows = shelved().truth, []
+    truth, rows = stored().truth, []
     for fit, network in enumerate(networks):
-        level = _level(shelved, fit)()
-        judged = verdict(level, network(level.features))
-        members = grow(judged, np.arange(len(judged.object))).members
+        level = _level(stored, fit)()
+        boundaries = to_boundaries(level, network(level.inputs))
+        members = grow(boundaries, np.arange(len(boundaries.object))).members
         f, counts = true_f(members, level, truth)
-        rows.append(np.column_stack([measures(members[counts], judged), f[counts]]))
+        rows.append(np.column_stack([measures(members[counts], boundaries), f[counts]]))
     return np.vstack(rows).astype(np.float32)
 
 

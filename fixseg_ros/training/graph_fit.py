@@ -26,8 +26,8 @@ RATE = 0.005
 LIFETIMES = 4.0  # how many times over the weights decay in the course of a fit
 MOST_DECAY = 0.6
 GOING_ON = (0.002, 0.1)  # the rate and the decay for weights that are fitted already
-DROPPED = 0.03  # the share of the features hidden from each lesson
-SAMPLE = 1000  # lessons from which the features are standardised
+DROPPED = 0.03  # the share of the features hidden from each example
+SAMPLE = 1000  # graphs from which the features are standardised
 LARGEST_GRADIENT = 1.0
 OUTPUTS = ('object', 'surface', 'boundary', 'owner')
 
@@ -42,7 +42,7 @@ class LabelledGraph:
 
 
 def fit_graph_network(
-    lessons: Sequence[Callable[[], LabelledGraph]],
+    graphs: Sequence[Callable[[], LabelledGraph]],
     epochs: int,
     seed: int,
     start: GraphNetwork | None = None,
@@ -50,17 +50,17 @@ def fit_graph_network(
 ) -> GraphNetwork:
     """Fit by least weighted cross-entropy. With a `caption`, a terminal shows the progress."""
     rng = np.random.default_rng(seed)
-    order = np.concatenate([rng.permutation(len(lessons)) for _ in range(epochs)])
+    order = np.concatenate([rng.permutation(len(graphs)) for _ in range(epochs)])
     batches = np.array_split(order, max(len(order) // BATCH, 1))
     if start is None:
-        network = new_network([lessons[index]().graph for index in order[:SAMPLE]], rng)
+        network = new_network([graphs[index]().graph for index in order[:SAMPLE]], rng)
         rate, decay = RATE, min(LIFETIMES / (RATE * len(batches)), MOST_DECAY)
     else:
         network, (rate, decay) = deepcopy(start), GOING_ON
     names = [name for name in network.parameters if not name.endswith(('_mean', '_scale'))]
     optimiser = Soap([network.parameters[name] for name in names], len(batches), rate, decay)
     for batch in tqdm(batches, caption, disable=None if caption else True):
-        found = [loss_gradient(_with_dropout(network, rng), lessons[index]())[1] for index in batch]
+        found = [loss_gradient(_with_dropout(network, rng), graphs[index]())[1] for index in batch]
         gradients = [sum(each[name] for each in found[1:]) + found[0][name] for name in names]
         size = sum(float(np.vdot(each, each)) for each in gradients) ** 0.5
         scale = 1 / max(size / LARGEST_GRADIENT, len(batch))
@@ -96,17 +96,17 @@ def new_network(graphs: Sequence[GraphInput], rng: np.random.Generator) -> Graph
 
 
 def loss_gradient(
-    network: GraphNetwork, lesson: LabelledGraph
+    network: GraphNetwork, example: LabelledGraph
 ) -> tuple[float, dict[str, np.ndarray]]:
-    """The loss on one lesson, and its gradient for each parameter."""
+    """The loss on one example, and its gradient for each parameter."""
     trace: dict[str, np.ndarray] = {}
-    logits = network(lesson.graph, trace)
+    logits = network(example.graph, trace)
     loss, errors = 0.0, []
-    for name, target, weight in zip(OUTPUTS, lesson.targets, lesson.weights, strict=True):
+    for name, target, weight in zip(OUTPUTS, example.targets, example.weights, strict=True):
         logit = getattr(logits, name)
         loss += float(weight @ (np.logaddexp(0, logit) - target * logit))
         errors.append(weight * (expit(logit) - target))
-    return loss, _backwards(network, lesson.graph, trace, *errors)
+    return loss, _backwards(network, example.graph, trace, *errors)
 
 
 def _backwards(
@@ -126,30 +126,32 @@ def _backwards(
     grad['region_out'] = matmul_transposed(trace[f'regions{ROUNDS}'], kinds)
     borders, regions = matmul(out, p['border_out'].T), matmul(kinds, p['region_out'].T)
     for index in reversed(range(ROUNDS + 1)):
-        before, heard = (
+        before, received = (
             trace[f'regions{index}'],
             np.zeros_like(borders, shape=(len(regions), borders.shape[1])),
         )
         if index < ROUNDS:
-            grad[f'mix{index}'] = matmul_transposed(trace[f'thought{index}'], regions)
-            thought = matmul(regions, p[f'mix{index}'].T) * (trace[f'thought{index}'] > 0)
-            grad[f'region_bias{index}'] = context = thought.sum(axis=0)
-            grad[f'frame{index}'] = np.outer(graph.everyone @ before, context)
-            grad[f'own{index}'] = matmul_transposed(before, thought)
-            grad[f'inbox{index}'] = matmul_transposed(trace[f'heard{index}'], thought)
-            regions += matmul(thought, p[f'own{index}'].T)
-            regions += np.outer(graph.everyone, p[f'frame{index}'] @ context)
-            heard = matmul(thought, p[f'inbox{index}'].T)
+            grad[f'mix{index}'] = matmul_transposed(trace[f'hidden{index}'], regions)
+            hidden = matmul(regions, p[f'mix{index}'].T) * (trace[f'hidden{index}'] > 0)
+            grad[f'region_bias{index}'] = context = hidden.sum(axis=0)
+            grad[f'frame{index}'] = np.outer(graph.area_shares @ before, context)
+            grad[f'own{index}'] = matmul_transposed(before, hidden)
+            grad[f'inbox{index}'] = matmul_transposed(trace[f'received{index}'], hidden)
+            regions += matmul(hidden, p[f'own{index}'].T)
+            regions += np.outer(graph.area_shares, p[f'frame{index}'] @ context)
+            received = matmul(hidden, p[f'inbox{index}'].T)
         ends = graph.near, graph.far, graph.shares
-        news, near, far = _message_gradients(borders, heard, trace[f'news{index}'], *ends)
-        grad[f'border{index}'] = matmul_transposed(trace[f'borders{index}'], news)
+        messages, near, far = _message_gradients(
+            borders, received, trace[f'messages{index}'], *ends
+        )
+        grad[f'border{index}'] = matmul_transposed(trace[f'borders{index}'], messages)
         grad[f'border_bias{index}'] = near.sum(axis=0)
         grad[f'near{index}'], grad[f'far{index}'] = (
             matmul_transposed(before, near),
             matmul_transposed(before, far),
         )
         regions += matmul(near, p[f'near{index}'].T) + matmul(far, p[f'far{index}'].T)
-        borders += matmul(news, p[f'border{index}'].T)
+        borders += matmul(messages, p[f'border{index}'].T)
     regions *= trace['regions0'] > 0
     first, second = np.split(borders * (trace['borders0'] > 0), 2)
     even, odd = first + second, first - second
@@ -165,19 +167,19 @@ def _backwards(
 @kernel
 def _message_gradients(
     borders: np.ndarray,
-    heard: np.ndarray,
-    said: np.ndarray,
+    received: np.ndarray,
+    sent: np.ndarray,
     near_of: np.ndarray,
     far_of: np.ndarray,
     shares: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The gradients of the news and of what each end said, from those of `borders` and `heard`."""
-    news, near, far = np.empty_like(borders), np.zeros_like(heard), np.zeros_like(heard)
-    for i in range(len(news)):
+    """The gradients of the messages and of each end's terms, from `borders` and `received`."""
+    messages, near, far = np.empty_like(borders), np.zeros_like(received), np.zeros_like(received)
+    for i in range(len(messages)):
         a, b, share = np.uint32(near_of[i]), np.uint32(far_of[i]), shares[i]
-        for k in range(news.shape[1]):
-            news[i, k] = (borders[i, k] + share * heard[a, k]) * np.float32(said[i, k] > 0)
-        for k in range(news.shape[1]):
-            near[a, k] += news[i, k]
-            far[b, k] += news[i, k]
-    return news, near, far
+        for k in range(messages.shape[1]):
+            messages[i, k] = (borders[i, k] + share * received[a, k]) * np.float32(sent[i, k] > 0)
+        for k in range(messages.shape[1]):
+            near[a, k] += messages[i, k]
+            far[b, k] += messages[i, k]
+    return messages, near, far

@@ -9,7 +9,7 @@ import numpy as np
 
 from fixseg_ros.geometry.depth import measure_depth
 from fixseg_ros.imaging.surface_model import SurfaceModel
-from fixseg_ros.imaging.working_image import resize_nearest, to_working
+from fixseg_ros.imaging.working_image import resize_nearest
 from fixseg_ros.io.scene import UNJUDGED, Shot
 
 ON_SURFACE = 0.02  # of the range: how near to the support plane the surface lies
@@ -40,12 +40,12 @@ def ground_truth(shot: Shot, sample: np.ndarray | None) -> GroundTruth:
     background learns that anything real and unlike the surface is an object.
     """
     assert shot.label is not None
-    frame = to_working(shot.frame)
+    frame = shot.frame.preprocessed()
     label = resize_nearest(shot.label, frame.image.shape[1::-1]).copy()
     half = label[::2, ::2]
     objects = (half > 0) & (half != UNJUDGED)
     surface = -objects.astype(np.int8)
-    if frame.depth is None or frame.camera is None:
+    if frame.depth is None:
         return GroundTruth(label, None, surface)
     likeness = None if sample is None else SurfaceModel.from_sample(sample).likeness(frame.image)
     plane = measure_depth(frame.depth, frame.camera, likeness, metric=True).plane

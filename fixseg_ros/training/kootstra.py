@@ -32,9 +32,9 @@ def fit_kootstra(
     condition that has most.
     """
     frames: dict[str, list[LabelledPatches]] = {condition: [] for condition in CONDITIONS}
-    for index, (seen, label) in enumerate(examples):
-        for geometry in _variants(seen.geometry, index):
-            frame = LabelledPatches.of(seen.image, geometry, label)
+    for index, (observation, label) in enumerate(examples):
+        for geometry in _variants(observation.geometry, index):
+            frame = LabelledPatches.of(observation.image, geometry, label)
             if (frame.owner > 0).any() and (frame.owner == 0).any():
                 frames[condition_of(geometry)].append(frame)
     commonest = max(CONDITIONS, key=lambda condition: len(frames[condition]))

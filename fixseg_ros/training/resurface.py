@@ -15,7 +15,7 @@ from fixseg_ros.geometry.depth import measure_depth
 from fixseg_ros.imaging.surface_model import SurfaceModel
 from fixseg_ros.io.scene import UNJUDGED, Shot
 
-RIM = 7  # px across: within this of a label's edge, colour decides what is surface
+EDGE_BAND = 7  # px across: within this of a label's edge, colour decides what is surface
 ON_SURFACE = 0.015  # of the range
 NEARBY = (61, 61)  # px
 DARK = 0.25  # the share of new surfaces that are made nearly black
@@ -45,8 +45,11 @@ def resurfaced(shot: Shot, sample: np.ndarray, rng: Generator) -> tuple[Shot, np
 
     known = geometry.nearness > 0
     flat = known & (np.abs(geometry.nearness - level) < ON_SURFACE * level)
-    objects, rim = ((label > 0) & (label != UNJUDGED)).view(np.uint8), np.ones((RIM, RIM), np.uint8)
-    clear, core = cv2.dilate(objects, rim) == 0, cv2.erode(objects, rim) > 0
+    objects, band = (
+        ((label > 0) & (label != UNJUDGED)).view(np.uint8),
+        np.ones((EDGE_BAND, EDGE_BAND), np.uint8),
+    )
+    clear, core = cv2.dilate(objects, band) == 0, cv2.erode(objects, band) > 0
     alike = _looks_alike(frame.image, flat & clear, sample)
     bare = np.where(clear, flat | (alike & (~known | (label == 0))), alike & ~core)
     cover = cv2.GaussianBlur(cv2.medianBlur(bare * np.float32(1), 5), (0, 0), 0.7)[..., None]

@@ -55,7 +55,7 @@ def train(
 
     Args:
         scratch: An empty private folder, for the examples.
-        start: Weights to fit further. Their `kootstra` and `rim` models are kept.
+        start: Weights to fit further. Their `kootstra` models and contour refiner are kept.
     """
     draws, plain = _draws(scenes, seed, rendered)
     needed, free = len(draws) * DRAW_BYTES, shutil.disk_usage(scratch).free
@@ -70,12 +70,12 @@ def train(
         shown = tqdm(made, 'examples', len(draws), unit='scene', disable=None)
         cases = [case for some in shown for case in some]
         arrays = kootstra.result()
-        rough = Weights.of_fits(fit_fused(cases, seed, workers, start.fits() if start else ()))
+        unrefined = Weights.of_fits(fit_fused(cases, seed, workers, start.fits() if start else ()))
         numbers = [seed * SEED_STRIDE + index for index in range(min(rendered, REFINER_RENDERED))]
         arrays |= (
-            _part(start, 'rim') if start else fit_contour_refiner(rough, numbers, seed, workers)
+            _part(start, 'rim') if start else fit_contour_refiner(unrefined, numbers, seed, workers)
         )
-    weights = Weights({**arrays, **rough.arrays})
+    weights = Weights({**arrays, **unrefined.arrays})
     if not all(np.isfinite(array).all() for array in weights.arrays.values()):
         raise InputError('the fit diverged; check the depth and calibration of the scenes')
     return weights
@@ -108,7 +108,9 @@ def _cases(draw: Draw, stem: Path) -> list[OnDisk[Case]]:
 def _fit_kootstra(draws: Sequence[Draw], seed: int, start: Weights | None) -> dict[str, np.ndarray]:
     if start:
         return _part(start, 'kootstra')
-    return fit_kootstra(((each.seen, each.key.label) for draw in draws for each in draw()), seed)
+    return fit_kootstra(
+        ((each.observation, each.truth.label) for draw in draws for each in draw()), seed
+    )
 
 
 def _part(weights: Weights, model: str) -> dict[str, np.ndarray]:

@@ -87,7 +87,7 @@ def label_graph(level: Level, truth: Truth, fine_pairs: np.ndarray) -> LabelledG
         trust * OWNERSHIP * (differ & (~both | (np.abs(lead) > IN_FRONT))),
     )
     return LabelledGraph(
-        level.features,
+        level.inputs,
         tuple(each.astype(np.float32) for each in targets),
         tuple((LOSS_SCALE * each).astype(np.float32) for each in weights),
     )

@@ -44,16 +44,27 @@ def test_x_is_the_longer_side_and_z_is_up(yaw):
     assert abs(axes[:2, 0] @ (np.cos(np.radians(yaw)), np.sin(np.radians(yaw)))) > 0.999
 
 
-def test_depth_off_the_colour_edge_with_holes_and_flying_pixels_stretches_a_box_little():
+def box_from_poor_depth(offset):
+    """With holes, flying pixels, and the depth this many (rows, columns) off the colour."""
     view = look([TABLE, SOLIDS['box'][0](0.6)])
-    depth = cv2.blur(np.roll(view.depth, (2, 3), (0, 1)), (3, 3))
+    depth = cv2.blur(np.roll(view.depth, offset, (0, 1)), (3, 3))
     luck = np.random.default_rng(0).random(depth.shape)
     depth[luck < 0.2] = 0
     depth[luck > 0.995] *= 1.6
-    box = boxes(replace(view, depth=depth))[2]
-    assert np.linalg.norm(box.centre - view.point(0.05, 0.6, 0.06)) < 0.011
-    # The background is rejected, but so large an offset still costs 2 cm on the far side.
-    assert box.size == pytest.approx(SOLIDS['box'][1], abs=0.02)
+    return boxes(replace(view, depth=depth))[2], view.point(0.05, 0.6, 0.06)
+
+
+def test_holes_and_flying_pixels_stretch_a_box_little():
+    assert_box(*box_from_poor_depth((0, 0)), SOLIDS['box'][1], 0.008)
+
+
+def test_depth_off_the_colour_edge_stretches_only_the_side_that_is_inferred():
+    """The far side mirrors the near one, which doubles an error that no fit can see."""
+    (box, centre), (registered, _) = box_from_poor_depth((2, 3)), box_from_poor_depth((0, 0))
+    assert np.linalg.norm(box.centre - centre) < 0.008
+    assert box.size[::2] == pytest.approx(SOLIDS['box'][1][::2], abs=0.008)
+    offset = np.hypot(2, 3) * box.centre[2] / CAMERA.fx  # under 5 mm
+    assert box.size[1] == pytest.approx(registered.size[1], abs=2 * offset)
 
 
 def test_a_stacked_thing_stands_on_the_one_beneath():

@@ -1,10 +1,12 @@
 from dataclasses import replace
+from itertools import count
 
 import cv2
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
+from fixseg_ros import Frame
 from fixseg_ros.evaluation.rendering.surfaces import surface_texture
 from fixseg_ros.evaluation.rendering.view import render_view
 from fixseg_ros.evaluation.rendering.world import Material, World, box, look_at, plane
@@ -33,11 +35,17 @@ def world():
     return World(plane(cloth, tile=0.6), [carton])
 
 
+def follower(rate=30):
+    """Gives the motion to each image from the one before."""
+    estimator, index = ImageMotionEstimator(), count()
+    return lambda image: estimator.estimate(Frame(image, next(index) / rate).preprocessed())
+
+
 def run(world, poses, camera=CAMERA, consecutive=False):
-    odometer, sensor, measured = ImageMotionEstimator(), MotionSensor(consecutive), []
+    follow, sensor, measured = follower(), MotionSensor(consecutive), []
     for pose in poses:
         view = render_view(world, pose, camera)
-        measured.append(sensor.measure(view.image, odometer.advance(view.image), camera, None))
+        measured.append(sensor.measure(view.image, follow(view.image), camera, None))
     return measured, view
 
 
@@ -135,30 +143,30 @@ def test_the_sweep_finds_a_block_that_moved_further_despite_an_exposure_change()
     assert swept.confidence()[:60, :300].mean() > 0.9
 
 
-def test_the_odometer_measures_a_warp_and_knows_a_stop_and_a_cut():
-    odometer, image = ImageMotionEstimator(), mottle(0)
+def test_image_motion_measures_a_warp_and_knows_a_stop_and_a_cut():
+    follow, image = follower(), mottle(0)
     warp = np.array([[0.99, 0.02, 12], [-0.02, 1, -7], [1e-5, 0, 1]])
     moved = cv2.warpPerspective(image, warp, (640, 480), borderMode=cv2.BORDER_REFLECT)
-    assert odometer.advance(image) is None
-    step = odometer.advance(moved)
+    assert follow(image) is None
+    step = follow(moved)
     points = np.array([[100.0, 100], [500, 380]])
     assert np.abs(transform(points, step.homography) - transform(points, warp)).max() < 0.5
-    assert not step.still and odometer.advance(moved).still
-    assert odometer.advance(mottle(1)) is None
+    assert not step.still and follow(moved).still
+    assert follow(mottle(1)) is None
 
 
 def test_one_thing_that_stays_in_place_does_not_hide_a_cut_and_a_flash_is_none():
-    odometer, image, other = ImageMotionEstimator(), mottle(0), mottle(1) // np.uint8([3, 1, 1])
+    follow, image, other = follower(), mottle(0), mottle(1) // np.uint8([3, 1, 1])
     other[120:360, 180:440] = image[120:360, 180:440]
-    odometer.advance(image // 2)
-    assert odometer.advance(image).still
-    assert odometer.advance(other) is None
+    follow(image // 2)
+    assert follow(image).still
+    assert follow(other) is None
 
 
 def test_a_blank_view_is_a_parked_camera_and_no_cut():
-    odometer, blank = ImageMotionEstimator(), np.full((480, 640, 3), 128, np.uint8)
-    odometer.advance(blank)
-    assert odometer.advance(blank).still
+    follow, blank = follower(), np.full((480, 640, 3), 128, np.uint8)
+    follow(blank)
+    assert follow(blank).still
 
 
 @pytest.mark.parametrize('distortion', [(), (-0.3, 0, 0, 0)])
@@ -191,22 +199,22 @@ def test_plain_things_on_faint_grain_still_give_parallax():
 
 
 def test_noise_in_front_of_a_parked_camera_is_no_parallax():
-    rng, odometer, sensor = np.random.default_rng(0), ImageMotionEstimator(), MotionSensor()
+    rng, follow, sensor = np.random.default_rng(0), follower(), MotionSensor()
     for _ in range(4):
         image = (100 + mottle(0) / 16 + rng.normal(0, 3, (480, 640, 3))).astype(np.uint8)
-        assert not sensor.measure(image, odometer.advance(image), CAMERA, None).parallax
+        assert not sensor.measure(image, follow(image), CAMERA, None).parallax
 
 
 def test_a_change_in_front_of_a_stopped_camera_ends_its_parallax(world):
-    odometer, sensor = ImageMotionEstimator(), MotionSensor()
+    follow, sensor = follower(), MotionSensor()
     views = [(world, POSE.shifted(-0.02)), *[(world, POSE)] * 3, (replace(world, objects=()), POSE)]
     images = [render_view(*view, CAMERA).image for view in views]
-    moved = [sensor.measure(i, odometer.advance(i), CAMERA, None).parallax > 0 for i in images]
+    moved = [sensor.measure(i, follow(i), CAMERA, None).parallax > 0 for i in images]
     assert moved == [False, True, True, True, False]
 
 
 def test_a_camera_that_creeps_too_slowly_to_notice_keeps_its_parallax(world):
-    odometer, sensor = ImageMotionEstimator(), MotionSensor()
+    follow, sensor = follower(), MotionSensor()
     earlier, image = (
         render_view(world, pose, CAMERA).image for pose in (POSE.shifted(-0.02), POSE)
     )
@@ -214,9 +222,30 @@ def test_a_camera_that_creeps_too_slowly_to_notice_keeps_its_parallax(world):
     for each in (earlier, image):
         each[:96, :96] = ((x // 8 + y // 8) % 2 * 255)[..., None]
     for each in (earlier, image):
-        sensor.measure(each, odometer.advance(each), CAMERA, None)
+        sensor.measure(each, follow(each), CAMERA, None)
     for n in range(1, 15):  # three frames at a time, as when two are carried
         shift = np.float32([[1, 0, 0.3 * n], [0, 1, 0]])
         crept = cv2.warpAffine(image, shift, (640, 480), borderMode=cv2.BORDER_REFLECT)
-        step = replace(odometer.advance(crept), still=True)
+        step = replace(follow(crept), still=True)
         assert sensor.measure(crept, step, CAMERA, None).parallax
+
+
+@pytest.mark.parametrize('rate', [5, 30, 60])
+def test_a_covered_lens_is_a_cut_after_two_seconds_at_any_rate(rate):
+    follow, black = follower(rate), np.zeros((480, 640, 3), np.uint8)
+    follow(mottle(0))
+    cuts = [follow(black) is None for _ in range(2 * rate + 1)]
+    assert cuts.index(True) == 2 * rate
+
+
+@pytest.mark.parametrize('rate', [5, 60])
+def test_a_slow_change_before_a_stopped_camera_ends_its_parallax_at_any_rate(world, rate):
+    follow, sensor = follower(rate), MotionSensor()
+    earlier, image = (render_view(world, at, CAMERA).image for at in (POSE.shifted(-0.02), POSE))
+    sensor.measure(earlier, follow(earlier), CAMERA, None)
+    parallax = []
+    for index in range(rate + 1):  # a patch dims by 30 grey levels in a second
+        dimmed = image.copy()
+        dimmed[380:440, 60:120] = cv2.subtract(image[380:440, 60:120], (30 * index / rate,) * 4)
+        parallax.append(sensor.measure(dimmed, follow(dimmed), CAMERA, None).parallax)
+    assert min(parallax[: rate // 2]) > 0 == parallax[-1]

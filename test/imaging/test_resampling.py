@@ -18,7 +18,7 @@ def views(centre):
 def test_colour_settles_the_contour_closer_than_interpolation_does(centre):
     truth, image, working, segment = views(centre)
     settled, blind = (
-        np.count_nonzero(resample(segment, small, large).full(truth.shape) != truth)
+        np.count_nonzero(resample({1: segment}, small, large)[1].full(truth.shape) != truth)
         for small, large in ((working, image), (0 * working, 0 * image))
     )
     assert settled < blind / 4
@@ -26,5 +26,5 @@ def test_colour_settles_the_contour_closer_than_interpolation_does(centre):
 
 def test_a_smaller_frame_gets_the_mask_that_covers_most_of_each_pixel():
     truth, image, working, _ = views((301, 222))
-    mask = resample(Segment.from_mask(truth, (0, 0)), image, working).full(working.shape)
+    mask = resample({1: Segment.from_mask(truth, (0, 0))}, image, working)[1].full(working.shape)
     assert np.count_nonzero(mask != (working[..., 0] < 105)) < 15

@@ -1,8 +1,10 @@
 import cv2
 import numpy as np
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from fixseg_ros.imaging.cells import find_cells
 from fixseg_ros.imaging.superpixels import smooth_lab, superpixels
 
 
@@ -11,9 +13,13 @@ def noisy(image, seed=0):
     return np.clip(image + noise, 0, 255).astype(np.uint8)
 
 
+def best_mask(parts, mask):
+    area = np.bincount(parts.labels.ravel())
+    return (2 * np.bincount(parts.labels[mask], minlength=len(area)) > area)[parts.labels]
+
+
 def best_iou(parts, mask):
-    inside = np.bincount(parts.labels[mask], minlength=parts.count)
-    chosen = (2 * inside > np.bincount(parts.labels.ravel()))[parts.labels]
+    chosen = best_mask(parts, mask)
     return (chosen & mask).sum() / (chosen | mask).sum()
 
 
@@ -28,12 +34,21 @@ def test_borders_follow_a_disc_and_keep_a_thin_line():
     assert best_iou(parts, line > 0) > 0.8
 
 
-def test_relief_parts_what_colour_cannot():
-    lab = smooth_lab(noisy(np.full((240, 320, 3), 200.0)))
+@pytest.mark.parametrize('seed', range(3))
+def test_geometry_parts_what_colour_cannot_as_well_as_the_colour_cells_allow(seed):
+    """Cells are cut by colour before the geometry is known, and are only ever merged.
+
+    Where colour shows nothing, a border of cells about 10 px across misses the true one by a
+    quarter of that on average. That is an IoU of 0.81 to 0.88 on this block, by the noise's luck,
+    so the bounds are the cells' own best and the 3 px that the docs state.
+    """
+    lab = smooth_lab(noisy(np.full((240, 320, 3), 200.0), seed))
     block = np.zeros((240, 320), bool)
     block[83:137, 111:173] = True
-    relief = 80 * block[::2, ::2, None].astype(np.float32)
-    assert best_iou(superpixels(lab, relief), block) > 0.8 > best_iou(superpixels(lab), block)
+    cells, parts = find_cells(lab), superpixels(lab, 80 * np.float32(block[::2, ::2, None]))
+    assert best_iou(parts, block) > best_iou(cells, block) - 0.02
+    assert (best_mask(parts, block) != block).sum() / (2 * (54 + 62)) < 3
+    assert best_iou(superpixels(lab), block) < 0.6
 
 
 @settings(max_examples=15)

@@ -16,7 +16,7 @@ def test_a_saved_file_opens_whole_under_its_exact_name(tmp_path):
     shipped.save(path)
     again = load_weights(str(path))
     assert again.arrays.keys() == shipped.arrays.keys()
-    assert all(np.array_equal(again.arrays[name], shipped.arrays[name]) for name in again.arrays)
+    assert all(np.array_equal(again.arrays[name], shipped.arrays[name]) for name in shipped.arrays)
     assert Segmenter(Config(weights=path)).config.weights == str(path)
 
 

@@ -1,14 +1,21 @@
+from dataclasses import replace
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
-from fixseg_ros.geometry.motion.image_motion import ImageMotion
+from fixseg_ros.geometry.motion.image_motion import NO_MOTION
 from fixseg_ros.imaging.segment import Segment
-from fixseg_ros.tracking import tracker as tracking
-from fixseg_ros.tracking.track import shared_area
-from fixseg_ros.tracking.tracker import AT_ONCE, STEADY, TWO_PAIRS, Tracker
+from fixseg_ros.methods.fused.chain import Fused
+from fixseg_ros.methods.mishra.chain import Mishra
+from fixseg_ros.tracking import tracker
+from fixseg_ros.tracking.prediction import predict
+from fixseg_ros.tracking.track import Tracks
+from fixseg_ros.tracking.tracker import Persistence, update
 
 RED, BLUE, GREEN = (30, 30, 220), (220, 60, 30), (40, 200, 40)
 NOWHERE = np.zeros((0, 2))
+AT_ONCE, TWO_PAIRS, STEADY = Persistence(), Mishra.persistence, Fused.persistence
 
 
 def square(x, goodness=0.6, requested=False):
@@ -16,20 +23,22 @@ def square(x, goodness=0.6, requested=False):
 
 
 class Film:
-    """Shows coloured squares at given x to a tracker, and gives back each id's x."""
+    """Shows coloured squares at given x to the tracker, and gives back each id's x."""
 
-    def __init__(self, persistence):
-        self.tracker, self.fixations = Tracker(persistence), NOWHERE
+    def __init__(self, persistence, rate=30):
+        self.persistence, self.rate, self.tracks = persistence, rate, Tracks()
 
     def __call__(self, *things, pan=0, cut=False, missed=(), asked=NOWHERE, **judged):
-        image = np.full((140, 400, 3), 128, np.uint8)
+        view = SimpleNamespace(image=np.full((140, 400, 3), 128, np.uint8), fixations=asked)
         for x, colour in things:
-            image[square(x).window] = colour
+            view.image[square(x).window] = colour
         shift = np.array([[1.0, 0, pan], [0, 1, 0], [0, 0, 1]])
-        step = None if cut else ImageMotion(shift, NOWHERE, NOWHERE, not pan)
-        self.fixations = self.tracker.advance(step, image.shape)
+        motion = None if cut else replace(NO_MOTION, homography=shift, seconds=1 / self.rate)
+        predicted = predict(self.tracks, motion, view.image.shape)
+        self.fixations = predicted.fixations
         segments = [square(x, **judged) for x, _ in things if x not in missed]
-        return {n: s.corner[0] for n, s in self.tracker.update(image, segments, asked, 0.5).items()}
+        self.tracks = update(predicted, view, segments, self.persistence)
+        return {number: mask.corner[0] for number, mask in self.tracks.masks.items()}
 
 
 def test_the_papers_persistence_needs_the_region_in_both_pairs():
@@ -61,13 +70,19 @@ def test_a_missed_object_is_bridged_briefly_and_a_removed_one_not_at_all():
     assert reports == [{1: 10}] * STEADY.bridge + [{}]
 
 
-@pytest.mark.parametrize(('frames', 'expected'), [(30, 1), (tracking.MEMORY + 2, 3)])
-def test_a_hidden_object_keeps_its_id_for_a_while(frames, expected):
-    film = Film(AT_ONCE)
+@pytest.mark.parametrize('rate', [2, 30, 100])
+@pytest.mark.parametrize(('longer', 'expected'), [(0, 1), (1, 3)])
+def test_a_hidden_object_keeps_its_id_for_three_seconds_at_any_rate(rate, longer, expected):
+    film = Film(AT_ONCE, rate)
     film((10, RED))
-    for _ in range(frames):
+    for _ in range(3 * rate + longer):
         assert film((10, BLUE)) == {2: 10}
     assert film((10, RED)) == {expected: 10}
+
+
+def test_frames_that_are_seconds_apart_may_still_miss_an_object():
+    film = Film(AT_ONCE, rate=0.1)
+    assert [film((10, RED)), film(), film((10, RED))] == [{1: 10}, {}, {1: 10}]
 
 
 def test_a_pushed_object_keeps_its_id():
@@ -76,7 +91,7 @@ def test_a_pushed_object_keeps_its_id():
 
 
 def test_ids_count_on_across_a_cut_and_wrap_past_those_in_use(monkeypatch):
-    monkeypatch.setattr(tracking, 'LAST_ID', 3)
+    monkeypatch.setattr(tracker, 'LAST_ID', 3)
     film = Film(AT_ONCE)
     assert [film((10, RED)), film((10, RED), cut=True)] == [{1: 10}, {2: 10}]
     assert film((10, RED), (100, BLUE), (200, GREEN)) == {2: 10, 3: 100, 1: 200}
@@ -100,7 +115,7 @@ def test_a_stale_request_does_not_report_what_lies_there_now():
 
 @pytest.mark.parametrize(('x', 'area'), [(100, 1600), (130, 400), (70, 400), (140, 0), (0, 0)])
 def test_shared_area(x, area):
-    assert shared_area(square(100), square(x)) == area
+    assert square(100).shared_area(square(x)) == area
 
 
 def test_a_look_alike_that_turns_up_elsewhere_later_is_a_new_object():
@@ -113,18 +128,18 @@ def test_a_look_alike_that_turns_up_elsewhere_later_is_a_new_object():
 
 def test_state_stays_bounded_while_objects_come_and_go():
     film = Film(AT_ONCE)
-    for frame in range(3 * tracking.MEMORY):
+    for frame in range(200):
         assert film((10, RED), pan=-500) == {frame + 1: 10}
-    assert len(film.tracker._tracks) <= tracking.MEMORY + 1
+    assert len(film.tracks.all) == 1 + 3 * 30
 
 
 @pytest.mark.parametrize(
-    ('now', 'wavering'),
+    ('now', 'unsteady'),
     [({'goodness': 0.88}, False), ({'goodness': 0.7}, True), ({'missed': [10]}, True)],
 )
-def test_the_tracker_wavers_when_an_object_is_missed_or_doubted(now, wavering):
+def test_the_tracks_are_unsteady_when_an_object_is_missed_or_doubted(now, unsteady):
     film = Film(STEADY)
     for _ in range(4):
         film((10, RED), goodness=0.9)
     assert film((10, RED), **now) == {1: 10}
-    assert film.tracker.wavering == wavering
+    assert film.tracks.unsteady == unsteady

@@ -54,15 +54,15 @@ def test_blocked_products_equal_whole_ones(rows):
 
 
 def test_back_propagation_agrees_with_finite_differences():
-    rng, lesson = np.random.default_rng(0), chain(0)
-    start = new_network([lesson.graph], rng).parameters
+    rng, example = np.random.default_rng(0), chain(0)
+    start = new_network([example.graph], rng).parameters
     parameters = {name: array + rng.normal(0, 0.02, array.shape) for name, array in start.items()}
-    _, gradients = loss_gradient(GraphNetwork(parameters), lesson)
+    _, gradients = loss_gradient(GraphNetwork(parameters), example)
     assert {name for name in parameters if not name.endswith(('_mean', '_scale'))} == set(gradients)
     for name, gradient in gradients.items():
         nudge = rng.normal(0, 1e-7, gradient.shape)
         above, below = (
-            loss_gradient(GraphNetwork({**parameters, name: parameters[name] + way}), lesson)[0]
+            loss_gradient(GraphNetwork({**parameters, name: parameters[name] + way}), example)[0]
             for way in (nudge, -nudge)
         )
         assert (above - below) / 2 == pytest.approx(np.vdot(gradient, nudge), rel=1e-3), name

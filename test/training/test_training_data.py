@@ -62,10 +62,12 @@ def test_a_still_with_depth_gives_motion_and_depth_examples_at_any_size(view):
     frame = Frame(view.image[small].copy(), depth=view.depth[small], camera=CAMERA.scaled(0.5, 0.5))
     scene = Scene('still', [Shot(frame, view.label[small])])
     examples = list(real_examples(scene, [0], seed=1))
-    assert {example.seen.geometry.source for example in examples} == {'motion', 'depth'}
-    assert all(example.key.label.shape == (480, 640) for example in examples)
+    assert {example.observation.geometry.source for example in examples} == {'motion', 'depth'}
+    assert all(example.truth.label.shape == (480, 640) for example in examples)
     plain = replace(scene, shots=[Shot(replace(frame, depth=None, camera=None), view.label[small])])
-    assert [example.seen.geometry.parallax for example in real_examples(plain, [0], 1)] == [0]
+    assert [example.observation.geometry.parallax for example in real_examples(plain, [0], 1)] == [
+        0
+    ]
 
 
 @pytest.mark.parametrize('seed', range(3))
@@ -93,7 +95,7 @@ def test_prints_and_sheets_change_the_look_of_the_surface_and_nothing_else(seed)
 
 def test_a_seed_gives_the_same_example():
     one, two = (next(rendered_examples(3)) for _ in range(2))
-    assert np.array_equal(one.seen.geometry.nearness, two.seen.geometry.nearness)
-    assert np.array_equal(one.seen.image, two.seen.image) and np.array_equal(
-        one.key.label, two.key.label
+    assert np.array_equal(one.observation.geometry.nearness, two.observation.geometry.nearness)
+    assert np.array_equal(one.observation.image, two.observation.image) and np.array_equal(
+        one.truth.label, two.truth.label
     )

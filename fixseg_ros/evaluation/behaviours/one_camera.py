@@ -18,7 +18,6 @@ from fixseg_ros.evaluation.behaviours.tabletop import (
     thing,
     viewpoint,
 )
-from fixseg_ros.evaluation.metrics import compare
 from fixseg_ros.evaluation.rendering import prints, rooms
 from fixseg_ros.evaluation.rendering.noise import any_colour
 from fixseg_ros.evaluation.rendering.world import Light, Material, Pose, World, box, look_at, plane
@@ -150,14 +149,17 @@ def steady(seed: int) -> bool:
     return all(each.right and each.ids == run[0].ids for each in run)
 
 
-def improving(seed: int) -> bool:
-    """A box with the table's own pattern is found better, and well, once the camera has moved."""
+def camouflaged(seed: int) -> bool:
+    """A box with the table's pattern, in flat light, is found only by a camera that moves."""
     world, pose = _setting(seed, 0, 'speckled')
     pattern = world.surface.parts[0][1].texture[:128, :128]
-    world = replace(world, objects=[box((0.12, 0.12, 0.14), (0, 0), Material(pattern), 30)])
-    run = _rig(world, pose, seed).play(world, slide(pose, 6, 0.008))
-    first, last = (compare(each.result.labels, each.truth).overlap_f for each in (run[0], run[-1]))
-    return run[-1].right and last >= min(first, 0.95)
+    hidden = box((0.12, 0.12, 0.14), (0, 0), Material(pattern), 30)
+    world = replace(world, objects=[hidden], lights=[Light(colour=(0, 0, 0))], ambient=(1, 1, 1))
+    parked, moved = (
+        _rig(world, pose, seed).play(world, path)[-1]
+        for path in ([pose] * 6, slide(pose, 6, 0.008))
+    )
+    return moved.right and not parked.right
 
 
 def _orbit(pose: Pose) -> list[Pose]:
@@ -182,5 +184,5 @@ CHECKS: dict[str, Check] = {
     'no sample': no_sample,
     'touching and occluding': crowded,
     'no flicker': steady,
-    'motion reveals a camouflaged box': improving,
+    'motion reveals a camouflaged box': camouflaged,
 }

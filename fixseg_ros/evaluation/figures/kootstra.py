@@ -12,7 +12,7 @@ import numpy as np
 
 from fixseg_ros.errors import InputError
 from fixseg_ros.evaluation.labelled_patches import LabelledPatches
-from fixseg_ros.geometry.estimator import Observer
+from fixseg_ros.evaluation.observations import observe
 from fixseg_ros.imaging.working_image import resize_nearest
 from fixseg_ros.io.scene_folder import find_scenes, read_scene
 from fixseg_ros.methods.kootstra.fixation import symmetry_fixations, symmetry_saliency
@@ -79,10 +79,12 @@ def correlations(runs: Sequence[Run], objects_only: bool = False) -> np.ndarray:
 
 def chosen_and_best(run: Run, count: int) -> tuple[float, float]:
     """Figure 6: after `count` fixations, the F1 of the highest goodness, and the highest F1."""
-    seen = run.turn < count
-    if not seen.any():
+    observation = run.turn < count
+    if not observation.any():
         return 0.0, 0.0
-    return float(run.f1[seen][run.goodness[seen].argmax()]), float(run.f1[seen].max())
+    return float(run.f1[observation][run.goodness[observation].argmax()]), float(
+        run.f1[observation].max()
+    )
 
 
 def report(folder: Path, weights: Weights) -> str:
@@ -90,12 +92,12 @@ def report(folder: Path, weights: Weights) -> str:
     rng, most = np.random.default_rng(0), max(COUNTS)
     random: list[list[Run]] = []
     symmetric: list[list[Run]] = []
-    for seen, label in _labelled(folder):
-        frame = LabelledPatches.of(seen.image, seen.geometry, label)
-        model = KootstraModel.load(weights, condition_of(seen.geometry))
+    for observation, label in _labelled(folder):
+        frame = LabelledPatches.of(observation.image, observation.geometry, label)
+        model = KootstraModel.load(weights, condition_of(observation.geometry))
         draws = [frame.random_fixations(most, rng) for _ in range(RANDOM_RUNS)]
         random.append([run_fixations(frame, model, draw) for draw in draws])
-        salient = symmetry_fixations(symmetry_saliency(seen.image), 10 * most)
+        salient = symmetry_fixations(symmetry_saliency(observation.image), 10 * most)
         judged = salient[frame.owner[[frame.patches.at(point) for point in salient]] >= 0]
         symmetric.append([run_fixations(frame, model, judged[:most])])
     if not random:
@@ -138,12 +140,11 @@ def main(argv: Sequence[str] | None = None) -> None:
 
 def _labelled(folder: Path) -> Iterator[tuple[Observation, np.ndarray]]:
     for path in find_scenes(folder):
-        scene, observer = read_scene(path), Observer()
-        observer.set_surface(scene.surface)
-        for shot in scene.shots:
-            seen = observer.observe(observer.glimpse(shot.frame))
+        scene = read_scene(path)
+        observations = observe((shot.frame for shot in scene.shots), scene.surface)
+        for shot, observation in zip(scene.shots, observations, strict=True):
             if shot.label is not None:
-                yield seen, resize_nearest(shot.label, seen.image.shape[1::-1])
+                yield observation, resize_nearest(shot.label, observation.image.shape[1::-1])
 
 
 def _cells(frames: Sequence[Sequence[Run]], count: int) -> str:

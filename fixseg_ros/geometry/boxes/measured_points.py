@@ -10,12 +10,12 @@ import numpy as np
 from fixseg_ros.geometry.boxes.silhouette import MIN_POINTS, Silhouette
 from fixseg_ros.runtime.kernel import kernel
 
-RIM = 3.5  # pixels: how far a depth edge may lie inside the colour edge
+EDGE_BAND = 3.5  # pixels: how far a depth edge may lie inside the colour edge
 MIN_MEASURED = 0.1  # the share of an object's inner pixels that must have depth
 MAX_GAP = 0.25  # of the object's apparent size: a wider gap in range ends the object
 MIN_PART = 0.15  # the share of points that a part beyond such a gap needs to count
 RAISED = 0.012  # of the range: a height that noise does not explain
-MAX_SLOPE = 7.0  # the steepest that a surface recedes towards the rim
+MAX_SLOPE = 7.0  # the steepest that a surface recedes towards the outline
 FLYING = 5.0  # a point that recedes from its neighbour more steeply is between two surfaces
 MAX_BORROW = 0.015  # radians: the farthest that a pixel's depth is lent
 
@@ -25,27 +25,27 @@ _SQUARE = np.ones((3, 3), np.uint8)
 def surface_points(silhouette: Silhouette) -> np.ndarray | None:
     """The (n, 3) visible points, or None if too few have depth.
 
-    Depth is believed only away from the outline. A pixel on the rim keeps its own if that agrees
-    with the nearest believed pixel's, and otherwise takes that one's.
+    Depth is trusted only away from the outline. A pixel nearer to it keeps its own if that agrees
+    with the nearest trusted pixel's, and otherwise takes that one's.
     """
     mask, nearness, rays = silhouette.mask, silhouette.nearness, silhouette.rays
     pitch, camera_height = silhouette.pitch, silhouette.camera_height
     image = np.zeros(mask.shape, np.float32)
     image[mask] = nearness
     around = cv2.dilate(image, _SQUARE)[mask]
-    believed = _keep_consistent(silhouette.inset, rays, nearness, around, pitch, camera_height)
-    if np.count_nonzero(believed) < MIN_POINTS:
+    trusted = _keep_consistent(silhouette.inset, rays, nearness, around, pitch, camera_height)
+    if np.count_nonzero(trusted) < MIN_POINTS:
         return None
     depth = 1 / np.maximum(nearness, np.float32(1e-6))
-    near, far = _depth_range(np.sort(depth[believed]), math.hypot(*mask.shape) * pitch)
-    believed &= (depth >= near) & (depth <= far)
+    near, far = _depth_range(np.sort(depth[trusted]), math.hypot(*mask.shape) * pitch)
+    trusted &= (depth >= near) & (depth <= far)
 
     doubted = np.ones(mask.shape, np.uint8)
-    doubted[mask] = ~believed
+    doubted[mask] = ~trusted
     away, nearest = cv2.distanceTransformWithLabels(
         doubted, cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL
     )
-    borrowed = depth[believed].take(nearest[mask] - 1)
+    borrowed = depth[trusted].take(nearest[mask] - 1)
     return _place(rays, depth, borrowed, away[mask], pitch, camera_height)
 
 
@@ -59,23 +59,23 @@ def _keep_consistent(
     camera_height: float,
 ) -> np.ndarray:
     """Which samples' depth is the object's, given the greatest nearness `around` each."""
-    rim = 0.0
+    band = 0.0
     for i in range(len(inset)):
-        rim = max(rim, min(RIM, 0.6 * inset[i]))
-    believed, raised = np.empty(len(inset), np.bool_), np.empty(len(inset), np.bool_)
-    inner = measured = believed_count = raised_count = 0
+        band = max(band, min(EDGE_BAND, 0.6 * inset[i]))
+    trusted, raised = np.empty(len(inset), np.bool_), np.empty(len(inset), np.bool_)
+    inner = measured = trusted_count = raised_count = 0
     for i in range(len(inset)):
-        known = inset[i] >= rim and nearness[i] > 0
+        known = inset[i] >= band and nearness[i] > 0
         lift = camera_height * nearness[i] + rays[i, 2]  # height, as a share of depth
-        flying = inset[i] <= 2 * RIM and around[i] > nearness[i] * (1 + FLYING * pitch)
-        believed[i] = known and lift > -2 * RAISED and not flying
-        raised[i] = believed[i] and lift > RAISED
-        inner, measured = inner + (inset[i] >= rim), measured + known
-        believed_count, raised_count = believed_count + believed[i], raised_count + raised[i]
+        flying = inset[i] <= 2 * EDGE_BAND and around[i] > nearness[i] * (1 + FLYING * pitch)
+        trusted[i] = known and lift > -2 * RAISED and not flying
+        raised[i] = trusted[i] and lift > RAISED
+        inner, measured = inner + (inset[i] >= band), measured + known
+        trusted_count, raised_count = trusted_count + trusted[i], raised_count + raised[i]
     if measured < MIN_MEASURED * inner:
         return np.zeros(len(inset), np.bool_)
     # If most are raised, the rest may be the table, seen past the object.
-    return raised if raised_count > 0.6 * believed_count else believed
+    return raised if raised_count > 0.6 * trusted_count else trusted
 
 
 @kernel

@@ -15,6 +15,7 @@ from fixseg_ros.geometry.motion.corners import (
     transform,
 )
 from fixseg_ros.geometry.motion.warps import improve_warp
+from fixseg_ros.imaging.working_image import PreprocessedFrame
 from fixseg_ros.runtime.fast_arrays import halve, percentiles
 
 CORNERS = 300  # for the motion source, whose geometry rests on them
@@ -26,7 +27,9 @@ CUT_SHARE = 0.25  # of the picture that must be new
 CUT_SURVIVORS = 0.1  # a cut also loses all but this share of the corners
 DOUBTFUL_SURVIVORS = 0.35  # ... or this share, if most of the view is of another colour too
 BLANK = 10.0  # grey levels: a picture with less spread than this shows nothing
-LONGEST_BLIND = 60  # frames for which such pictures are no cut
+LONGEST_BLIND = 2.0  # seconds for which such pictures are no cut
+NOMINAL_PERIOD = 1 / 30  # seconds between frames whose stamps do not advance
+STAMP_TOLERANCE = 1e-3  # seconds: a span of exactly so many frames must not hang on rounding
 _DOUBLE = np.diag([2.0, 2.0, 1.0])
 _WAYS = np.eye(9)[:8].reshape(8, 3, 3)
 _STIFFNESS = np.array([0.3, 0.3, 1e-6, 0.3, 0.3, 1e-6, 3, 3])
@@ -43,6 +46,7 @@ class ImageMotion:
         still: Whether the camera is parked.
         brightening: The factor by which the exposure rose.
         slip: How far nearly all corners stay from the view's own motion; infinite if unknown.
+        seconds: The time that it took.
     """
 
     homography: np.ndarray
@@ -51,42 +55,52 @@ class ImageMotion:
     still: bool
     brightening: float = 1.0
     slip: float = np.inf
+    seconds: float = NOMINAL_PERIOD
 
     def at_cells_of(self, size: int) -> np.ndarray:
         """The homography for maps that have a cell every `size` pixels."""
         scale = np.array([size, size, 1])
         return self.homography * scale / scale[:, None]
 
-    def then(self, later: ImageMotion) -> ImageMotion:
-        """Two steps as one, with the corners of the later."""
-        before = transform(later.before, np.linalg.inv(self.homography))
+    def following(self, earlier: ImageMotion) -> ImageMotion:
+        """This motion and the one before it as one, with these corners."""
         return ImageMotion(
-            later.homography @ self.homography,
-            before,
-            later.after,
-            self.still and later.still,
-            self.brightening * later.brightening,
-            self.slip + later.slip,
+            self.homography @ earlier.homography,
+            transform(self.before, np.linalg.inv(earlier.homography)),
+            self.after,
+            earlier.still and self.still,
+            earlier.brightening * self.brightening,
+            earlier.slip + self.slip,
+            earlier.seconds + self.seconds,
         )
 
 
+NO_MOTION = ImageMotion(np.eye(3), np.zeros((0, 2)), np.zeros((0, 2)), True, slip=0, seconds=0)
+
+
 class ImageMotionEstimator:
-    """Measures each frame's `ImageMotion`."""
+    """Follows corners from frame to frame, and notices where a scene starts."""
 
     def __init__(self) -> None:
         self._previous: tuple[np.ndarray, np.ndarray] | None = None
-        self._blind = 0
+        self._stream: tuple[object, ...] = ()
+        self._stamp = 0.0
+        self._blind = 0.0
 
-    def advance(
-        self, image: np.ndarray, continues: bool = True, thorough: bool = True
-    ) -> ImageMotion | None:
-        """The step to this BGR image. None if it starts a run, or shows another scene."""
-        grey = cv2.pyrDown(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY))
+    def estimate(self, view: PreprocessedFrame) -> ImageMotion | None:
+        """The motion to this frame from the last.
+
+        None starts a scene: after a cut in the picture, a stamp that runs backward, or a change of
+        source or size.
+        """
+        image, grey = view.image, cv2.pyrDown(cv2.cvtColor(view.image, cv2.COLOR_BGR2GRAY))
         previous, self._previous = self._previous, (image, grey)
-        blind, self._blind = self._blind, 0
-        if previous is None or not continues:
+        stream, self._stream = self._stream, (view.source, view.original_shape)
+        seconds, self._stamp = float(view.stamp) - self._stamp or NOMINAL_PERIOD, float(view.stamp)
+        blind, self._blind = self._blind, 0.0
+        if previous is None or stream != self._stream or seconds < 0:
             return None
-        corners = find_corners(grey, CORNERS if thorough else FEWER_CORNERS)
+        corners = find_corners(grey, CORNERS if view.source == 'motion' else FEWER_CORNERS)
         after, before = follow(corners, grey, match_exposure(previous[1], grey), 4)
         homography, agreeing = dominant_motion(before, after)
         lost = agreeing < max(CUT_SURVIVORS * len(corners), FEWEST_CORNERS)
@@ -94,11 +108,11 @@ class ImageMotionEstimator:
         doubted = agreeing < DOUBTFUL_SURVIVORS * len(corners)
         lost = lost or (doubted and _recoloured(previous[0], image, homography))
         if lost and _replaced(previous[0], image):
-            if blind >= LONGEST_BLIND or cv2.meanStdDev(grey)[1].item() > BLANK:
+            if blind > LONGEST_BLIND - STAMP_TOLERANCE or cv2.meanStdDev(grey)[1].item() > BLANK:
                 return None
             # A dropout or a covered lens: compare the next frame with the last one that saw.
-            self._previous, self._blind = previous, blind + 1
-            return ImageMotion(np.eye(3), after[:0], after[:0], True)
+            self._previous, self._blind = previous, blind + seconds
+            return ImageMotion(np.eye(3), after[:0], after[:0], True, seconds=seconds)
         if lost:
             homography = np.eye(3)
         still = 2 * displacement(before, homography) < STILL
@@ -106,7 +120,7 @@ class ImageMotionEstimator:
         full = _DOUBLE @ homography @ np.linalg.inv(_DOUBLE)
         slips = 2 * np.hypot(*(transform(before, homography) - after).T)
         slip = np.inf if lost else percentiles(slips, 85)[0]
-        return ImageMotion(full, 2 * before, 2 * after, still, brightening, slip)
+        return ImageMotion(full, 2 * before, 2 * after, still, brightening, slip, seconds)
 
 
 def displacement(points: np.ndarray, homography: np.ndarray) -> float:

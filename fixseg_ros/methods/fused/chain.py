@@ -6,74 +6,75 @@ from dataclasses import replace
 
 import numpy as np
 
-from fixseg_ros.imaging.segment import Segment
 from fixseg_ros.methods.fused.boundary.cascade import classify, load_cascade
-from fixseg_ros.methods.fused.boundary.painting import boundary_map
-from fixseg_ros.methods.fused.boundary.temporal_filter import Memory
-from fixseg_ros.methods.fused.features.extraction import survey
+from fixseg_ros.methods.fused.boundary.history import History, warp_history
+from fixseg_ros.methods.fused.boundary.region_boundaries import boundary_map
+from fixseg_ros.methods.fused.boundary.temporal_filter import filter_boundaries
+from fixseg_ros.methods.fused.features.extraction import extract_features
+from fixseg_ros.methods.fused.features.image import ImageFeatures
 from fixseg_ros.methods.fused.fixation import owner_fixations
 from fixseg_ros.methods.fused.segmentation.contour_refinement import REFINER_LAYERS, refine_contours
 from fixseg_ros.methods.fused.segmentation.growth import grow
-from fixseg_ros.methods.fused.segmentation.masks import to_mask
-from fixseg_ros.methods.fused.selection.goodness import GOODNESS_SIZES, Candidate, select_candidates
+from fixseg_ros.methods.fused.segmentation.masks import to_masks
+from fixseg_ros.methods.fused.selection.goodness import load_goodness, select_candidates
 from fixseg_ros.methods.fused.selection.requests import add_requested
 from fixseg_ros.methods.method import Findings, Observation
-from fixseg_ros.models.ensemble import Ensemble
 from fixseg_ros.models.network import Network
 from fixseg_ros.models.weights import Weights
 from fixseg_ros.runtime.stopwatch import Stopwatch
+from fixseg_ros.tracking.tracker import Persistence
 
 REJECTS_SHOWN = 20
 
 
 class Fused:
-    """Works alike on every source. It remembers earlier frames for as long as steps link them.
+    """Works alike on every source, and remembers earlier keyframes while motion links them.
 
     Args:
-        rough: Leave outlines on the superpixels' borders, as the fit of the `rim` model needs.
+        refine: False leaves contours on the superpixels' borders, as training the refiner needs.
     """
 
-    def __init__(self, weights: Weights, rough: bool = False) -> None:
-        self._cascade = load_cascade(weights)
-        self._goodness = Ensemble(
-            [Network.load(fit, 'goodness', GOODNESS_SIZES) for fit in weights.fits()]
-        )
-        self._rim = None if rough else Network.load(weights, 'rim', REFINER_LAYERS)
-        self._memory = Memory()
+    needs_consecutive_frames = False
+    may_carry = True
+    persistence = Persistence(sure=0.7, bridge=3)
 
-    def __call__(self, seen: Observation, clock: Stopwatch) -> Findings:
-        """Find the objects in one observation."""
-        parts, evidence = survey(seen.picture, seen.geometry, seen.sample)
-        self._memory.look(parts.labels, seen.image, seen.step)
-        verdict = classify(evidence, self._cascade, self._memory.keeps_apart)
-        verdict = self._memory.blend(verdict, seen.geometry)
+    def __init__(self, weights: Weights, refine: bool = True) -> None:
+        self._cascade = load_cascade(weights)
+        self._goodness = load_goodness(weights)
+        self._refiner = Network.load(weights, 'rim', REFINER_LAYERS) if refine else None
+        self._history: History | None = None
+
+    def describe(self, image: np.ndarray) -> ImageFeatures:
+        """Colour cells and histograms."""
+        return ImageFeatures.of(image)
+
+    def find(self, observation: Observation, image: ImageFeatures, clock: Stopwatch) -> Findings:
+        """Find the objects in one keyframe."""
+        superpixels, features = extract_features(image, observation.geometry, observation.sample)
+        prior = warp_history(self._history, image.thumbnail, observation.motion)
+        boundaries = classify(features, self._cascade, prior)
+        boundaries, history = filter_boundaries(boundaries, prior, image, observation.geometry)
         clock.lap('boundary')
 
-        fixations = np.vstack([seen.fixations, owner_fixations(parts, verdict)])
-        fixated = parts.at(fixations)
+        fixations = np.vstack([observation.fixations, owner_fixations(superpixels, boundaries)])
+        fixated = superpixels.at(fixations)
         clock.lap('fixation')
 
-        hypotheses = grow(verdict, verdict.groups[fixated])
+        hypotheses = grow(boundaries, boundaries.groups[fixated])
         clock.lap('segmentation')
 
-        selected, rejected = select_candidates(
-            hypotheses, verdict, self._goodness, self._memory.loyalty
-        )
-        self._memory.choose([figure.members for figure in selected], verdict.groups)
-        figures = add_requested(selected, rejected, fixated[: len(seen.fixations)], evidence.graph)
+        selection = select_candidates(hypotheses, boundaries, self._goodness, history)
+        self._history = replace(history, selected=selection.regions)
+        chosen = add_requested(selection, fixated[: len(observation.fixations)], features.graph)
         clock.lap('selection')
 
-        def drawn(figure: Candidate) -> Segment:
-            mask = to_mask(parts, figure.members, fixations[figure.origin], figure.goodness)
-            return replace(mask, requested=figure.requested)
-
-        segments = tuple(map(drawn, figures))
-        if self._rim is not None:
-            segments = refine_contours(segments, seen.image, self._rim)
+        segments = to_masks(chosen, superpixels, fixations)
+        if self._refiner is not None:
+            segments = refine_contours(segments, observation.image, self._refiner)
         clock.lap('segmentation')
         return Findings(
             segments,
-            lambda: tuple(map(drawn, rejected[:REJECTS_SHOWN])),
+            lambda: to_masks(selection.rejected[:REJECTS_SHOWN], superpixels, fixations),
             fixations,
-            lambda: boundary_map(parts, verdict),
+            lambda: boundary_map(superpixels, boundaries),
         )

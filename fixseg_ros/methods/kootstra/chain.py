@@ -10,13 +10,14 @@ from fixseg_ros.methods.kootstra.boundary.patch_borders import border_map
 from fixseg_ros.methods.kootstra.boundary.patches import find_patches
 from fixseg_ros.methods.kootstra.fixation import symmetry_fixations, symmetry_saliency
 from fixseg_ros.methods.kootstra.model import CONDITIONS, KootstraModel, condition_of
-from fixseg_ros.methods.kootstra.segmentation.hypotheses import hypotheses_at
+from fixseg_ros.methods.kootstra.segmentation.hypotheses import hypotheses_at, requested_at
 from fixseg_ros.methods.kootstra.segmentation.superpixel_cut import build_field
 from fixseg_ros.methods.kootstra.selection.best_segments import select_best
 from fixseg_ros.methods.kootstra.selection.gestalt import Gestalt
 from fixseg_ros.methods.method import Findings, Observation
 from fixseg_ros.models.weights import Weights
 from fixseg_ros.runtime.stopwatch import Stopwatch
+from fixseg_ros.tracking.tracker import Persistence
 
 FIXATIONS = 40  # the paper's scenes hold one object; a cluttered table needs this many
 
@@ -24,33 +25,37 @@ FIXATIONS = 40  # the paper's scenes hold one object; a cluttered table needs th
 class Kootstra:
     """The paper's three modules: object detection, segmentation and segment evaluation."""
 
+    needs_consecutive_frames = False
+    may_carry = False
+    persistence = Persistence(consecutive=True)  # the paper has none, so this is the first paper's
+
     def __init__(self, weights: Weights) -> None:
         self._models = {name: KootstraModel.load(weights, name) for name in CONDITIONS}
 
-    def __call__(self, seen: Observation, clock: Stopwatch) -> Findings:
-        """Find the objects in one observation."""
-        model = self._models[condition_of(seen.geometry)]
-        patches = find_patches(seen.image, seen.geometry)
+    def describe(self, image: np.ndarray) -> np.ndarray:
+        """Object detection, section III-A: (n, 2) fixations."""
+        return symmetry_fixations(symmetry_saliency(image), FIXATIONS)
+
+    def find(self, observation: Observation, fixations: np.ndarray, clock: Stopwatch) -> Findings:
+        """Cut a segment at each fixation, and keep the best."""
+        clock.lap('fixation')
+
+        model = self._models[condition_of(observation.geometry)]
+        patches = find_patches(observation.image, observation.geometry)
         field = build_field(patches, model.energy)
         clock.lap('boundary')
 
-        fixations = symmetry_fixations(symmetry_saliency(seen.image), FIXATIONS)  # III-A
-        clock.lap('fixation')
-
-        requested = [one for point in seen.fixations for one in hypotheses_at(field, point[None])]
-        hypotheses = requested + hypotheses_at(field, fixations)  # III-B
+        hypotheses = requested_at(field, observation.fixations)
+        hypotheses += hypotheses_at(field, fixations)  # III-B
         clock.lap('segmentation')
 
-        measures = Gestalt.of(seen.image, patches).table(hypotheses)  # III-C
+        measures = Gestalt.of(observation.image, patches).table(hypotheses)  # III-C
         goodness = model.network(measures)  # III-D
-        segments = [
-            replace(one.segment, goodness=float(value), requested=one in requested)
-            for one, value in zip(hypotheses, goodness, strict=True)
-        ]
-        selected, rejected = select_best(segments, seen.image.shape)
+        scored = zip(hypotheses, goodness.tolist(), strict=True)
+        segments = [replace(one.segment, goodness=value) for one, value in scored]
+        selected, rejected = select_best(segments, observation.image.shape)  # IV
         clock.lap('selection')
-
-        used = np.vstack([seen.fixations, fixations])
+        used = np.vstack([observation.fixations, fixations])
         return Findings(
             selected, lambda: rejected, used, lambda: border_map(patches, field.boundary)
         )

@@ -10,21 +10,31 @@ from fixseg_ros.methods.mishra.boundary.contact_boundary import contact_boundari
 from fixseg_ros.methods.mishra.boundary.cues import boundary_map
 from fixseg_ros.methods.mishra.boundary.depth_boundary import depth_boundaries
 from fixseg_ros.methods.mishra.boundary.edges import find_edges
+from fixseg_ros.methods.mishra.boundary.half_discs import Edges
 from fixseg_ros.methods.mishra.fixation import find_fragments, fixate
 from fixseg_ros.methods.mishra.segmentation.contours import close_contours
 from fixseg_ros.methods.mishra.selection import select_objects
 from fixseg_ros.runtime.stopwatch import Stopwatch
+from fixseg_ros.tracking.tracker import Persistence
 
 
 class Mishra:
-    """Sections IV to VII-B of the paper. Persistence, VII-C, is the Segmenter's."""
+    """Sections IV to VII of the paper."""
 
-    def __call__(self, seen: Observation, clock: Stopwatch) -> Findings:
+    needs_consecutive_frames = True
+    may_carry = False
+    persistence = Persistence(consecutive=True)  # VII-C
+
+    def describe(self, image: np.ndarray) -> Edges:
+        """Section IV-A."""
+        return find_edges(image)
+
+    def find(self, observation: Observation, edges: Edges, clock: Stopwatch) -> Findings:
         """Find the regions that are enclosed by depth and contact boundaries which they own."""
-        edges = find_edges(seen.image)  # IV-A
-        depth = depth_boundaries(seen.geometry.shift, edges)  # IV-B
-        surface = seen.sample.pixels if seen.sample else infer_surface(seen.image, seen.geometry)
-        contact = contact_boundaries(seen.image, surface, edges)  # IV-C
+        image, geometry, sample = observation.image, observation.geometry, observation.sample
+        depth = depth_boundaries(geometry.shift, edges)  # IV-B
+        surface = sample.pixels if sample else infer_surface(image, geometry)
+        contact = contact_boundaries(image, surface, edges)  # IV-C
         boundary = boundary_map(edges, depth, contact)
         clock.lap('boundary')
 
@@ -32,12 +42,11 @@ class Mishra:
         fixations = fixate(fragments, boundary)
         clock.lap('fixation')
 
-        segments = close_contours(  # VI
-            seen.image, boundary, fixations, fragments.middles, seen.fixations
-        )
+        requested = observation.fixations
+        segments = close_contours(image, boundary, fixations, fragments.middles, requested)  # VI
         clock.lap('segmentation')
 
-        selected, rejected = select_objects(segments, boundary)  # VII
+        selected, rejected = select_objects(segments, boundary)  # VII-A and VII-B
         clock.lap('selection')
-        used = np.concatenate([seen.fixations, fixations])
+        used = np.vstack([requested, fixations])
         return Findings(selected, lambda: rejected, used, lambda: boundary)

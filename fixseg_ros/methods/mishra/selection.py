@@ -101,7 +101,8 @@ def _grant_requests(
     """Mark the object at each of the caller's fixations. If there is none, its segment is one."""
     rejected = []
     for segment in others:
-        holders = (n for n, chosen in enumerate(selected) if _holds(chosen, segment.fixation))
+        pixel = np.trunc([segment.fixation])
+        holders = (n for n, chosen in enumerate(selected) if chosen.holds(pixel)[0])
         if not segment.requested:
             rejected.append(segment)
         elif (holder := next(holders, None)) is None:
@@ -110,12 +111,6 @@ def _grant_requests(
             selected[holder] = replace(selected[holder], requested=True)
             rejected.append(replace(segment, requested=False))
     return tuple(selected), tuple(rejected)
-
-
-def _holds(segment: Segment, point: tuple[float, float]) -> bool:
-    (height, width), (left, top) = segment.mask.shape, segment.corner
-    x, y = int(point[0]) - left, int(point[1]) - top
-    return 0 <= x < width and 0 <= y < height and bool(segment.mask[y, x])
 
 
 def _judged(segment: Segment, contour: Trace) -> Segment:

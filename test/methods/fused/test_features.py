@@ -3,17 +3,19 @@ import numpy as np
 import pytest
 
 from fixseg_ros import Camera, Frame
+from fixseg_ros.evaluation.observations import observe
 from fixseg_ros.evaluation.rendering.view import render_view
 from fixseg_ros.evaluation.rendering.world import World, box, look_at, plane
-from fixseg_ros.geometry.estimator import Observer
 from fixseg_ros.imaging.superpixels import smooth_lab, superpixels
 from fixseg_ros.methods.fused.boundary.agglomeration import agglomerate
 from fixseg_ros.methods.fused.boundary.cascade import SIZES, first_level, load_cascade, next_level
-from fixseg_ros.methods.fused.features.extraction import survey
+from fixseg_ros.methods.fused.features.extraction import extract_features
 from fixseg_ros.methods.fused.features.heights import heights_over_surface
 from fixseg_ros.methods.fused.features.hulls import hull_area, joint_hulls, measure_shapes, shape_of
+from fixseg_ros.methods.fused.features.image import ImageFeatures
 from fixseg_ros.methods.fused.features.junctions import Junctions
 from fixseg_ros.methods.fused.features.shape_maps import shape_maps_of
+from fixseg_ros.methods.fused.features.surface_contrast import surface_contrast
 from fixseg_ros.models.weights import load_weights
 
 CAMERA = Camera(580, 580, 319.5, 239.5)
@@ -24,28 +26,27 @@ HEIGHT = 0.1
 def scene():
     world = World(plane((170, 190, 205)), [box((0.15, 0.15, HEIGHT), (0, 0), (40, 40, 200))])
     view = render_view(world, look_at(distance=0.8, pitch=60), CAMERA)
-    observer = Observer()
-    seen = observer.observe(observer.glimpse(Frame(view.image, depth=view.depth, camera=CAMERA)))
-    parts, evidence = survey(seen.picture, seen.geometry, None)
-    solid = np.bincount(parts.labels.ravel(), view.label.ravel()) > evidence.graph.area / 2
-    return view, seen, parts, evidence, solid
+    seen = next(observe([Frame(view.image, depth=view.depth, camera=CAMERA)]))
+    parts, features = extract_features(ImageFeatures.of(seen.image), seen.geometry, None)
+    solid = np.bincount(parts.labels.ravel(), view.label.ravel()) > features.graph.area / 2
+    return view, seen, parts, features, solid
 
 
-def test_relief_gives_heights_in_pixels_and_upward_normals(scene):
+def test_shape_maps_give_heights_in_pixels_and_upward_normals(scene):
     view, seen, *_ = scene
-    relief = shape_maps_of(seen.geometry)
+    maps = shape_maps_of(seen.geometry)
     top, table = (95, 160), (200, 40)
-    assert relief.rise[top] * relief.pixels == pytest.approx(
+    assert maps.rise[top] * maps.pixels == pytest.approx(
         HEIGHT * CAMERA.fx / view.depth[190, 320], rel=0.02
     )
-    assert abs(relief.rise[table] * relief.pixels) < 0.5
+    assert abs(maps.rise[table] * maps.pixels) < 0.5
     for place in (top, table):
-        assert relief.normal[:, place[0], place[1]] @ seen.geometry.plane.normal > 0.999
+        assert maps.normal[:, place[0], place[1]] @ seen.geometry.plane.normal > 0.999
 
 
 def test_pooling_gives_the_shape_and_border_of_the_whole_object(scene):
-    view, _, _, evidence, solid = scene
-    pooled = evidence.graph.pooled(solid.astype(np.int32))
+    view, _, _, features, solid = scene
+    pooled = features.graph.pooled(solid.astype(np.int32))
     y, x = np.nonzero(view.label)
     assert pooled.area[1] == pytest.approx(len(x), rel=0.02)
     assert pooled.moments[1, :2] == pytest.approx((x.mean() - 320, y.mean() - 240), abs=1)
@@ -55,19 +56,19 @@ def test_pooling_gives_the_shape_and_border_of_the_whole_object(scene):
 
 
 def test_odd_evidence_changes_sign_with_the_order_of_regions(scene):
-    *_, evidence, solid = scene
-    one, other = (evidence.graph.pooled(groups.astype(np.int32)) for groups in (solid, ~solid))
+    *_, features, solid = scene
+    one, other = (features.graph.pooled(groups.astype(np.int32)) for groups in (solid, ~solid))
     assert one.odd[0, 0] > 1  # the table, which comes first, is lighter
     assert np.allclose(one.odd, -other.odd) and np.allclose(one.even, other.even)
 
 
 def test_height_is_measured_from_whatever_is_called_surface(scene):
-    *_, evidence, solid = scene
+    *_, features, solid = scene
     chances = np.float32([~solid, solid])
-    regions, edges = heights_over_surface(evidence.graph, evidence.edges, *chances)
+    regions, edges = heights_over_surface(features.graph, features.edges, *chances)
     assert np.median(np.abs(regions[~solid, 0])) < 0.05 and np.median(regions[solid, 0]) > 2
     assert regions[0, 4] > 0.8  # the accord that objects stand above it
-    ends = solid[evidence.graph.pairs]
+    ends = solid[features.graph.pairs]
     assert np.median(edges[ends.all(axis=1), 0]) > 1.5
     assert np.median(edges[~ends.any(axis=1), 1]) < 0.2
 
@@ -77,31 +78,35 @@ def test_a_shadow_keeps_the_hue_and_grain_of_the_surface_and_a_dark_patch_does_n
     image = cv2.resize(grain, (640, 480))[..., None] * (90, 140, 190)
     image[180:300, 120:240] *= 0.6
     image[180:300, 400:520] = 85
-    observer = Observer()
-    seen = observer.observe(observer.glimpse(Frame(image.astype(np.uint8))))
-    parts, evidence = survey(seen.picture, seen.geometry, None)
+    seen = next(observe([Frame(image.astype(np.uint8))]))
+    parts, features = extract_features(ImageFeatures.of(seen.image), seen.geometry, None)
     groups = np.zeros(parts.count, np.int32)
     for group, left in ((1, 120), (2, 400)):
         groups[(np.abs(parts.centres - (left + 60, 240)) < 60).all(axis=1)] = group
-    against = evidence.against_surface(np.float32(groups == 0))
+    against = surface_contrast(
+        features.colours,
+        features.graph.regions,
+        features.graph.moments[:, :2],
+        np.float32(groups == 0),
+    )
     shadow, patch = (np.abs(np.median(against[groups == n, 9:12], axis=0)) for n in (1, 2))
     assert (3 * shadow < patch).all()  # in saturation, fine contrast and its direction
-    graph = evidence.graph.pooled(groups)
+    graph = features.graph.pooled(groups)
     unexplained = graph.even[np.argsort(graph.pairs[:, 1]), 14]
     assert 3 * unexplained[0] < unexplained[1]
 
 
 def test_each_level_has_the_stated_finite_features_and_fewer_regions(scene):
-    evidence = scene[3]
-    level, counts = first_level(evidence), []
+    features = scene[3]
+    level, counts = first_level(features), []
     for index, network in enumerate(load_cascade(load_weights())):
-        graph = level.features
+        graph = level.inputs
         assert graph.sizes == SIZES[index]
         assert all(np.isfinite(each).all() for each in (graph.regions, graph.even, graph.odd))
         counts.append(len(graph.area))
         if index < len(SIZES) - 1:
-            level = next_level(evidence, level, network(graph), index)
-    assert counts == sorted(counts, reverse=True)
+            level = next_level(features, level, network(graph), index)
+    assert counts[0] > counts[1] > counts[2]
 
 
 def group(borders, limit, area=1.0, size=np.inf):
@@ -170,6 +175,6 @@ def test_a_seam_ends_on_a_straight_outline_and_a_contact_in_notches():
     for labels in (seam, contact):
         parts, groups = drawn(labels)
         pairs = np.int32([(0, 1), (0, 2), (1, 2)])
-        even, _ = Junctions.of(parts).evidence(groups, pairs, np.float32([0, 1, 1]))
+        even, _ = Junctions.of(parts).features(groups, pairs, np.float32([0, 1, 1]))
         notches.append(even[2, -3])  # on the wider ring
     assert notches == pytest.approx([0, 0.25], abs=0.07)

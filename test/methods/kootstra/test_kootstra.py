@@ -62,7 +62,8 @@ def f1(segment, truth):
 
 
 def find(seen, weights=None):
-    return Kootstra(weights or load_weights())(seen, Stopwatch())
+    method = Kootstra(weights or load_weights())
+    return method.find(seen, method.describe(seen.image), Stopwatch())
 
 
 def measures(blocks, number=1, **options):

@@ -7,7 +7,7 @@ import pytest
 
 from fixseg_ros.geometry.camera import Camera
 from fixseg_ros.geometry.measurement import Geometry
-from fixseg_ros.imaging.surface_model import SurfaceModel, SurfaceSample
+from fixseg_ros.imaging.surface_model import SurfaceSample
 from fixseg_ros.methods.method import Observation
 from fixseg_ros.methods.mishra.chain import Mishra
 from fixseg_ros.runtime.stopwatch import Stopwatch
@@ -33,10 +33,10 @@ def find(*things, fixations=()):
     seen = Observation(
         image,
         geometry,
-        SurfaceSample(surface, SurfaceModel.from_sample(surface)),
+        SurfaceSample.of(surface),
         np.reshape(fixations, (-1, 2)),
     )
-    return Mishra()(seen, Stopwatch())
+    return Mishra().find(seen, Mishra().describe(image), Stopwatch())
 
 
 def assert_masks(findings, *masks):

@@ -1,24 +1,27 @@
-"""Judge superpixels, pool what is certainly one surface, and judge again.
+"""Classify superpixels, pool what is certainly one surface, and classify again.
 
-One weak stretch of a boundary would let a segment leak. After pooling, each verdict rests on a
+One weak stretch of a boundary would let a segment leak. After pooling, each answer rests on a
 whole border, and on regions large enough to have a shape.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import expit
 
 from fixseg_ros.methods.fused.boundary.agglomeration import agglomerate
+from fixseg_ros.methods.fused.boundary.history import UNCHANGED, Prior
+from fixseg_ros.methods.fused.boundary.region_boundaries import RegionBoundaries
 from fixseg_ros.methods.fused.features.colour_similarity import colour_similarity
 from fixseg_ros.methods.fused.features.completion import BackgroundSums, completion
 from fixseg_ros.methods.fused.features.extraction import RegionFeatures
 from fixseg_ros.methods.fused.features.graph import RegionGraph
 from fixseg_ros.methods.fused.features.heights import heights_over_surface
 from fixseg_ros.methods.fused.features.network_input import graph_input
+from fixseg_ros.methods.fused.features.surface_contrast import surface_contrast
 from fixseg_ros.models.ensemble import GraphEnsemble
 from fixseg_ros.models.graph_network import GraphInput, GraphNetwork, Logits
 from fixseg_ros.models.weights import Weights
@@ -30,72 +33,41 @@ SIZES = ((69, 70, 20), (99, 84, 22), (102, 88, 23))
 # After each level but the last: the boundary probability under which regions are pooled, and the
 # area in pixels at which they stop growing, so that the background keeps some detail.
 POOLING = ((0.13, 3500.0), (0.25, 20_000.0))
-FOREIGN = 0.35  # the cost of pooling what looks like the surface with what does not
-SUREST = 8.0  # log odds
+UNLIKE_COST = 0.35  # the cost of pooling what looks like the surface with what does not
+REMEMBERED_COST = 0.35  # ... and of pooling across a sure boundary of the past
+MAX_LOGIT = 8.0
 BRIDGES = 40
 LEAST_BRIDGED = 80  # px
 
 
 @dataclass(frozen=True, eq=False)
 class Level:
-    """A graph to be judged, and what its network reads. The rest is as in a `RegionBoundaries`."""
+    """A graph, and the `inputs` of its network. The rest is as in `RegionBoundaries`."""
 
     graph: RegionGraph
     labels: np.ndarray
     groups: np.ndarray
-    features: GraphInput
+    inputs: GraphInput
 
     @classmethod
     def of(
-        cls, survey: RegionFeatures, graph: RegionGraph, groups: np.ndarray, solid: np.ndarray
+        cls, features: RegionFeatures, graph: RegionGraph, groups: np.ndarray, solid: np.ndarray
     ) -> Level:
         """Describe a graph, given each region's chance so far of being part of an object."""
-        ends = background(
-            survey.junctions.evidence, groups, graph.pairs, np.ascontiguousarray(solid)
-        )
-        return cls(graph, survey.colours.labels, groups, graph_input(graph, ends))
+        solid = np.ascontiguousarray(solid)
+        ends = background(features.junctions.features, groups, graph.pairs, solid)
+        inputs = graph_input(graph).extended(None, *ends.result())
+        return cls(graph, features.colours.labels, groups, inputs)
 
     @classmethod
     def pooled(
-        cls, survey: RegionFeatures, graph: RegionGraph, groups: np.ndarray, solid: np.ndarray
+        cls, features: RegionFeatures, graph: RegionGraph, groups: np.ndarray, solid: np.ndarray
     ) -> Level:
         """As `of`, with the cues that need regions larger than a superpixel."""
-        kin = background(colour_similarity, survey.colours, groups, graph.pairs)
-        level = cls.of(survey, graph, groups, solid)
-        whole, joint = completion(graph, solid, BackgroundSums.of(level.labels, solid[groups]))
-        variety, alike, leaning = kin.result()
-        features = replace(
-            level.features,
-            regions=np.hstack([level.features.regions, whole, variety]),
-            even=np.hstack([level.features.even, joint, alike]),
-            odd=np.hstack([level.features.odd, leaning]),
-        )
-        return replace(level, features=features)
-
-
-@dataclass(frozen=True, eq=False)
-class RegionBoundaries:
-    """The boundary map, on the regions of the last level.
-
-    Attributes:
-        labels: The superpixel at every second pixel.
-        groups: Each superpixel's region.
-        object: (n,) each region's chance of being part of an object.
-        boundary: (m,) each border's chance of being an object's boundary.
-        owner: (m,) the chance that the border's first region owns it.
-    """
-
-    graph: RegionGraph
-    labels: np.ndarray
-    groups: np.ndarray
-    object: np.ndarray
-    boundary: np.ndarray
-    owner: np.ndarray
-
-    @property
-    def bridge(self) -> np.ndarray:
-        """(m,) whether a border only links two regions that something between them keeps apart."""
-        return self.graph.even[:, -1] > 0
+        colours = background(colour_similarity, features.colours, groups, graph.pairs)
+        level = cls.of(features, graph, groups, solid)
+        shapes = completion(graph, solid, BackgroundSums.of(level.labels, solid[groups]))
+        return replace(level, inputs=level.inputs.extended(*shapes).extended(*colours.result()))
 
 
 def load_cascade(weights: Weights) -> list[GraphEnsemble]:
@@ -107,27 +79,25 @@ def load_cascade(weights: Weights) -> list[GraphEnsemble]:
 
 
 def classify(
-    survey: RegionFeatures,
-    networks: Sequence[GraphEnsemble],
-    remembered: Callable[[Level], np.ndarray | float] = lambda level: 0.0,
+    features: RegionFeatures, networks: Sequence[GraphEnsemble], prior: Prior | None = None
 ) -> RegionBoundaries:
-    """Run every level. `remembered` gives a least cost of pooling across each of its borders."""
-    level = first_level(survey)
+    """Run every level."""
+    level = first_level(features)
     for index, network in enumerate(networks[:-1]):
-        least = background(remembered, level)
-        logits = network(level.features)
-        level = next_level(survey, level, logits, index, least=least.result())
-    return verdict(level, networks[-1](level.features))
+        least = background(_remembered_cost, level, prior)
+        logits = network(level.inputs)
+        level = next_level(features, level, logits, index, least=least.result())
+    return to_boundaries(level, networks[-1](level.inputs))
 
 
-def first_level(survey: RegionFeatures) -> Level:
+def first_level(features: RegionFeatures) -> Level:
     """Each superpixel by itself."""
-    groups = np.arange(len(survey.bare), dtype=np.int32)
-    return Level.of(survey, survey.graph, groups, 1 - survey.bare)
+    groups = np.arange(len(features.bare), dtype=np.int32)
+    return Level.of(features, features.graph, groups, 1 - features.bare)
 
 
 def next_level(
-    survey: RegionFeatures,
+    features: RegionFeatures,
     level: Level,
     logits: Logits,
     index: int,
@@ -135,43 +105,54 @@ def next_level(
     least: np.ndarray | float = 0.0,
 ) -> Level:
     """Add the answers of level `index` to the evidence, and pool. Training varies `eagerness`."""
-    graph, answer, surface = level.graph, verdict(level, logits), expit(logits.surface)
+    graph, answer, surface = level.graph, to_boundaries(level, logits), expit(logits.surface)
     # Now that the surface is roughly known, compare with it again.
-    again = background(survey.against_surface, surface) if index == 0 else None
+    arguments = features.colours, graph.regions, graph.moments[:, :2], surface
+    contrast = background(surface_contrast, *arguments) if index == 0 else None
     limit, size = POOLING[index]
-    cost = np.maximum(np.maximum(answer.boundary, least), _unlike(survey, level, surface))
+    cost = np.maximum(np.maximum(answer.boundary, least), _surface_cost(features, level, surface))
     groups = agglomerate(
         graph.pairs, graph.length, cost.astype(np.float32), graph.area, eagerness * limit, size
     )
-    objects = answer.object, logits.object.clip(-SUREST, SUREST), surface
-    borders = answer.boundary, logits.boundary.clip(-SUREST, SUREST), answer.boundary > 0.5
+    objects = answer.object, logits.object.clip(-MAX_LOGIT, MAX_LOGIT), surface
+    borders = answer.boundary, logits.boundary.clip(-MAX_LOGIT, MAX_LOGIT), answer.boundary > 0.5
     even = [graph.even, np.array(borders).T]
     odd = np.column_stack([graph.odd, answer.boundary * (2 * answer.owner - 1)])
     regions = [graph.regions, np.array(objects).T]
-    if again is not None:
-        heights, edges = heights_over_surface(graph, survey.edges, surface, answer.object)
-        regions, even = [*regions, again.result(), heights], [*even, edges]
+    if contrast is not None:
+        heights, edges = heights_over_surface(graph, features.edges, surface, answer.object)
+        regions, even = [*regions, contrast.result(), heights], [*even, edges]
     pooled = replace(graph, regions=np.hstack(regions), even=np.hstack(even), odd=odd).pooled(
         groups
     )
     solid = pooled.regions[:, graph.regions.shape[1]]
     if index == len(POOLING) - 1:
         pooled = _bridged(pooled, solid > 0.5)
-    return Level.pooled(survey, pooled, groups[level.groups], solid)
+    return Level.pooled(features, pooled, groups[level.groups], solid)
 
 
-def _unlike(survey: RegionFeatures, level: Level, surface: np.ndarray) -> np.ndarray:
+def _remembered_cost(level: Level, prior: Prior | None) -> np.ndarray | float:
+    """A cost of pooling across each border, so that one bad keyframe cannot erase a boundary."""
+    if prior is None:
+        return 0.0
+    overlap = prior.overlap(level.labels, level.groups, len(level.graph.area))
+    was, known = overlap.argmax(axis=1), overlap.max(axis=1) > UNCHANGED
+    a, b = level.graph.pairs.T
+    return REMEMBERED_COST * prior.history.apart[was[a], was[b]] * (known[a] & known[b])
+
+
+def _surface_cost(features: RegionFeatures, level: Level, surface: np.ndarray) -> np.ndarray:
     """A cost of pooling across borders that are no object's boundary, but are worth keeping.
 
     One is the table's own edge. Another is around anything of a foreign colour, until it can be
     told from a print as a whole.
     """
-    bare = np.bincount(level.groups, survey.bare * survey.graph.area) / level.graph.area
+    bare = np.bincount(level.groups, features.bare * features.graph.area) / level.graph.area
     a, b = level.graph.pairs.T
-    return np.maximum(np.abs(surface[a] - surface[b]) / 2, FOREIGN * np.abs(bare[a] - bare[b]))
+    return np.maximum(np.abs(surface[a] - surface[b]) / 2, UNLIKE_COST * np.abs(bare[a] - bare[b]))
 
 
-def verdict(level: Level, logits: Logits) -> RegionBoundaries:
+def to_boundaries(level: Level, logits: Logits) -> RegionBoundaries:
     """Turn a level's log odds into probabilities."""
     chances = (expit(each) for each in (logits.object, logits.boundary, logits.owner))
     return RegionBoundaries(level.graph, level.labels, level.groups, *chances)

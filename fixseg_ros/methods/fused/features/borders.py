@@ -17,17 +17,19 @@ SPANS = (1, 3, 6)
 
 
 def border_features(
-    parts: Superpixels, lab: np.ndarray, relief: ShapeMaps, geometry: Geometry
+    superpixels: Superpixels, lab: np.ndarray, maps: ShapeMaps, geometry: Geometry
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The `even` and `odd` evidence of a `RegionGraph`, and each border's trust and nearness."""
-    probes = _probes(parts.crossings, parts.labels, parts.pairs, parts.lengths)
-    count = len(parts.pairs)
+    probes = _probes(
+        superpixels.crossings, superpixels.labels, superpixels.pairs, superpixels.lengths
+    )
+    count = len(superpixels.pairs)
     even, odd = _colour(probes, count, lab)
     if geometry.parallax:
-        mismatch = relief.normal[:0] if geometry.mismatch is None else geometry.mismatch
-        maps = relief.nearness, relief.weight, relief.rays, relief.normal, relief.slope, relief.rise
-        scales = geometry.camera.fx, relief.noise, relief.pixels
-        shape = _shape(probes, count, *maps, mismatch, *scales)
+        mismatch = maps.normal[:0] if geometry.mismatch is None else geometry.mismatch
+        arrays = maps.nearness, maps.weight, maps.rays, maps.normal, maps.slope, maps.rise
+        scales = geometry.camera.fx, maps.noise, maps.pixels
+        shape = _shape(probes, count, *arrays, mismatch, *scales)
     else:
         shape = np.zeros((count, 28), np.float32), np.zeros((count, 10), np.float32)
     samples = np.bincount(probes[:, 0], minlength=count).astype(np.float32)[:, None]

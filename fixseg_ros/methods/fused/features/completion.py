@@ -42,14 +42,14 @@ def simplicity(hulls: np.ndarray) -> np.ndarray:
 
 
 def completion(
-    graph: RegionGraph, solid: np.ndarray, backdrop: BackgroundSums
+    graph: RegionGraph, solid: np.ndarray, background: BackgroundSums
 ) -> tuple[np.ndarray, np.ndarray]:
     """Features of each region, and even ones of each two that share a border, taken as one."""
     (a, b), area = graph.pairs.T, graph.area
     own, both = area * (1 - solid), area[a] + area[b]
     joint = np.maximum(graph.hull[a], graph.hull[b])
-    gap = np.maximum(backdrop.within(graph.hull) - own, 0)
-    joint_gap = np.maximum(backdrop.within(joint) - own[a] - own[b], 0)
+    gap = np.maximum(background.within(graph.hull) - own, 0)
+    joint_gap = np.maximum(background.within(joint) - own[a] - own[b], 0)
     apart, together = simplicity(graph.hull), simplicity(joint)
     even = [
         np.arcsinh(20 * joint_gap / both),

@@ -1,4 +1,4 @@
-"""Gather all the evidence of one frame on its superpixels."""
+"""Gather all the features of one frame on its superpixels."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ from fixseg_ros.runtime.threads import background
 
 @dataclass(frozen=True, eq=False)
 class RegionFeatures:
-    """The superpixels' graph, and what it takes to judge them again once more is known.
+    """The superpixels' graph, and what it takes to classify them again once more is known.
 
     Attributes:
         bare: (n,) a first guess at each one's chance of being bare surface.
@@ -44,29 +44,23 @@ class RegionFeatures:
     bare: np.ndarray
     edges: np.ndarray
 
-    def against_surface(self, chance: np.ndarray) -> np.ndarray:
-        """How each superpixel's colour differs from the surface's, given its chance of being it."""
-        return surface_contrast(self.colours, self.graph.regions, self.graph.moments[:, :2], chance)
 
-
-def survey(
-    picture: ImageFeatures, geometry: Geometry, sample: SurfaceSample | None
+def extract_features(
+    image: ImageFeatures, geometry: Geometry, sample: SurfaceSample | None
 ) -> tuple[Superpixels, RegionFeatures]:
     """Cut a working-size picture into superpixels, and describe them and their borders."""
-    chance = background(_surface_chance, picture.colours, geometry, sample)
-    relief = shape_maps_of(geometry)
-    parts = Superpixels.of(picture.cells, relief.channels() if geometry.parallax else None)
-    labels = parts.labels[::2, ::2].astype(np.int16)
+    chance = background(_surface_chance, image.colours, geometry, sample)
+    maps = shape_maps_of(geometry)
+    superpixels = Superpixels.of(image.cells, maps.channels() if geometry.parallax else None)
+    labels = superpixels.labels[::2, ::2].astype(np.int16)
 
-    borders = background(border_features, parts, picture.lab, relief, geometry)
-    area, moments, hull = measure_shapes(parts.runs, parts.count)
-    solids = background(
-        shape_features, labels, moments[:, :2] + labels.shape[::-1], relief, geometry
-    )
-    junctions = background(Junctions.of, parts)
-    named, look = colour_features(parts, labels, picture, sample)
-    colours = ColourMap(labels, picture.colours.bins, picture.colours.counts)
-    bare = map_means(subsample(2, labels), parts.count, chance.result()[None])
+    borders = background(border_features, superpixels, image.lab, maps, geometry)
+    area, moments, hull = measure_shapes(superpixels.runs, superpixels.count)
+    solids = background(shape_features, labels, moments[:, :2] + labels.shape[::-1], maps, geometry)
+    junctions = background(Junctions.of, superpixels)
+    named, look = colour_features(superpixels, labels, image, sample)
+    colours = ColourMap(labels, image.colours.bins, image.colours.counts)
+    bare = map_means(subsample(2, labels), superpixels.count, chance.result()[None])
     contrast = surface_contrast(colours, named, moments[:, :2], bare[:, 0] ** 2)
 
     ends, (even, odd, edges) = junctions.result(), borders.result()
@@ -75,15 +69,15 @@ def survey(
         area,
         moments,
         hull,
-        _frame(parts),
+        _frame(superpixels),
         regions,
-        parts.pairs,
-        parts.lengths,
+        superpixels.pairs,
+        superpixels.lengths,
         even,
         odd,
-        _scene(geometry, relief, sample is not None),
+        _scene(geometry, maps, sample is not None),
     )
-    return parts, RegionFeatures(graph, ends, colours, bare[:, 0], edges)
+    return superpixels, RegionFeatures(graph, ends, colours, bare[:, 0], edges)
 
 
 def _surface_chance(
@@ -97,14 +91,14 @@ def _surface_chance(
     ) / 1.1
 
 
-def _frame(parts: Superpixels) -> np.ndarray:
-    labels = parts.labels
+def _frame(superpixels: Superpixels) -> np.ndarray:
+    labels = superpixels.labels
     sides = labels[0], np.concatenate([labels[:, 0], labels[:, -1]]), labels[-1]
-    contacts = [np.bincount(side, minlength=parts.count) for side in sides]
+    contacts = [np.bincount(side, minlength=superpixels.count) for side in sides]
     return np.column_stack(contacts).astype(np.float32)
 
 
-def _scene(geometry: Geometry, relief: ShapeMaps, sampled: bool) -> np.ndarray:
+def _scene(geometry: Geometry, maps: ShapeMaps, sampled: bool) -> np.ndarray:
     """The focal length, then which cues there are and how good."""
     moved = geometry.source == 'motion' and geometry.parallax > 0
     facts = [
@@ -114,9 +108,9 @@ def _scene(geometry: Geometry, relief: ShapeMaps, sampled: bool) -> np.ndarray:
         moved,
         geometry.plane is not None,
         sampled,
-        np.log1p(relief.noise * relief.pixels),
+        np.log1p(maps.noise * maps.pixels),
         np.log1p(geometry.parallax) if moved else 0,
         0 if geometry.plane is None else geometry.plane.normal[2],
-        relief.footing if moved else 0,
+        maps.footing if moved else 0,
     ]
     return np.array(facts, np.float32)

@@ -33,11 +33,11 @@ class Junctions:
     rings: np.ndarray
 
     @classmethod
-    def of(cls, parts: Superpixels) -> Junctions:
+    def of(cls, superpixels: Superpixels) -> Junctions:
         """Find them."""
-        return cls(*_find(parts.labels, parts.runs))
+        return cls(*_find(superpixels.labels, superpixels.runs))
 
-    def evidence(
+    def features(
         self, groups: np.ndarray, pairs: np.ndarray, solid: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         """The even and odd evidence on the borders between groups of superpixels.
@@ -46,7 +46,7 @@ class Junctions:
             groups: Each superpixel's int32 group.
             solid: Each group's float32 chance of being part of an object, as far as is known.
         """
-        return _evidence(self.meeting, self.rings, groups, pairs, solid)
+        return _features(self.meeting, self.rings, groups, pairs, solid)
 
 
 @kernel
@@ -80,7 +80,7 @@ def _find(labels: np.ndarray, runs: np.ndarray) -> tuple[np.ndarray, np.ndarray]
 
 
 @kernel
-def _evidence(
+def _features(
     meeting: np.ndarray, rings: np.ndarray, groups: np.ndarray, pairs: np.ndarray, solid: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Means over each border's junctions. Those with the background count most."""

@@ -20,18 +20,16 @@ from fixseg_ros.methods.fused.features.regions import (
     WEIGHT,
 )
 from fixseg_ros.models.graph_network import GraphInput
-from fixseg_ros.runtime.threads import Task
 
 Columns = tuple[list[np.ndarray], list[np.ndarray]]  # even, then odd
 
 
-def graph_input(graph: RegionGraph, junctions: Task[tuple[np.ndarray, np.ndarray]]) -> GraphInput:
-    """Add what cannot be averaged: shapes, junctions, and how each two regions would fit."""
+def graph_input(graph: RegionGraph) -> GraphInput:
+    """Add what cannot be averaged: shapes, and how each two regions would fit together."""
     evens, odds = zip(_colour_fit(graph), _shape_fit(graph), _depth_fit(graph), strict=True)
     even, odd = (np.array([*chain(*each)], np.float32).T for each in (evens, odds))
-    regions, ends = region_features(graph), junctions.result()
-    even, odd = np.hstack([graph.even[:, 5:], even, ends[0]]), np.hstack([graph.odd, odd, ends[1]])
-    return GraphInput(regions, even, odd, graph.pairs, graph.area, graph.length)
+    even, odd = np.hstack([graph.even[:, 5:], even]), np.hstack([graph.odd, odd])
+    return GraphInput(region_features(graph), even, odd, graph.pairs, graph.area, graph.length)
 
 
 def region_features(graph: RegionGraph) -> np.ndarray:

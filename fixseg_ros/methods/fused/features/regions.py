@@ -40,20 +40,22 @@ _PALETTE = _palette()
 
 
 def colour_features(
-    parts: Superpixels, labels: np.ndarray, picture: ImageFeatures, sample: SurfaceSample | None
+    superpixels: Superpixels, labels: np.ndarray, image: ImageFeatures, sample: SurfaceSample | None
 ) -> tuple[np.ndarray, np.ndarray]:
     """The columns up to PALETTE; and those on texture, likeness to the sample, and rarity.
 
     Args:
         labels: The superpixel at every second pixel.
     """
-    colours, scene = _colour_means(parts.runs, parts.count, picture.lab), picture.colours
+    colours, scene = _colour_means(superpixels.runs, superpixels.count, image.lab), image.colours
     tables = np.zeros((len(_PALETTE), 6), np.float32)
     tables[:, 0], tables[:, 1] = SurfaceModel.from_histogram(scene.counts).lit, scene.spread
     if sample is not None:
         for k, table in enumerate((sample.model.lit, sample.model.shaded)):
             tables[:, 2 + k], tables[:, 4 + k] = table, table > ALIKE
-    palette, usual = (table_means(labels, parts.count, scene.bins, t) for t in (_PALETTE, tables))
+    palette, usual = (
+        table_means(labels, superpixels.count, scene.bins, t) for t in (_PALETTE, tables)
+    )
     light, a, b, light2, chroma2, grain, across, down, slanted = colours.T
     fine = across + down + 0.5
     weave = [np.log(fine / (light + DARKEST)), (across - down) / fine, 2 * slanted / fine]
@@ -63,20 +65,18 @@ def colour_features(
 
 
 def shape_features(
-    labels: np.ndarray, centres: np.ndarray, relief: ShapeMaps, geometry: Geometry
+    labels: np.ndarray, centres: np.ndarray, maps: ShapeMaps, geometry: Geometry
 ) -> np.ndarray:
     """The columns from WEIGHT to HEIGHT, then further ones on height, slant and reach."""
     count = len(centres)
-    height = soft(relief.rise, relief.pixels / 4)
-    lift, bump = (soft(each, 1 / relief.noise) for each in (relief.rise, relief.bump))
-    means = _shape_means(
-        labels, count, relief.weight, relief.nearness, relief.normal, height, lift, bump
-    )
+    height = soft(maps.rise, maps.pixels / 4)
+    lift, bump = (soft(each, 1 / maps.noise) for each in (maps.rise, maps.bump))
+    means = _shape_means(labels, count, maps.weight, maps.nearness, maps.normal, height, lift, bump)
     matches = np.zeros((count, 4), np.float32)
     if geometry.mismatch is not None:
         best, flat, _ = geometry.mismatch
-        maps = np.concatenate([np.sqrt(geometry.mismatch), np.tanh(flat - best)[None]])
-        matches = map_means(labels, count, maps)
+        costs = np.concatenate([np.sqrt(geometry.mismatch), np.tanh(flat - best)[None]])
+        matches = map_means(labels, count, costs)
 
     near, x, y, z, tall, tall2, lift, bump = (means[:, 1:9] / (means[:, :1] + 1e-3)).T
     flatness = np.sqrt(x * x + y * y + z * z)

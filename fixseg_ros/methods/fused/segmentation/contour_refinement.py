@@ -34,13 +34,13 @@ class ContourBand:
     Attributes:
         window: The rows and columns of the image around the mask.
         mask: uint8, in that window.
-        band: bool, in that window: the pixels.
+        pixels: bool, in that window.
         features: (pixels, RIM_SIZES[0]) float32, in reading order.
     """
 
     window: tuple[slice, slice]
     mask: np.ndarray
-    band: np.ndarray
+    pixels: np.ndarray
     features: np.ndarray
 
     @classmethod
@@ -82,12 +82,12 @@ def _settled(
     taken: np.ndarray,
     belongs: Callable[[np.ndarray], np.ndarray],
 ) -> Segment:
-    rim = ContourBand.of(segment, image, taken)
-    chance = rim.mask.astype(np.float32)
-    chance[rim.band] = belongs(rim.features)
+    band = ContourBand.of(segment, image, taken)
+    chance = band.mask.astype(np.float32)
+    chance[band.pixels] = belongs(band.features)
     mask = cv2.GaussianBlur(chance, (3, 3), SMOOTHING) > 0.5
     local = Segment.from_mask(without_specks(mask.view(np.uint8)) > 0, segment.fixation)
-    corner = (local.corner[0] + rim.window[1].start, local.corner[1] + rim.window[0].start)
+    corner = (local.corner[0] + band.window[1].start, local.corner[1] + band.window[0].start)
     settled, asked = replace(segment, mask=local.mask, corner=corner), np.array([segment.fixation])
     strays = segment.requested and not settled.holds(asked)[0]
     return segment if strays or local.area < LEAST_KEPT * segment.area else settled

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fixseg_ros.methods.fused.boundary.cascade import RegionBoundaries
+from fixseg_ros.methods.fused.boundary.region_boundaries import RegionBoundaries
 from fixseg_ros.runtime.kernel import kernel
 
 SEED_CHANCE = 0.25  # of being an object, below which a fixation is on the background
@@ -42,19 +42,21 @@ class Hypotheses:
         return _distinct(left, fixated.argmax(axis=1) if len(left) else self.origin[:0], self.seeds)
 
 
-def grow(verdict: RegionBoundaries, seeds: np.ndarray) -> Hypotheses:
+def grow(boundaries: RegionBoundaries, seeds: np.ndarray) -> Hypotheses:
     """Grow from the region under each fixation."""
-    graph, count = verdict.graph, len(verdict.object)
+    graph, count = boundaries.graph, len(boundaries.object)
     # A bridge can only join: two regions that do not touch have no boundary to weigh.
-    spans = BRIDGE_CONTACT * np.sqrt(graph.area[graph.pairs].min(axis=1)) * (verdict.boundary < 0.5)
-    length = np.where(verdict.bridge, spans, graph.length)
+    spans = (
+        BRIDGE_CONTACT * np.sqrt(graph.area[graph.pairs].min(axis=1)) * (boundaries.boundary < 0.5)
+    )
+    length = np.where(boundaries.bridge, spans, graph.length)
     contact, resistance = np.zeros((2, count, count), np.float32)
     a, b = graph.pairs.T
     contact[a, b] = contact[b, a] = length
-    resistance[a, b] = resistance[b, a] = length * verdict.boundary
+    resistance[a, b] = resistance[b, a] = length * boundaries.boundary
     starts = np.sort(np.unique(seeds, return_index=True)[1])
-    starts = starts[verdict.object[seeds[starts]] >= SEED_CHANCE]
-    available = verdict.object >= MEMBER_CHANCE
+    starts = starts[boundaries.object[seeds[starts]] >= SEED_CHANCE]
+    available = boundaries.object >= MEMBER_CHANCE
     grown = [_grow(int(seeds[start]), contact, resistance, available) for start in starts]
     members = np.vstack([np.zeros((0, count), bool), *grown])
     return _distinct(members, starts.repeat([len(each) for each in grown]), seeds)

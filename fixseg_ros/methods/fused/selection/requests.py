@@ -8,46 +8,36 @@ import numpy as np
 from scipy.sparse import coo_matrix
 from scipy.sparse.csgraph import connected_components
 
-from fixseg_ros.imaging.segment import Segment
 from fixseg_ros.methods.fused.features.graph import RegionGraph
 from fixseg_ros.methods.fused.features.regions import LAB
-from fixseg_ros.methods.fused.selection.goodness import Candidate
+from fixseg_ros.methods.fused.selection.goodness import Candidate, Selection
 
 SAME_COLOUR = 16.0  # Lab distance, on OpenCV's scale
 WIDESPREAD = 0.06  # of the image: a colour that covers more is the surface's
-LARGEST_PATCH = 0.25  # of the image: anything larger that selection doubts is the surface itself
-DOUBTED = 0.5  # goodness
 
 
-def add_requested(
-    selected: list[Candidate], rejected: list[Candidate], fixated: np.ndarray, graph: RegionGraph
-) -> list[Candidate]:
-    """Mark or add the figure that holds each fixated superpixel.
+def add_requested(selection: Selection, fixated: np.ndarray, graph: RegionGraph) -> list[Candidate]:
+    """Mark or add the candidate that holds each fixated superpixel.
 
     That is a selected one if there is any, else the best rejected one. Where the networks saw only
     background, it is the patch of one colour under the fixation, such as a sticker, unless
     that colour is widespread.
     """
-    figures = list(selected)
-    taken = np.any([np.zeros(len(graph.area), bool)] + [f.members for f in figures], axis=0)
+    chosen = list(selection.selected)
+    taken = np.any([np.zeros(len(graph.area), bool)] + [one.members for one in chosen], axis=0)
     for origin, part in enumerate(fixated):
         if taken[part]:
-            figures = [replace(f, requested=True) if f.members[part] else f for f in figures]
+            chosen = [replace(one, requested=True) if one.members[part] else one for one in chosen]
             continue
-        figure = next((f for f in rejected if f.members[part]), None)
-        figure = figure or Candidate(_patch(graph, part), origin, 0.0)
-        if not figure.members.any():
+        candidate = next((one for one in selection.rejected if one.members[part]), None)
+        candidate = candidate or Candidate(_patch(graph, part), origin, 0.0)
+        if not candidate.members.any():
             continue
-        figures.append(Candidate(figure.members & ~taken, origin, figure.goodness, requested=True))
-        taken |= figure.members
-    return figures
-
-
-def is_reportable(segment: Segment, least_goodness: float, pixels: int) -> bool:
-    """Whether any method's segment may be reported, in an image of so many pixels."""
-    if segment.requested and segment.goodness < DOUBTED:
-        return 0 < segment.area <= LARGEST_PATCH * pixels
-    return segment.area > 0 and (segment.requested or segment.goodness >= least_goodness)
+        chosen.append(
+            Candidate(candidate.members & ~taken, origin, candidate.goodness, requested=True)
+        )
+        taken |= candidate.members
+    return chosen
 
 
 def _patch(graph: RegionGraph, part: int) -> np.ndarray:

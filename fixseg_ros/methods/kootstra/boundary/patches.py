@@ -64,7 +64,7 @@ def find_patches(image: np.ndarray, geometry: Geometry) -> Patches:
 
 def describe_patches(partition: Superpixels, lab: np.ndarray, geometry: Geometry) -> Patches:
     """Gather the statistics of a partition of a uint8 Lab image."""
-    sums, counts = _survey(partition.labels, partition.count, lab)
+    sums, counts = _statistics(partition.labels, partition.count, lab)
     area = counts.sum(axis=1)
     means = sums / area[:, None]
     return Patches(
@@ -95,7 +95,7 @@ _ALONG_L, _ALONG_AB = _spreading().T, np.kron(_spreading(), _spreading())
 
 
 @kernel
-def _survey(labels: np.ndarray, count: int, lab: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _statistics(labels: np.ndarray, count: int, lab: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each superpixel's sums of x, y, L, a and b, and its histogram."""
     sums, counts = np.zeros((count, 5)), np.zeros((count, BINS**3))
     for y in range(labels.shape[0]):

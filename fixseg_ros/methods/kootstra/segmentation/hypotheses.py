@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -35,3 +35,9 @@ def hypotheses_at(
             if (key := members.tobytes()) not in found:
                 found[key] = Hypothesis(members, field.patches.segment(members, fixation))
     return list(found.values())
+
+
+def requested_at(field: Field, fixations: np.ndarray) -> list[Hypothesis]:
+    """The same for the caller's fixations, each of which gets segments of its own."""
+    found = (one for point in fixations for one in hypotheses_at(field, point[None]))
+    return [replace(one, segment=replace(one.segment, requested=True)) for one in found]
