@@ -8,11 +8,13 @@ import numpy as np
 from numpy.random import Generator
 
 from fixseg_ros.errors import InputError
-from fixseg_ros.evaluation.rendering import containers, hardware, household, mesh
+from fixseg_ros.evaluation.rendering import assemblies, containers, hardware, household, mesh
 from fixseg_ros.evaluation.rendering.prints import Palette
 from fixseg_ros.evaluation.rendering.world import Body, Part
 
-SHAPES: dict[str, Callable[[Generator, Palette], list[Part]]] = {
+Shapes = dict[str, Callable[[Generator, Palette], list[Part]]]
+
+BASIC_SHAPES: Shapes = {
     'carton': containers.carton,
     'book': containers.book,
     'can': containers.can,
@@ -38,6 +40,20 @@ SHAPES: dict[str, Callable[[Generator, Palette], list[Part]]] = {
     'casting': hardware.casting,
     'creature': hardware.creature,
 }
+ASSEMBLIES: Shapes = {
+    'glassware': assemblies.glassware,
+    'clear_bottle': assemblies.clear_bottle,
+    'spray': assemblies.spray,
+    'vehicle': assemblies.vehicle,
+    'doll': assemblies.doll,
+    'bricks': assemblies.bricks,
+    'cookware': assemblies.cookware,
+    'shoe': assemblies.shoe,
+    'headphones': assemblies.headphones,
+    'stapler': assemblies.stapler,
+    'power_tool': assemblies.power_tool,
+}
+SHAPES = BASIC_SHAPES | ASSEMBLIES
 
 
 def make_shape(rng: Generator, name: str, colours: Palette, lying: bool = False) -> Body:

@@ -16,6 +16,7 @@ from fixseg_ros.evaluation.rendering.noise import spread
 from fixseg_ros.evaluation.rendering.optics import develop
 from fixseg_ros.evaluation.rendering.staging import Staging
 from fixseg_ros.evaluation.rendering.view import render_view
+from fixseg_ros.evaluation.rendering.world import World, look_at, plane
 from fixseg_ros.frame import Frame
 from fixseg_ros.io.scene import UNJUDGED, Scene, Shot
 
@@ -51,7 +52,7 @@ def shoot(staging: Staging, index: int, right: bool = False) -> Shot:
     if staging.sensor is not None:
         depth = sense_depth(stream(_DEPTH), view, camera.fx, staging.sensor)
     if right:
-        radiance = render_view(world, pose.shifted(camera.baseline), camera, size).radiance
+        radiance = render_view(world, pose.shifted(camera.baseline), camera, size, pose).radiance
         other = develop(stream(_RIGHT), radiance, camera, staging.optics, index + 0.5, motion)
     labels = np.arange(UNJUDGED + 1, dtype=np.uint8)
     slight = np.bincount(view.label.ravel(), minlength=len(labels)) < MIN_VISIBLE * depth.size
@@ -75,6 +76,10 @@ def surface_sample(staging: Staging) -> np.ndarray:
         )
         if len(fits):
             break
+        if width == height == 1 and bare.furnished:
+            # A tiny or narrow picture may miss what little surface the furniture leaves bare.
+            alone = World(plane(bare.surface.parts[0][1]), (), bare.lights, bare.ambient)
+            return surface_sample(replace(staging, world=alone, path=lambda _: look_at(pitch=90)))
         if width == height == 1:
             raise InputError('the first view shows none of the surface; aim the camera at it')
         width, height = max(width * 3 // 4, 1), max(height * 3 // 4, 1)

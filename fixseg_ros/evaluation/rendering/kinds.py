@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from fixseg_ros.evaluation.rendering.catalogue import SHAPES
+from fixseg_ros.evaluation.rendering.catalogue import ASSEMBLIES, BASIC_SHAPES
 from fixseg_ros.evaluation.rendering.surfaces import SURFACES
 
 Range = tuple[float, float]
 
-_ANY_SHAPE = dict.fromkeys(SHAPES, 1.0) | {
+_ANY_SHAPE = dict.fromkeys(BASIC_SHAPES, 1.0) | {
     'carton': 5,
     'can': 3,
     'bottle': 2,
@@ -21,6 +21,7 @@ _ANY_SHAPE = dict.fromkeys(SHAPES, 1.0) | {
     'tin': 1.5,
     'tool': 1.5,
 }
+_EVERYTHING = _ANY_SHAPE | dict.fromkeys(ASSEMBLIES, 2.0) | {'glassware': 4, 'clear_bottle': 3}
 _BULKY: dict[str, float] = {
     'carton': 6,
     'can': 4,
@@ -109,7 +110,7 @@ RECIPES = {
         count=(2, 8),
         scale=1.35,
         extent=(25, 200),
-        shapes=dict.fromkeys(SHAPES, 0.3) | _BULKY,
+        shapes=dict.fromkeys(BASIC_SHAPES, 0.3) | _BULKY,
         surfaces=_FLOORS,
         crowding=(-0.2, 0.4),
         reach=(0.8, 1),
@@ -151,9 +152,20 @@ RECIPES = {
         span=(1.0, 1.45),
         count=(5, 18),
         extent=(15, 210),
-        shapes=dict.fromkeys(SHAPES, 1.0) | _THIN | {'gadget': 2, 'can': 2},
+        shapes=dict.fromkeys(BASIC_SHAPES, 1.0) | _THIN | {'gadget': 2, 'can': 2},
         crowding=(-0.2, 0.2),
         reach=(0.8, 1),
         glare=0.7,
     ),
+    # `settings` lays these out. A tote's span is in lengths of the tote, a shelf's count a board.
+    'workcell': Kind(
+        focal=(420, 800), pitch=(20, 80), span=(0.6, 1.3), count=(2, 13), shapes=_EVERYTHING
+    ),
+    'tote': Kind(
+        focal=(480, 900), pitch=(40, 90), span=(1.0, 2.1), count=(2, 28), shapes=_EVERYTHING
+    ),
+    'shelf': Kind(
+        focal=(450, 800), pitch=(0, 35), span=(0.7, 1.5), count=(2, 8), shapes=_EVERYTHING
+    ),
+    'room': Kind(focal=(400, 700), count=(4, 12), scale=1.3, shapes=_EVERYTHING, surfaces=_FLOORS),
 }

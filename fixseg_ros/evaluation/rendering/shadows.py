@@ -15,6 +15,7 @@ from fixseg_ros.evaluation.rendering.world import World
 SIDE = 448  # cells along each side of a map
 _HEIGHTS = (0.006, 0.04, 0.16)  # metres: the casters whose penumbras are mixed
 _CONTACT = ((0.004, 0.6), (0.014, 0.5), (0.045, 0.5))  # (reach in metres, share of the sky)
+_GROUNDED = 0.04  # metres: what is higher leaves no contact shadow on the surface
 _MARGIN = 0.2  # metres around the shadows, for their penumbras
 _SIGMA_PER_RADIUS = 0.5  # a disc of light blurs like a Gaussian of half its radius
 
@@ -35,18 +36,20 @@ class Shadows:
 
 
 def cast_shadows(world: World) -> Shadows:
-    """The shadows of the objects. Scenery casts none, and clear things only faint ones."""
+    """The shadows of the objects and fixtures. Scenery casts none, and clear things faint ones."""
     layers = len(world.lights) + 1
     grid = np.ones((layers, 3))
     lit = np.ones((layers, SIDE, SIDE), np.float32)
     height = np.zeros_like(lit)
-    if not world.objects:
+    casters = [*world.objects, *world.fixtures]
+    if not casters:
         return Shadows(grid, lit, height)
-    everything = np.concatenate([body.triangles for body in world.objects])
+    everything = np.concatenate([body.triangles for body in casters])
     opaque = np.concatenate(
-        [np.full(len(m), not look.clear) for body in world.objects for m, look in body.parts]
+        [np.full(len(m), not look.clear) for body in casters for m, look in body.parts]
     )
     solid, (low, high) = everything[opaque], mesh.bounds(everything)
+    loose = int(opaque[: sum(len(body.triangles) for body in world.objects)].sum())
     for layer, light in enumerate([None, *world.lights]):
         reach, eye = np.array([low[:2], high[:2]]), None
         if light is not None:
@@ -56,11 +59,16 @@ def cast_shadows(world: World) -> Shadows:
         origin = reach.min(axis=0) - _MARGIN
         cell = float((reach.max(axis=0) + _MARGIN - origin).max()) / SIDE
         grid[layer] = *origin, 1 / cell
-        top = np.maximum(height_map(solid, origin, cell, (SIDE, SIDE), eye), 0)
+        # A fixture overhead hides a lamp, but little of the sky.
+        blocking = solid if light else solid[:loose]
+        top = np.maximum(height_map(blocking, origin, cell, (SIDE, SIDE), eye), 0)
         if light is None:
+            height[0] = _blur(top, 0.015 / cell)
+            if world.furnished:
+                grounded = solid[solid[..., 2].min(axis=1) < _GROUNDED]
+                top = np.maximum(height_map(grounded, origin, cell, (SIDE, SIDE)), 0)
             for size, share in _CONTACT:
                 lit[0] *= 1 - share * _blur(np.minimum(top / size, 1), size / cell)
-            height[0] = _blur(top, 0.015 / cell)
             continue
         height[layer] = top
         lit[layer] -= _penumbra(top, _SIGMA_PER_RADIUS * light.softness / cell)

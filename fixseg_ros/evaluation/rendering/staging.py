@@ -11,10 +11,12 @@ from numpy.random import Generator
 from fixseg_ros.errors import InputError
 from fixseg_ros.evaluation.rendering import rooms
 from fixseg_ros.evaluation.rendering.depth_sensor import DepthSensor, random_sensor
+from fixseg_ros.evaluation.rendering.furnishing import furnish, sometimes_grey
 from fixseg_ros.evaluation.rendering.kinds import RECIPES, Kind
 from fixseg_ros.evaluation.rendering.layout import Field, arrange
 from fixseg_ros.evaluation.rendering.optics import Optics, random_optics
 from fixseg_ros.evaluation.rendering.paths import DRIVE_REACH, PATHS, Path
+from fixseg_ros.evaluation.rendering.settings import SETTINGS
 from fixseg_ros.evaluation.rendering.view import render_view
 from fixseg_ros.evaluation.rendering.world import Body, Pose, World, look_at, plane
 from fixseg_ros.frame import check_size
@@ -54,12 +56,18 @@ def stage(seed: int, kind: str = 'table', size: tuple[int, int] = (640, 480)) ->
     zoom = max(size) / _VGA_WIDTH
     cx, cy = (np.array(size) - 1) / 2 + rng.normal(0, 4, 2) * zoom
     camera = Camera(focal * zoom, focal * zoom, cx, cy, baseline=rng.uniform(0.05, 0.12))
-    start = _first_pose(rng, recipe, focal)
-    world = _world(rng, recipe, Field(start, np.array(size) / (2 * camera.fx), _OPEN))
-    path = PATHS[recipe.motion](rng, start, focal)
+    half_view = np.array(size) / (2 * camera.fx)
+    if kind in SETTINGS:
+        world, start, path = furnish(rng, kind, recipe, focal, half_view)
+    else:
+        start = _first_pose(rng, recipe, focal)
+        world = _world(rng, recipe, Field(start, half_view, _OPEN))
+        path = PATHS[recipe.motion](rng, start, focal)
     small = size[0] // _METERING, size[1] // _METERING
     meter = render_view(world, start, camera.scaled(1 / _METERING, 1 / _METERING), small)
     optics = random_optics(rng, recipe.harshness, float(meter.radiance.mean()))
+    if world.furnished:
+        optics = sometimes_grey(rng, optics)
     return Staging(world, path, camera, size, optics, random_sensor(rng), int(rng.integers(2**62)))
 
 

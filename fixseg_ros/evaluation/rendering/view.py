@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import cv2
 import numpy as np
 
+from fixseg_ros.evaluation.rendering import mesh
 from fixseg_ros.evaluation.rendering.raster import rasterise
 from fixseg_ros.evaluation.rendering.shading import shade
 from fixseg_ros.evaluation.rendering.shadows import Shadows, cast_shadows
 from fixseg_ros.evaluation.rendering.texturing import TriangleSoup, flatten, sample
-from fixseg_ros.evaluation.rendering.world import Pose, World
+from fixseg_ros.evaluation.rendering.world import Body, Pose, World
 from fixseg_ros.geometry.camera import Camera
 from fixseg_ros.runtime.kernel import kernel
 
@@ -46,14 +47,23 @@ class View:
 
 
 def render_view(
-    world: World, pose: Pose, camera: Camera, size: tuple[int, int] = (640, 480)
+    world: World,
+    pose: Pose,
+    camera: Camera,
+    size: tuple[int, int] = (640, 480),
+    mount: Pose | None = None,
 ) -> View:
     """Render (width, height) pixels, through the camera's lens distortion if it has any.
 
     Visibility is found on a grid of half pixels. Through a distorting lens, pixel centres fall
     between its points, and outlines are exact only to a quarter of a pixel.
+    What the world's camera carries is fixed to `mount`, by default `pose`.
     """
     soup, shadows, bounce = _prepare(world)
+    if world.carried:
+        mount, first = mount or pose, len(soup.triangles) - sum(len(m) for m, _ in world.carried)
+        carried = mesh.moved(soup.triangles[first:], mount.position, mount.rotation)
+        soup = replace(soup, triangles=np.concatenate([soup.triangles[:first], carried]))
     shape = size[1], size[0]
     step = np.array([0.5 / camera.fx, 0.5 / camera.fy])
     rays = camera.rays(shape)
@@ -76,7 +86,10 @@ def render_view(
     if soup.finish[:, 3].any():
         glass = np.flatnonzero(soup.finish[:, 3].take(part) * (hit >= 0))
         through = (soup.finish[part[glass], 3] * points[glass, 9] ** 0.3)[:, None]
-        behind = light(np.zeros(len(glass), np.int32), aim[glass])[0]
+        beyond = np.zeros(len(glass), np.int32)
+        if world.furnished and len(glass):
+            beyond = _opaque_hits(soup, corners, aim[glass], 2 * step)
+        behind = light(beyond, aim[glass])[0]
         radiance[glass] += through * (0.9 * behind - radiance[glass])
     np.add.at(radiance, pixel, share[:, None] * (radiance[count:] - radiance[pixel]))
 
@@ -96,10 +109,22 @@ def render_view(
 
 @lru_cache(maxsize=2)
 def _prepare(world: World) -> tuple[TriangleSoup, Shadows, np.ndarray]:
-    soup = flatten([world.surface, *world.objects, *world.scenery])
+    carried = [Body(world.carried)] if world.carried else []
+    soup = flatten([world.surface, *world.objects, *world.scenery, *world.fixtures, *carried])
     albedo = (world.surface.parts[0][1].texture[::16, ::16].mean(axis=(0, 1)) / 255) ** 2
     light = np.array([world.ambient, *(lamp.colour for lamp in world.lights)]).sum(axis=0)
     return soup, cast_shadows(world), light * (0.12 + 0.5 * albedo)
+
+
+def _opaque_hits(
+    soup: TriangleSoup, corners: np.ndarray, aim: np.ndarray, step: np.ndarray
+) -> np.ndarray:
+    """The first triangle that is not clear along each ray, to the nearest `step`."""
+    opaque = np.flatnonzero(soup.finish[soup.part, 3] == 0).astype(np.int32)
+    origin = aim.min(axis=0)
+    x, y = np.rint((aim - origin) / step).astype(int).T
+    found = rasterise(corners[opaque], origin, step, (y.max() + 1, x.max() + 1))[0][y, x]
+    return np.where(found < 0, found, opaque[found])
 
 
 def _samples(

@@ -88,17 +88,27 @@ class Light:
 
 @dataclass(frozen=True, eq=False)
 class World:
-    """A still scene. `objects[i]` has the label i + 1; the surface and the scenery have 0."""
+    """A still scene. `objects[i]` has the label i + 1; everything else has 0.
+
+    Attributes:
+        fixtures: Scenery that casts shadows, such as furniture and arms.
+        carried: Parts that move with the camera, in its optical frame.
+        furnished: Whether objects may be off the surface. Clear things then show whatever is
+            behind them, which costs more than showing the surface.
+    """
 
     surface: Body
     objects: Sequence[Body] = ()
     lights: Sequence[Light] = (Light(),)
     ambient: Vector = (0.55, 0.55, 0.55)
     scenery: Sequence[Body] = ()
+    fixtures: Sequence[Body] = ()
+    carried: Sequence[Part] = ()
+    furnished: bool = False
 
     def __post_init__(self) -> None:
         # Shadows are cached for each world, so it must not change with the caller's list.
-        for name in ('objects', 'lights', 'scenery'):
+        for name in ('objects', 'lights', 'scenery', 'fixtures', 'carried'):
             object.__setattr__(self, name, tuple(getattr(self, name)))
         if len(self.objects) >= UNJUDGED:
             raise InputError(f'{len(self.objects)} objects: a world holds at most {UNJUDGED - 1}')

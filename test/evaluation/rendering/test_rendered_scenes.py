@@ -24,7 +24,8 @@ def test_every_kind_gives_whole_shots(kind):
     assert first.label.shape == first.frame.depth.shape == (120, 160)
     assert (first.label.dtype, first.frame.depth.dtype) == (np.uint8, np.float32)
     assert first.label.any()
-    assert (first.frame.depth > 0).mean() > 0.5
+    # A room's floor is seen at a grazing angle, where a depth sensor leaves holes.
+    assert (first.frame.depth > 0).mean() > (0.3 if kind == 'room' else 0.5)
     assert (first.frame.right, first.frame.camera.baseline) == (None, 0)
     assert second.frame.stamp > first.frame.stamp
     assert scene.surface.shape[2] == 3
