@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -93,7 +93,7 @@ class Logits:
     owner: np.ndarray
 
 
-def parameter_shapes(sizes: tuple[int, int, int]) -> dict[str, tuple[int, ...]]:
+def parameter_shapes(sizes: Sequence[int]) -> dict[str, tuple[int, ...]]:
     """The arrays of a network with these numbers of region, even and odd features."""
     region, border = REGION_WIDTH, BORDER_WIDTH
     shapes: dict[str, tuple[int, ...]] = {}
@@ -117,40 +117,46 @@ class GraphNetwork:
     parameters: Mapping[str, np.ndarray]
 
     @classmethod
-    def load(cls, weights: Weights, name: str, sizes: tuple[int, int, int]) -> GraphNetwork:
-        """Take the network `name`, which must read these numbers of features."""
-        shapes = parameter_shapes(sizes)
-        return cls({part: weights.take(f'{name}/{part}', shape) for part, shape in shapes.items()})
+    def load(cls, weights: Weights, name: str, inputs: Sequence[Sequence[str]]) -> GraphNetwork:
+        """Take the network `name`, for these columns of each of FEATURES."""
+        columns, parameters = dict(zip(FEATURES, inputs, strict=True)), {}
+        for part, shape in parameter_shapes([len(each) for each in inputs]).items():
+            kind, _, role = part.partition('_')
+            if kind in columns and role != 'bias':
+                listing = f'{name}/{kind}_names'
+                array = weights.take_inputs(f'{name}/{part}', listing, columns[kind], shape[1:])
+            else:
+                array = weights.take(f'{name}/{part}', shape)
+            parameters[part] = array
+        return cls(parameters)
 
-    def __call__(self, graph: GraphInput, trace: dict[str, np.ndarray] | None = None) -> Logits:
-        """Classify a graph. `trace` collects the values that back-propagation needs."""
-        p, keep = self.parameters, {} if trace is None else trace
+    def arrays(self, name: str, inputs: Sequence[Sequence[str]]) -> dict[str, np.ndarray]:
+        """What `load` reads."""
+        names = {
+            f'{kind}_names': np.array(each) for kind, each in zip(FEATURES, inputs, strict=True)
+        }
+        return {f'{name}/{part}': array for part, array in {**self.parameters, **names}.items()}
+
+    def __call__(self, graph: GraphInput) -> Logits:
+        """Classify a graph."""
+        p, given = self.parameters, {}
         for name in FEATURES:
             values = np.ascontiguousarray(getattr(graph, name), np.float32)
-            keep[name] = _standardised(values, p[f'{name}_mean'], p[f'{name}_scale'])
-        regions = _rectified(matmul(keep['regions'], p['regions_in']), p['regions_bias'])
-        even, odd = matmul(keep['even'], p['even_in']), matmul(keep['odd'], p['odd_in'])
-        borders = _both_ways(even, odd, p['even_bias'])
+            standard = _standardised(values, p[f'{name}_mean'], p[f'{name}_scale'])
+            given[name] = matmul(standard, p[f'{name}_in'])
+        regions = _rectified(given['regions'], p['regions_bias'])
+        borders = _both_ways(given['even'], given['odd'], p['even_bias'])
         for index in range(ROUNDS + 1):
-            keep[f'regions{index}'], keep[f'borders{index}'] = regions, borders
             near = matmul(regions, p[f'near{index}']) + p[f'border_bias{index}']
-            far = matmul(regions, p[f'far{index}'])
-            keep[f'messages{index}'] = messages = matmul(borders, p[f'border{index}'])
-            borders = borders if trace is None else borders.copy()
-            received = _pass_messages(
-                borders, messages, near, far, graph.near, graph.far, graph.shares
-            )
+            far, messages = matmul(regions, p[f'far{index}']), matmul(borders, p[f'border{index}'])
+            ends = graph.near, graph.far, graph.shares
+            received = _pass_messages(borders, messages, near, far, *ends)
             if index < ROUNDS:
                 hidden = matmul(regions, p[f'own{index}']) + matmul(received, p[f'inbox{index}'])
                 context = (
                     graph.area_shares @ regions @ p[f'frame{index}'] + p[f'region_bias{index}']
                 )
-                keep[f'received{index}'], keep[f'hidden{index}'] = (
-                    received,
-                    _rectified(hidden, context),
-                )
-                regions = regions + matmul(hidden, p[f'mix{index}'])
-        keep['borders'] = borders
+                regions = regions + matmul(_rectified(hidden, context), p[f'mix{index}'])
         first, second = matmul(borders, p['border_out']).reshape(2, -1, 2)
         objects, surface = matmul(regions, p['region_out']).T.copy()
         return Logits(objects, surface, first[:, 0] + second[:, 0], first[:, 1] - second[:, 1])

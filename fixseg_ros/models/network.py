@@ -20,34 +20,33 @@ class Network:
     layers: tuple[tuple[np.ndarray, np.ndarray], ...]
 
     @classmethod
-    def load(cls, weights: Weights, name: str, sizes: Sequence[int]) -> Network:
-        """Take the network `name`, whose layers must have these sizes, such as (7, 5, 1)."""
-        return cls(
-            tuple(
-                (
-                    weights.take(f'{name}/matrix{index}', (inputs, outputs)),
-                    weights.take(f'{name}/bias{index}', (outputs,)),
-                )
-                for index, (inputs, outputs) in enumerate(pairwise(sizes))
-            )
-        )
+    def load(
+        cls, weights: Weights, name: str, sizes: Sequence[int], inputs: Sequence[str] = ()
+    ) -> Network:
+        """Take the network `name`, whose layers must have these sizes, such as (7, 5, 1).
 
-    def arrays(self, name: str) -> dict[str, np.ndarray]:
+        With `inputs`, the file lists which of those columns it reads.
+        """
+        layers = []
+        for index, (rows, columns) in enumerate(pairwise(sizes)):
+            key = f'{name}/matrix{index}'
+            if inputs and not index:
+                matrix = weights.take_inputs(key, f'{name}/names', inputs, (columns,))
+            else:
+                matrix = weights.take(key, (rows, columns))
+            layers.append((matrix, weights.take(f'{name}/bias{index}', (columns,))))
+        return cls(tuple(layers))
+
+    def arrays(self, name: str, inputs: Sequence[str] = ()) -> dict[str, np.ndarray]:
         """What `load` reads."""
-        return {
-            f'{name}/{part}{index}': array
-            for index, layer in enumerate(self.layers)
-            for part, array in zip(('matrix', 'bias'), layer, strict=True)
-        }
-
-    def activations(self, features: np.ndarray) -> list[np.ndarray]:
-        """The input, each hidden layer and the output, for (n, inputs) features."""
-        values = [np.asarray(features, np.float32)]
-        for index, (matrix, bias) in enumerate(self.layers, start=1):
-            squash = np.tanh if index < len(self.layers) else expit
-            values.append(squash(matmul(values[-1], matrix) + bias))
-        return values
+        arrays = {f'{name}/names': np.array(inputs)} if inputs else {}
+        for index, (matrix, bias) in enumerate(self.layers):
+            arrays |= {f'{name}/matrix{index}': matrix, f'{name}/bias{index}': bias}
+        return arrays
 
     def __call__(self, features: np.ndarray) -> np.ndarray:
         """Predict (n,) values from (n, inputs) features."""
-        return self.activations(features)[-1][:, 0]
+        values = np.asarray(features, np.float32)
+        for index, (matrix, bias) in enumerate(self.layers, start=1):
+            values = (np.tanh if index < len(self.layers) else expit)(matmul(values, matrix) + bias)
+        return values[:, 0]

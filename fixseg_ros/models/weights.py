@@ -1,4 +1,4 @@
-"""The weights file: named float arrays and a format version, in one `.npz`."""
+"""The weights file: named arrays and a format version, in one `.npz`."""
 
 from __future__ import annotations
 
@@ -14,10 +14,10 @@ import numpy as np
 
 from fixseg_ros.errors import InputError
 
-VERSION = 1
+VERSION = 2  # `methods/fused/migration.py` reads the earlier one
 SHIPPED = Path(__file__).with_name('weights.npz')
 MAX_FITS = 8
-MAX_BYTES = 64 << 20  # unpacked; the shipped models need under 2 MB
+MAX_BYTES = 64 << 20  # unpacked; the shipped models need under 10 MB
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +26,7 @@ class Weights:
 
     arrays: Mapping[str, np.ndarray]
     origin: str = 'the new weights'
+    version: int = VERSION
 
     def take(self, name: str, shape: tuple[int, ...]) -> np.ndarray:
         """One array as float32, refused unless it has this shape and is finite."""
@@ -38,7 +39,29 @@ class Weights:
             problem = 'holds something other than finite numbers'
         else:
             return array.astype(np.float32, copy=False)
-        raise InputError(f'{self.origin}: {name} {problem}; make a new file with `fixseg train`')
+        raise self.refusal(name, problem)
+
+    def take_inputs(
+        self, name: str, listing: str, columns: Sequence[str], width: tuple[int, ...] = ()
+    ) -> np.ndarray:
+        """An array with a row for each input that `listing` names, spread over these `columns`.
+
+        A column that the file does not name gets zeros.
+        """
+        listed = self.arrays.get(listing, np.array(0))
+        if listed.ndim != 1 or listed.dtype.kind != 'U':
+            raise self.refusal(listing, 'is missing, or is no list of names')
+        if unknown := sorted(set(listed.tolist()) - set(columns)):
+            raise self.refusal(
+                listing, f'needs {unknown[0]!r}, which this release does not compute'
+            )
+        rows = np.zeros((len(columns), *width), np.float32)
+        rows[[columns.index(each) for each in listed]] = self.take(name, (len(listed), *width))
+        return rows
+
+    def refusal(self, name: str, problem: str) -> InputError:
+        """The error for an array that cannot be used."""
+        return InputError(f'{self.origin}: {name} {problem}; make a new file with `fixseg train`')
 
     def fits(self) -> list[Weights]:
         """Each fit of `fused`. The first has the plain names, and others `joined1/` and so on."""
@@ -61,7 +84,7 @@ class Weights:
 
     def save(self, path: Path) -> None:
         """Write the file under exactly this name."""
-        contents: dict[str, Any] = {'version': np.array(VERSION), **self.arrays}
+        contents: dict[str, Any] = {'version': np.array(self.version), **self.arrays}
         with path.open('wb') as file:
             np.savez_compressed(file, **contents)
 
@@ -92,9 +115,9 @@ def _read(path: Path) -> Weights:
         reason = getattr(error, 'strerror', None) or error
         raise InputError(f'cannot read weights {path}: {reason}') from None
     version = arrays.pop('version', np.array(None)).tolist()
-    if version != VERSION:
+    if version not in range(1, VERSION + 1):
         raise InputError(
-            f'{path} has weights version {version}, and this release reads version {VERSION}; '
+            f'{path} has weights version {version}, and this release reads 1 to {VERSION}; '
             'make a new file with `fixseg train`'
         )
-    return Weights(arrays, str(path))
+    return Weights(arrays, str(path), int(version))

@@ -21,14 +21,6 @@ def matmul(rows: np.ndarray, matrix: np.ndarray) -> np.ndarray:
     return result
 
 
-def matmul_transposed(left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    """`left.T @ right`."""
-    block = _block(left.shape[1] * right.shape[1])
-    whole = len(left) - len(left) % block
-    blocks = _stacked(left[:whole], block).transpose(0, 2, 1) @ _stacked(right[:whole], block)
-    return blocks.sum(axis=0) + left[whole:].T @ right[whole:]
-
-
 def _block(multiplications_a_row: int) -> int:
     return max(LARGEST // max(multiplications_a_row, 1), 1)
 

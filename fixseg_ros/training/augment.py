@@ -15,6 +15,10 @@ from fixseg_ros.imaging.working_image import resize_colour, resize_nearest, work
 from fixseg_ros.io.scene import Scene, Shot
 
 LARGEST_ZOOM = 1.7
+ANY_HUE = (
+    0.2  # the share of looks with any hue. With more, the colours of skin and wood say nothing
+)
+GREY, COARSE = 0.12, 0.12  # ... of grey cameras, and of those with few pixels
 SHAKE = (0.3, 2.5)  # px by which a rolling shutter bends the picture
 
 
@@ -27,17 +31,21 @@ class Look:
         curve: (256,) uint8: contrast.
         blur: px; negative sharpens.
         noise: Grey levels.
+        resolution: The share of each side that the sensor really has.
+        grey: Whether it has no colour.
     """
 
     mixing: np.ndarray
     curve: np.ndarray
     blur: float
     noise: float
+    resolution: float
+    grey: bool
 
     @classmethod
     def random(cls, rng: Generator) -> Look:
         """Mostly mild, sometimes a different world."""
-        turn = rng.uniform(-np.pi, np.pi) if rng.random() < 0.6 else rng.normal(0, 0.15)
+        turn = rng.uniform(-np.pi, np.pi) if rng.random() < ANY_HUE else rng.normal(0, 0.15)
         hue = cv2.Rodrigues(np.full(3, turn / np.sqrt(3)))[0]
         saturation = rng.uniform(0.45, 1.45)
         gain = np.exp(rng.normal(-0.08, 0.16) + rng.normal(0, 0.05, (3, 1)))
@@ -45,7 +53,9 @@ class Look:
         light = np.linspace(0, 1, 256) ** np.exp(rng.normal(0, 0.25))
         punch = rng.uniform(-0.2, 1) ** 3  # towards an S-curve, as consumer cameras have
         curve = 255 * (light + punch * light * (1 - light) * (2 * light - 1))
-        return cls(mixing, curve.round().astype(np.uint8), rng.normal(0, 0.6), rng.exponential(3))
+        resolution = rng.uniform(0.25, 0.6) if rng.random() < COARSE else 1.0
+        flaws = rng.normal(0, 0.6), rng.exponential(3), resolution, rng.random() < GREY
+        return cls(mixing, curve.round().astype(np.uint8), *flaws)
 
     def apply(self, image: np.ndarray, rng: Generator) -> np.ndarray:
         """A BGR image with this look, and fresh noise."""
@@ -57,7 +67,16 @@ class Look:
             (image.shape[0] * 2 // 3 + 1, image.shape[1] * 2 // 3 + 1, 3), np.float32
         )
         noise = cv2.resize(grain * np.float32(self.noise), image.shape[1::-1])
-        return cv2.add(image, noise, dtype=cv2.CV_8U)
+        image, size = cv2.add(image, noise, dtype=cv2.CV_8U), image.shape[1::-1]
+        if self.resolution < 1:
+            few = (
+                max(round(self.resolution * size[0]), 1),
+                max(round(self.resolution * size[1]), 1),
+            )
+            image = resize_colour(resize_colour(image, few), size)
+        if self.grey:
+            image = cv2.cvtColor(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), cv2.COLOR_GRAY2BGR)
+        return image
 
 
 def reframe(shots: Sequence[Shot], rng: Generator) -> list[Shot]:

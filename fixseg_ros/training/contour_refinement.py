@@ -1,4 +1,4 @@
-"""Fit the perceptron that settles outlines, to the masks that `fused` gives without it.
+"""Fit the perceptron that refines contours, to the masks that `fused` gives without it.
 
 Only rendered scenes teach it: real labels are often further off than it may move an outline.
 """
@@ -6,8 +6,6 @@ Only rendered scenes teach it: real labels are often further off than it may mov
 from __future__ import annotations
 
 from collections.abc import Sequence
-from concurrent.futures import Executor
-from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -15,6 +13,7 @@ import numpy as np
 from fixseg_ros.errors import InputError
 from fixseg_ros.io.scene import UNJUDGED
 from fixseg_ros.methods.fused.chain import Fused
+from fixseg_ros.methods.fused.features.names import CONTOUR
 from fixseg_ros.methods.fused.segmentation.contour_refinement import (
     REFINER_LAYERS,
     ContourBand,
@@ -22,8 +21,10 @@ from fixseg_ros.methods.fused.segmentation.contour_refinement import (
 )
 from fixseg_ros.models.weights import Weights
 from fixseg_ros.runtime.stopwatch import Stopwatch
+from fixseg_ros.training.checkpoints import OnDisk
 from fixseg_ros.training.examples import rendered_examples
 from fixseg_ros.training.regression import fit_network
+from fixseg_ros.training.workers import Workers
 
 LEAST_F = 0.55  # a mask that fits no object this well has no right outline
 PIXELS = 800  # the most from one mask, so that small objects count
@@ -31,22 +32,29 @@ STEPS = 12_000
 
 
 def fit_contour_refiner(
-    weights: Weights, scenes: Sequence[int], seed: int, workers: Executor
+    weights: Weights, scenes: Sequence[int], seed: int, workers: Workers
 ) -> dict[str, np.ndarray]:
     """The arrays `rim/...`, from the rendered scenes with these numbers."""
-    rows = np.vstack(list(workers.map(partial(_rows, weights), scenes, chunksize=8)))
+    stored = OnDisk.of(weights, workers.folder / 'unrefined')
+    tables = workers.run('contours', _rows, {f'contours{n}': (stored, n) for n in scenes})
+    return workers.run('contour refiner', _fit, {'refiner': (tables, seed)})[0]()
+
+
+def _fit(tables: Sequence[OnDisk[np.ndarray]], seed: int) -> dict[str, np.ndarray]:
+    rows = np.vstack([each() for each in tables])
     if not len(rows):
         raise InputError('the fit finds no object in its own scenes; raise --rendered')
     steps = min(STEPS, len(rows) // 32 + 100)
-    return fit_network(rows[:, :-1], rows[:, -1], REFINER_LAYERS[1:-1], seed, steps).arrays('rim')
+    refiner = fit_network(rows[:, :-1], rows[:, -1], REFINER_LAYERS[1:-1], seed, steps)
+    return refiner.arrays('rim', CONTOUR)
 
 
-def _rows(weights: Weights, scene: int) -> np.ndarray:
+def _rows(weights: OnDisk[Weights], scene: int) -> np.ndarray:
     """For pixels near outlines: their features, then whether they belong."""
     rows = [np.zeros((0, REFINER_LAYERS[0] + 1), np.float32)]
     for example in islice(rendered_examples(scene), 1):
         image, label = example.observation.image, example.truth.label
-        method = Fused(weights, refine=False)
+        method = Fused(weights(), refine=False)
         found = method.find(example.observation, method.describe(image), Stopwatch()).selected
         taken = occupied(found, label.shape)
         for segment in found:

@@ -11,7 +11,7 @@ from numpy.random import Generator
 from fixseg_ros.evaluation.glide import glide
 from fixseg_ros.evaluation.observations import observe
 from fixseg_ros.evaluation.rendering.filming import shoot, surface_sample
-from fixseg_ros.evaluation.rendering.noise import spread
+from fixseg_ros.evaluation.rendering.noise import pick, spread
 from fixseg_ros.evaluation.rendering.staging import Staging, stage
 from fixseg_ros.io.scene import Scene, Shot, as_source
 from fixseg_ros.methods.method import Observation
@@ -22,14 +22,13 @@ from fixseg_ros.training.resurface import resurfaced
 
 # Rendered scenes below this seed are never trained on, so tests and reports can use them.
 FIRST_SEED = 1_000_000
-KIND_ODDS = {'table': 0.36, 'pile': 0.2, 'blocks': 0.22, 'flat': 0.07, 'paper': 0.07, 'drive': 0.08}
+KIND_ODDS = {'table': 17, 'pile': 13, 'blocks': 12, 'flat': 5, 'paper': 4, 'drive': 5}
+KIND_ODDS |= {'workcell': 20, 'room': 12, 'tote': 7, 'shelf': 5}
 UNSAMPLED = 0.3  # the share of examples with no surface sample
 STEREO = 0.15  # the share of rendered scenes that also give a stereo example
 DEPTH = 0.6  # ... and a depth example
-PARKED = (
-    0.35  # the share of scenes without prints that also give an example with no geometry at all
-)
-RECOLOURED = 0.4  # the share of rendered scenes that are altered as real ones are
+PARKED = 0.35  # ... and, if they have no prints, an example with no geometry at all
+RECOLOURED = 0.3  # the share of rendered scenes that are altered as real ones are
 PRINTED = 0.25  # ... of scenes that get prints which the sample does not show
 GLARING = 0.15  # ... and of rendered ones that get more glare
 TRAVELLED = 0.75  # the share of rendered scenes in which the camera has built up a baseline
@@ -54,7 +53,7 @@ class Example:
 def rendered_examples(seed: int) -> Iterator[Example]:
     """Examples of each source from one rendered scene."""
     rng = np.random.default_rng(seed)
-    kind = str(rng.choice(list(KIND_ODDS), p=list(KIND_ODDS.values())))
+    kind = pick(rng, KIND_ODDS)
     stereo, printed = rng.random() < STEREO, rng.random() < PRINTED
     staging = stage(FIRST_SEED + seed, kind)
     sample, last = surface_sample(staging), int(rng.integers(1, 4))

@@ -1,40 +1,36 @@
-"""Fit a `GraphNetwork` by back-propagation."""
+"""Fit a `GraphNetwork`."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from copy import deepcopy
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit
-from tqdm import tqdm
+import torch
+from torch import Tensor
+from torch.nn import functional
 
 from fixseg_ros.models.graph_network import (
     FEATURES,
+    OUTLYING,
     ROUNDS,
     GraphInput,
     GraphNetwork,
     parameter_shapes,
 )
-from fixseg_ros.runtime.kernel import kernel
-from fixseg_ros.runtime.matmul import matmul, matmul_transposed
-from fixseg_ros.training.soap import Soap
+from fixseg_ros.training.optimiser import minimise
+from fixseg_ros.training.regression import whiten
 
-BATCH = 8  # graphs
-RATE = 0.005
-LIFETIMES = 4.0  # how many times over the weights decay in the course of a fit
-MOST_DECAY = 0.6
-GOING_ON = (0.002, 0.1)  # the rate and the decay for weights that are fitted already
-DROPPED = 0.03  # the share of the features hidden from each example
-SAMPLE = 1000  # graphs from which the features are standardised
-LARGEST_GRADIENT = 1.0
-OUTPUTS = ('object', 'surface', 'boundary', 'owner')
+BATCH = 4  # graphs
+RATE, DECAY = 0.003, 0.1
+GOING_ON = 0.25  # the share of the rate for weights that are fitted already
+DROPPED = 0.03  # the share of the features hidden from each step, so that none is leant on alone
+SAMPLE = 500  # graphs from which the features are standardised
 
 
 @dataclass(frozen=True, eq=False)
 class LabelledGraph:
-    """A graph, and for each of OUTPUTS the right probabilities and their weights in the loss."""
+    """A graph, and for each field of `Logits` the right probabilities and their weights."""
 
     graph: GraphInput
     targets: tuple[np.ndarray, ...]
@@ -42,144 +38,117 @@ class LabelledGraph:
 
 
 def fit_graph_network(
-    graphs: Sequence[Callable[[], LabelledGraph]],
+    examples: Sequence[Callable[[], LabelledGraph]],
     epochs: int,
     seed: int,
     start: GraphNetwork | None = None,
-    caption: str | None = None,
 ) -> GraphNetwork:
-    """Fit by least weighted cross-entropy. With a `caption`, a terminal shows the progress."""
+    """Fit by least weighted cross-entropy."""
     rng = np.random.default_rng(seed)
-    order = np.concatenate([rng.permutation(len(graphs)) for _ in range(epochs)])
+    order = np.concatenate([rng.permutation(len(examples)) for _ in range(epochs)])
     batches = np.array_split(order, max(len(order) // BATCH, 1))
-    if start is None:
-        network = new_network([graphs[index]().graph for index in order[:SAMPLE]], rng)
-        rate, decay = RATE, min(LIFETIMES / (RATE * len(batches)), MOST_DECAY)
-    else:
-        network, (rate, decay) = deepcopy(start), GOING_ON
-    names = [name for name in network.parameters if not name.endswith(('_mean', '_scale'))]
-    optimiser = Soap([network.parameters[name] for name in names], len(batches), rate, decay)
-    for batch in tqdm(batches, caption, disable=None if caption else True):
-        found = [loss_gradient(_with_dropout(network, rng), graphs[index]())[1] for index in batch]
-        gradients = [sum(each[name] for each in found[1:]) + found[0][name] for name in names]
-        size = sum(float(np.vdot(each, each)) for each in gradients) ** 0.5
-        scale = 1 / max(size / LARGEST_GRADIENT, len(batch))
-        optimiser.step([scale * gradient for gradient in gradients])
-    return network
-
-
-def _with_dropout(network: GraphNetwork, rng: np.random.Generator) -> GraphNetwork:
-    """Blind to a few features, so that it learns to lean on no single one."""
-    scales = {f'{name}_scale': network.parameters[f'{name}_scale'] for name in FEATURES}
-    kept = {
-        name: scale * (rng.random(len(scale)) > DROPPED) / (1 - DROPPED)
-        for name, scale in scales.items()
+    sample = [examples[index]().graph for index in order[:SAMPLE]]
+    initial, bases = _initial(sample, rng, start)
+    given = {name: torch.tensor(each) for name, each in initial.items()}
+    changes = {
+        name: torch.zeros_like(each, requires_grad=True)
+        for name, each in given.items()
+        if not name.endswith(('_mean', '_scale'))
     }
-    return GraphNetwork({**network.parameters, **kept})
+
+    def parameters() -> dict[str, Tensor]:
+        steps = {
+            name: bases[name] @ each if name in bases else each for name, each in changes.items()
+        }
+        return given | {name: given[name] + each for name, each in steps.items()}
+
+    def loss() -> Tensor:
+        batch, current = [examples[index]() for index in batches.pop()], parameters()
+        for name in (f'{kind}_scale' for kind in FEATURES):
+            kept = rng.random(len(current[name])) > DROPPED
+            current[name] = current[name] * torch.from_numpy(kept) / (1 - DROPPED)
+        logits = torch.cat(forward(current, [each.graph for each in batch]))
+        targets, weights = (
+            _joined(
+                [
+                    array
+                    for field in zip(*(getattr(each, name) for each in batch), strict=True)
+                    for array in field
+                ]
+            )
+            for name in ('targets', 'weights')
+        )
+        total = functional.binary_cross_entropy_with_logits(
+            logits, targets, weights, reduction='sum'
+        )
+        return total / len(batch)
+
+    rate = RATE if start is None else RATE * GOING_ON
+    optimiser = torch.optim.AdamW(
+        changes.values(), rate, (0.9, 0.99), weight_decay=DECAY, fused=True
+    )
+    minimise(loss, [optimiser], len(batches))
+    return GraphNetwork({name: each.detach().numpy() for name, each in parameters().items()})
 
 
-def new_network(graphs: Sequence[GraphInput], rng: np.random.Generator) -> GraphNetwork:
-    """Random weights, and the standardisation of these graphs' features."""
-    parameters = {}
+def forward(p: dict[str, Tensor], graphs: Sequence[GraphInput]) -> tuple[Tensor, ...]:
+    """The fields of `Logits` for several graphs at once, as `GraphNetwork` gives them for each."""
+    counts = [len(each.area) for each in graphs]
+    starts = np.cumsum([0, *counts[:-1]])
+    pairs = _joined([each.pairs + start for each, start in zip(graphs, starts, strict=True)]).long()
+    near_of, far_of = pairs.T.flatten(), pairs.T.flip(0).flatten()
+    shares = _joined([each.shares.reshape(2, -1).T for each in graphs]).T.reshape(-1, 1)
+    member = torch.block_diag(*(torch.ones(count, 1) for count in counts))
+    means = member.T * _joined([each.area_shares for each in graphs])
+    given = {}
+    for name in FEATURES:
+        values = _joined([getattr(each, name) for each in graphs]).float()
+        standard = (
+            values.sub_(p[f'{name}_mean']).mul_(p[f'{name}_scale']).clamp_(-OUTLYING, OUTLYING)
+        )
+        given[name] = standard @ p[f'{name}_in']
+    regions, even = (given['regions'] + p['regions_bias']).relu_(), given['even'] + p['even_bias']
+    borders = torch.cat([even + given['odd'], even - given['odd']]).relu_()
+    for index in range(ROUNDS + 1):
+        near, far = (
+            regions @ p[f'near{index}'] + p[f'border_bias{index}'],
+            regions @ p[f'far{index}'],
+        )
+        ends = near.index_select(0, near_of).add_(far.index_select(0, far_of))
+        messages = ends.addmm_(borders, p[f'border{index}']).relu_()
+        borders = borders + messages
+        if index < ROUNDS:
+            received = torch.zeros_like(near).index_add_(0, near_of, messages * shares)
+            context = member @ (means @ regions @ p[f'frame{index}'] + p[f'region_bias{index}'])
+            hidden = regions @ p[f'own{index}'] + received @ p[f'inbox{index}'] + context
+            regions = regions + hidden.relu_() @ p[f'mix{index}']
+    first, second = (borders @ p['border_out']).chunk(2)
+    return *(regions @ p['region_out']).T, first[:, 0] + second[:, 0], first[:, 1] - second[:, 1]
+
+
+def _joined(arrays: Sequence[np.ndarray]) -> Tensor:
+    return torch.from_numpy(np.concatenate(arrays))
+
+
+def _initial(
+    graphs: Sequence[GraphInput], rng: np.random.Generator, start: GraphNetwork | None
+) -> tuple[dict[str, np.ndarray], dict[str, Tensor]]:
+    """Random weights or the start's, and the whitened basis in which each first layer is fitted."""
+    parameters, bases = {}, {}
     for name, shape in parameter_shapes(graphs[0].sizes).items():
-        gain = 1.4 if name.endswith('_in') else 0.1 if name.endswith('_out') else 0.5
+        gain = 0.7 if name.endswith('_in') else 0.1 if name.endswith('_out') else 0.5
         spread = gain / np.sqrt(shape[0]) if len(shape) == 2 else 0
-        parameters[name] = rng.normal(0, spread, shape).astype(np.float32)
+        random = rng.normal(0, spread, shape) * (not name.endswith(('_mean', '_scale')))
+        parameters[name] = np.array(start.parameters[name] if start else random, np.float32)
     for name in FEATURES:
         values = np.vstack([getattr(graph, name)[::7] for graph in graphs]).astype(np.float64)
-        mean = np.zeros(values.shape[1]) if name == 'odd' else values.mean(axis=0)
-        spread = np.sqrt(np.square(values - mean).mean(axis=0))
-        parameters[f'{name}_mean'] = mean.astype(np.float32)
-        scale = 1 / np.where(spread > 1e-6, spread, np.inf)  # a constant feature gets no weight
-        parameters[f'{name}_scale'] = scale.astype(np.float32)
-    return GraphNetwork(parameters)
-
-
-def loss_gradient(
-    network: GraphNetwork, example: LabelledGraph
-) -> tuple[float, dict[str, np.ndarray]]:
-    """The loss on one example, and its gradient for each parameter."""
-    trace: dict[str, np.ndarray] = {}
-    logits = network(example.graph, trace)
-    loss, errors = 0.0, []
-    for name, target, weight in zip(OUTPUTS, example.targets, example.weights, strict=True):
-        logit = getattr(logits, name)
-        loss += float(weight @ (np.logaddexp(0, logit) - target * logit))
-        errors.append(weight * (expit(logit) - target))
-    return loss, _backwards(network, example.graph, trace, *errors)
-
-
-def _backwards(
-    network: GraphNetwork,
-    graph: GraphInput,
-    trace: dict[str, np.ndarray],
-    objects: np.ndarray,
-    surface: np.ndarray,
-    boundary: np.ndarray,
-    owner: np.ndarray,
-) -> dict[str, np.ndarray]:
-    """`GraphNetwork.__call__` in reverse. Each name holds the gradient of that value there."""
-    p, grad = network.parameters, {}
-    out = np.column_stack([np.tile(boundary, 2), np.concatenate([owner, -owner])])
-    kinds = np.column_stack([objects, surface])
-    grad['border_out'] = matmul_transposed(trace['borders'], out)
-    grad['region_out'] = matmul_transposed(trace[f'regions{ROUNDS}'], kinds)
-    borders, regions = matmul(out, p['border_out'].T), matmul(kinds, p['region_out'].T)
-    for index in reversed(range(ROUNDS + 1)):
-        before, received = (
-            trace[f'regions{index}'],
-            np.zeros_like(borders, shape=(len(regions), borders.shape[1])),
-        )
-        if index < ROUNDS:
-            grad[f'mix{index}'] = matmul_transposed(trace[f'hidden{index}'], regions)
-            hidden = matmul(regions, p[f'mix{index}'].T) * (trace[f'hidden{index}'] > 0)
-            grad[f'region_bias{index}'] = context = hidden.sum(axis=0)
-            grad[f'frame{index}'] = np.outer(graph.area_shares @ before, context)
-            grad[f'own{index}'] = matmul_transposed(before, hidden)
-            grad[f'inbox{index}'] = matmul_transposed(trace[f'received{index}'], hidden)
-            regions += matmul(hidden, p[f'own{index}'].T)
-            regions += np.outer(graph.area_shares, p[f'frame{index}'] @ context)
-            received = matmul(hidden, p[f'inbox{index}'].T)
-        ends = graph.near, graph.far, graph.shares
-        messages, near, far = _message_gradients(
-            borders, received, trace[f'messages{index}'], *ends
-        )
-        grad[f'border{index}'] = matmul_transposed(trace[f'borders{index}'], messages)
-        grad[f'border_bias{index}'] = near.sum(axis=0)
-        grad[f'near{index}'], grad[f'far{index}'] = (
-            matmul_transposed(before, near),
-            matmul_transposed(before, far),
-        )
-        regions += matmul(near, p[f'near{index}'].T) + matmul(far, p[f'far{index}'].T)
-        borders += matmul(messages, p[f'border{index}'].T)
-    regions *= trace['regions0'] > 0
-    first, second = np.split(borders * (trace['borders0'] > 0), 2)
-    even, odd = first + second, first - second
-    grad['regions_in'], grad['regions_bias'] = (
-        matmul_transposed(trace['regions'], regions),
-        regions.sum(axis=0),
-    )
-    grad['even_in'], grad['even_bias'] = matmul_transposed(trace['even'], even), even.sum(axis=0)
-    grad['odd_in'] = matmul_transposed(trace['odd'], odd)
-    return grad
-
-
-@kernel
-def _message_gradients(
-    borders: np.ndarray,
-    received: np.ndarray,
-    sent: np.ndarray,
-    near_of: np.ndarray,
-    far_of: np.ndarray,
-    shares: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The gradients of the messages and of each end's terms, from `borders` and `received`."""
-    messages, near, far = np.empty_like(borders), np.zeros_like(received), np.zeros_like(received)
-    for i in range(len(messages)):
-        a, b, share = np.uint32(near_of[i]), np.uint32(far_of[i]), shares[i]
-        for k in range(messages.shape[1]):
-            messages[i, k] = (borders[i, k] + share * received[a, k]) * np.float32(sent[i, k] > 0)
-        for k in range(messages.shape[1]):
-            near[a, k] += messages[i, k]
-            far[b, k] += messages[i, k]
-    return messages, near, far
+        centred = values if name == 'odd' else values - values.mean(axis=0)
+        spread = np.sqrt(np.square(centred).mean(axis=0))
+        # A feature that the start has never read is new. A constant one gets no weight.
+        new = (parameters[f'{name}_scale'] == 0) & (spread > 1e-6)
+        parameters[f'{name}_mean'][new] = (values[0] - centred[0])[new]
+        parameters[f'{name}_scale'][new] = 1 / spread[new]
+        if start:
+            parameters[f'{name}_in'][new] = 0
+        bases[f'{name}_in'] = torch.tensor(spread[:, None] * whiten(centred), dtype=torch.float32)
+    return parameters, bases

@@ -15,7 +15,7 @@ from fixseg_ros.io.scene import UNJUDGED, Shot
 ON_SURFACE = 0.02  # of the range: how near to the support plane the surface lies
 OFF_SURFACE = 0.04  # ... and how far from it a point is surely something else
 BEYOND = 0.4  # ... and how far past its visible edge nothing can be standing on it
-MARGIN = 17  # half-size pixels: holes narrower than this, or this near an object, stay unjudged
+MARGIN = 17  # half-size pixels: a narrower hole in the depth may be on the surface
 UNLIKE = 0.1
 
 
@@ -34,14 +34,10 @@ class GroundTruth:
 
 
 def ground_truth(shot: Shot, sample: np.ndarray | None) -> GroundTruth:
-    """Find the bare surface, and label the room around it as background.
-
-    Labelled scenes often leave the room unjudged. A network that never sees a real one as
-    background learns that anything real and unlike the surface is an object.
-    """
+    """Find the bare surface."""
     assert shot.label is not None
     frame = shot.frame.preprocessed()
-    label = resize_nearest(shot.label, frame.image.shape[1::-1]).copy()
+    label = resize_nearest(shot.label, frame.image.shape[1::-1])
     half = label[::2, ::2]
     objects = (half > 0) & (half != UNJUDGED)
     surface = -objects.astype(np.int8)
@@ -58,10 +54,6 @@ def ground_truth(shot: Shot, sample: np.ndarray | None) -> GroundTruth:
     window = np.ones((MARGIN, MARGIN), np.uint8)
     void = cv2.erode((depth == 0).view(np.uint8), window) > 0
     away = (depth > 0) & ((height < -OFF_SURFACE * depth) | (reach < -BEYOND * depth))
-    clear = cv2.dilate(objects.view(np.uint8), window[::2, ::2]) == 0
-    room = ((void | away) & clear).repeat(2, axis=0).repeat(2, axis=1)
-    label[room & (label == UNJUDGED)] = 0
-
     surface[(half == 0) & (np.abs(height) < ON_SURFACE * depth) & ~away] = 1
     surface[away | ((depth > 0) & (height > OFF_SURFACE * depth))] = -1
     if likeness is not None:

@@ -1,4 +1,4 @@
-"""Fit a `Network` by back-propagation."""
+"""Fit a `Network`."""
 
 from __future__ import annotations
 
@@ -6,13 +6,16 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
+import torch
+from torch.nn import functional
 
 from fixseg_ros.models.network import Network
-from fixseg_ros.training.soap import Soap
+from fixseg_ros.training.optimiser import minimise
 
-BATCH = 256
+BATCH = 512
 RATE = 0.01
 GOING_ON = 0.15  # the share of the rate for weights that are fitted already
+RIDGE = 0.01  # of a feature's variance: directions with less are not magnified to match the rest
 
 
 def fit_network(
@@ -26,36 +29,55 @@ def fit_network(
 ) -> Network:
     """Fit (n, inputs) features to (n,) targets from 0 to 1, by least cross-entropy.
 
-    The features may have any scale: their standardisation is folded into the first layer.
+    The features may have any scale, and be strongly correlated, which Adam is slow to untangle.
+    So they are whitened, and that is folded into the first layer.
     """
     rng = np.random.default_rng(seed)
-    mean, spread = features.mean(0, np.float64), features.std(0, np.float64)
-    spread = np.where(spread > 1e-6, spread, np.inf if start is None else 1).astype(np.float32)
-    standard = (features - mean.astype(np.float32)).astype(np.float32) / spread
-    if start is None:  # a constant input then gets no weight
-        layers = [
-            (rng.normal(0, inputs**-0.5, (inputs, outputs)), np.zeros(outputs))
-            for inputs, outputs in pairwise((features.shape[1], *hidden, 1))
-        ]
-    else:
-        matrix, bias = start.layers[0]
-        layers = [(matrix * spread[:, None], bias + mean @ matrix), *start.layers[1:]]
-    network = Network(tuple((a.astype(np.float32), b.astype(np.float32)) for a, b in layers))
+    mean = features.mean(0, np.float64)
+    whitening = whiten(features[:: 1 + len(features) // 100_000] - mean)
+    layers = [
+        (
+            rng.normal(0, inputs**-0.5, (inputs, outputs))
+            if start is None
+            else np.zeros((inputs, outputs)),
+            np.zeros(outputs),
+        )
+        for inputs, outputs in pairwise((features.shape[1], *hidden, 1))
+    ]
+    changes = [
+        torch.tensor(each, dtype=torch.float32, requires_grad=True)
+        for layer in layers
+        for each in layer
+    ]
+    given = (
+        [torch.tensor(each) for layer in start.layers for each in layer]
+        if start
+        else [0] * len(changes)
+    )
+    centre, basis = (torch.tensor(each, dtype=torch.float32) for each in (mean, whitening))
+    rows, answers = (torch.tensor(each, dtype=torch.float32) for each in (features, targets))
+
+    def parameters() -> list[torch.Tensor]:
+        first = basis @ changes[0]
+        ours = [first, changes[1] - centre @ first, *changes[2:]]
+        return [a + b for a, b in zip(ours, given, strict=True)]
+
+    def loss() -> torch.Tensor:
+        batch, current = torch.from_numpy(rng.integers(len(rows), size=BATCH)), parameters()
+        values = torch.addmm(current[1], rows[batch], current[0])
+        for matrix, bias in zip(current[2::2], current[3::2], strict=True):
+            values = torch.addmm(bias, values.tanh(), matrix)
+        return functional.binary_cross_entropy_with_logits(values[:, 0], answers[batch])
+
     rate = RATE if start is None else RATE * GOING_ON
-    optimiser = Soap([array for layer in network.layers for array in layer], steps, rate, decay)
-    for _ in range(steps):
-        batch = rng.integers(len(standard), size=BATCH)
-        optimiser.step(_gradients(network, standard[batch], targets[batch]))
-    matrix, bias = network.layers[0]
-    matrix = (matrix / spread[:, None]).astype(np.float32)
-    return Network(((matrix, (bias - mean @ matrix).astype(np.float32)), *network.layers[1:]))
+    minimise(loss, [torch.optim.AdamW(changes, rate, weight_decay=decay, fused=True)], steps)
+    fitted = [each.detach().numpy() for each in parameters()]
+    return Network(tuple(zip(fitted[::2], fitted[1::2], strict=True)))
 
 
-def _gradients(network: Network, features: np.ndarray, targets: np.ndarray) -> list[np.ndarray]:
-    *inputs, output = network.activations(features)
-    error = (output - targets[:, None].astype(np.float32)) / len(features)
-    gradients: list[np.ndarray] = []
-    for (matrix, _), values in zip(reversed(network.layers), reversed(inputs), strict=True):
-        gradients[:0] = values.T @ error, error.sum(axis=0)
-        error = (error @ matrix.T) * (1 - values * values)
-    return gradients
+def whiten(centred: np.ndarray) -> np.ndarray:
+    """The matrix that makes (n, k) features about uncorrelated. A constant one gets zeros."""
+    spread = np.sqrt(np.square(centred).mean(axis=0))
+    scale = 1 / np.where(spread > 1e-6, spread, np.inf)
+    variances, axes = np.linalg.eigh((centred * scale).T @ (centred * scale) / len(centred))
+    return scale[:, None] * (axes / np.sqrt(variances + RIDGE)) @ axes.T

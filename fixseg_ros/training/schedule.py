@@ -2,134 +2,163 @@
 
 from __future__ import annotations
 
-import os
 import shutil
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
-from contextlib import contextmanager
 from functools import partial
-from multiprocessing import active_children, get_context
 from pathlib import Path
-from unittest.mock import patch
 
 import numpy as np
-from tqdm import tqdm
 
 from fixseg_ros.errors import InputError
 from fixseg_ros.io.scene import Scene
+from fixseg_ros.methods.fused.migration import migrate
+from fixseg_ros.models import image_network
 from fixseg_ros.models.weights import Weights
-from fixseg_ros.runtime.threads import thread_limit
+from fixseg_ros.training.cases import Case, make_cases, plain_picture
+from fixseg_ros.training.checkpoints import OnDisk
 from fixseg_ros.training.contour_refinement import fit_contour_refiner
-from fixseg_ros.training.disk_cache import OnDisk
-from fixseg_ros.training.examples import (
-    Example,
-    plain_example,
-    real_examples,
-    rendered_examples,
-)
-from fixseg_ros.training.fused import Case, fit_fused
+from fixseg_ros.training.crops import Picture
+from fixseg_ros.training.examples import Example, plain_example, real_examples, rendered_examples
+from fixseg_ros.training.fused import fit_fused
+from fixseg_ros.training.image_schedule import Pictures, fit_image_networks
 from fixseg_ros.training.kootstra import fit_kootstra
+from fixseg_ros.training.sampling import FOLDS, RealScene, turns, weigh
+from fixseg_ros.training.teacher import fit_head, patch_features, pseudo_labelled
+from fixseg_ros.training.workers import Workers, start_workers
 
-CORES = 2
-RENDERED = 1600  # scenes
-REAL_SHARE = 0.45  # draws from the real scenes, for each rendered one
+REAL_DRAWS = 0.6  # from the real scenes, for each rendered one
 MOST_DRAWS = 30  # from one real scene: more would only teach it by heart
-VIDEO_WEIGHT = 4  # the most labelled frames of one scene that count as a scene each
+NETWORK_STEPS = 3.2  # on each core, for each rendered scene
+CROP_SHARES = (0.45, 0.25, 0.3)  # from rendered scenes, real draws, and real shots as recorded
+PLAIN_SHOTS = 3  # of one scene that are shown as recorded: so many with labels, and so many without
 KOOTSTRA_REAL, KOOTSTRA_RENDERED = 110, 40  # scenes: its few weights need no more, nor altered ones
-REFINER_RENDERED = 300
-DRAW_BYTES = 6e6  # of disk, at most
+REFINER_RENDERED = 200
+DRAW_BYTES = 8e6  # of disk, at most
 SEED_STRIDE = 100_000
 
 Draw = Callable[[], Iterator[Example]]
 
 
 def train(
-    scenes: Sequence[Scene],
-    scratch: Path,
-    seed: int = 0,
-    rendered: int = RENDERED,
-    start: Weights | None = None,
+    scenes: Sequence[Scene], folder: Path, seed: int, rendered: int, start: Weights | None = None
 ) -> Weights:
-    """Fit to labelled scenes and `rendered` rendered ones. A seed gives the same weights.
+    """Fit to real scenes and `rendered` rendered ones. A seed gives the same weights.
 
     Args:
-        scratch: An empty private folder, for the examples.
+        folder: Private, for the work. What a call with the same arguments left there is used.
         start: Weights to fit further. Their `kootstra` models and contour refiner are kept.
     """
-    draws, plain = _draws(scenes, seed, rendered)
-    needed, free = len(draws) * DRAW_BYTES, shutil.disk_usage(scratch).free
-    if needed > free:
+    real, start = weigh(scenes), start and migrate(start)
+    if real and not any(each.labelled for each in real):
+        raise InputError(f'scene {scenes[0].name} has no labels, nor has any other; add label/')
+    numbers = [seed * SEED_STRIDE + index for index in range(rendered)]
+    made = [(partial(rendered_examples, number), number % FOLDS) for number in numbers]
+    drawn = _real_draws(real, numbers)
+    _check_space(folder, len(made) + len(drawn))
+
+    with start_workers(folder) as workers:
+        plain = _plain_pictures(real, seed, workers)
+        groups = _cases('rendered', made, workers), _cases('real', drawn, workers)
+        items = [[(case.fold, case.picture) for case in group] for group in groups]
+        first, *others = map(Pictures, [*items, plain], CROP_SHARES)
+        earlier = start and start.arrays.get(image_network.ARRAY)
+        network, unseen = fit_image_networks(
+            first,
+            others,
+            round(NETWORK_STEPS * rendered),
+            seed,
+            workers,
+            None if earlier is None else earlier.tobytes(),
+        )
+        fits = fit_fused(
+            [*groups[0], *groups[1]], unseen, seed, workers, start.fits() if start else ()
+        )
+        arrays = {
+            **Weights.of_fits(fits).arrays,
+            image_network.ARRAY: np.frombuffer(network, np.uint8),
+        }
+        if start:
+            arrays |= {k: v for k, v in start.arrays.items() if k.startswith(('kootstra/', 'rim/'))}
+        else:
+            arrays |= fit_contour_refiner(
+                Weights(arrays), numbers[:REFINER_RENDERED], seed, workers
+            )
+            arrays |= _kootstra(real, [draw for draw, _ in made], seed, workers)
+    if not all(np.isfinite(each).all() for each in arrays.values() if each.dtype.kind == 'f'):
+        raise InputError('the fit diverged; check the depth and calibration of the scenes')
+    return Weights(arrays)
+
+
+def _real_draws(real: Sequence[RealScene], numbers: Sequence[int]) -> list[tuple[Draw, int]]:
+    usable = [each for each in real if each.labelled]
+    count = min(max(round(REAL_DRAWS * len(numbers)), len(usable)), MOST_DRAWS * len(usable))
+    chosen = (usable[index] for index in turns([each.weight for each in usable], count))
+    return [
+        (partial(real_examples, each.scene, each.labelled, numbers[0] + index), each.fold)
+        for index, each in enumerate(chosen)
+    ]
+
+
+def _check_space(folder: Path, draws: int) -> None:
+    needed = draws * DRAW_BYTES - sum(path.stat().st_size for path in folder.iterdir())
+    if needed > (free := shutil.disk_usage(folder).free):
         raise InputError(
-            f'the examples need about {needed / 1e9:.1f} GB in {scratch.parent}, which has '
+            f'the examples need about {needed / 1e9:.1f} GB in {folder.parent}, which has '
             f'{free / 1e9:.1f} GB free; write the weights elsewhere, or lower --rendered'
         )
-    with _workers() as workers:
-        kootstra = workers.submit(_fit_kootstra, plain, seed, start)
-        made = workers.map(_cases, draws, [scratch / str(n) for n in range(len(draws))])
-        shown = tqdm(made, 'examples', len(draws), unit='scene', disable=None)
-        cases = [case for some in shown for case in some]
-        arrays = kootstra.result()
-        unrefined = Weights.of_fits(fit_fused(cases, seed, workers, start.fits() if start else ()))
-        numbers = [seed * SEED_STRIDE + index for index in range(min(rendered, REFINER_RENDERED))]
-        arrays |= (
-            _part(start, 'rim') if start else fit_contour_refiner(unrefined, numbers, seed, workers)
-        )
-    weights = Weights({**arrays, **unrefined.arrays})
-    if not all(np.isfinite(array).all() for array in weights.arrays.values()):
-        raise InputError('the fit diverged; check the depth and calibration of the scenes')
-    return weights
 
 
-@contextmanager
-def _workers() -> Iterator[ProcessPoolExecutor]:
-    """Processes that keep to a core each."""
-    with patch.dict(os.environ, OPENBLAS_NUM_THREADS='1', OPENCV_FOR_THREADS_NUM='1'):
-        others = set(active_children())
-        workers = ProcessPoolExecutor(CORES, get_context('spawn'))
-        try:
-            yield workers
-        except BrokenProcessPool:
-            raise InputError('a worker was killed, probably for memory; lower --rendered') from None
-        except BaseException:  # someone who stops it will not wait minutes for a fit to end
-            for worker in set(active_children()) - others:
-                worker.terminate()
-            raise
-        finally:
-            workers.shutdown(cancel_futures=True)
+def _cases(kind: str, draws: Sequence[tuple[Draw, int]], workers: Workers) -> list[Case]:
+    calls = {f'{kind}{n}': (*draw, workers.folder / f'{kind}{n}') for n, draw in enumerate(draws)}
+    return [case for some in workers.run(f'{kind} examples', make_cases, calls) for case in some()]
 
 
-def _cases(draw: Draw, stem: Path) -> list[OnDisk[Case]]:
-    with thread_limit(1):
-        cases = map(Case.of, draw())
-        return [OnDisk.of(case, Path(f'{stem}-{n}')) for n, case in enumerate(cases)]
+def _plain_pictures(
+    real: Sequence[RealScene], seed: int, workers: Workers
+) -> list[tuple[int, OnDisk[Picture]]]:
+    """Real shots as recorded, with their folds, each repeated by its weight.
+
+    If some have no labels, the teacher labels them, and what the others leave unjudged.
+    """
+    shots: list[tuple[RealScene, int, float]] = []
+    for each in real:
+        unlabelled = sorted(set(range(len(each.scene.shots))) - set(each.labelled))
+        chosen = [
+            some[index]
+            for some in (each.labelled, unlabelled)
+            for index in turns([1] * len(some), min(len(some), PLAIN_SHOTS))
+        ]
+        shots += [(each, index, each.weight / len(chosen) ** 0.5) for index in chosen]
+    calls = {f'plain{n}': (each.scene, index) for n, (each, index, _) in enumerate(shots)}
+    pictures = workers.run('real pictures', plain_picture, calls)
+    if any(index not in each.labelled for each, index, _ in shots):
+        names = {f'{name}.features': (one,) for name, one in zip(calls, pictures, strict=True)}
+        pairs = list(zip(pictures, workers.run('teacher', patch_features, names), strict=True))
+        weights = [weight * (index in each.labelled) for each, index, weight in shots]
+        shown = [pairs[index] for index in turns(weights, len(pairs))]
+        (head,) = workers.run("teacher's head", fit_head, {'teacher': (shown, seed)})
+        taught = {f'{name}.taught': (head, *pair) for name, pair in zip(calls, pairs, strict=True)}
+        pictures = workers.run("teacher's labels", pseudo_labelled, taught)
+    repeated = turns([weight for *_, weight in shots], 10 * len(shots))
+    return [(shots[index][0].fold, pictures[index]) for index in repeated]
 
 
-def _fit_kootstra(draws: Sequence[Draw], seed: int, start: Weights | None) -> dict[str, np.ndarray]:
-    if start:
-        return _part(start, 'kootstra')
+def _kootstra(
+    real: Sequence[RealScene], rendered: Sequence[Draw], seed: int, workers: Workers
+) -> dict[str, np.ndarray]:
+    """The paper's setting has depth, so real scenes that have it come first."""
+    rng = np.random.default_rng(seed)
+    shots = [(each.scene, int(rng.choice(each.labelled))) for each in real if each.labelled]
+    shots = [shots[index] for index in rng.permutation(len(shots))]
+    shots.sort(key=lambda shot: shot[0].shots[shot[1]].frame.source == 'motion')
+    draws = [
+        *(partial(plain_example, *shot) for shot in shots[:KOOTSTRA_REAL]),
+        *rendered[:KOOTSTRA_RENDERED],
+    ]
+    return workers.run('kootstra', _fit_kootstra, {'kootstra': (draws, seed)})[0]()
+
+
+def _fit_kootstra(draws: Sequence[Draw], seed: int) -> dict[str, np.ndarray]:
     return fit_kootstra(
         ((each.observation, each.truth.label) for draw in draws for each in draw()), seed
     )
-
-
-def _part(weights: Weights, model: str) -> dict[str, np.ndarray]:
-    return {name: array for name, array in weights.arrays.items() if name.startswith(f'{model}/')}
-
-
-def _draws(scenes: Sequence[Scene], seed: int, rendered: int) -> tuple[list[Draw], list[Draw]]:
-    """The examples of `fused`, which take turns among the real scenes, and those of `kootstra`."""
-    first, rng = seed * SEED_STRIDE, np.random.default_rng(seed)
-    made: list[Draw] = [partial(rendered_examples, first + index) for index in range(rendered)]
-    turns = []
-    for scene in scenes:
-        labelled = [index for index, shot in enumerate(scene.shots) if shot.label is not None]
-        if not labelled:
-            raise InputError(f'scene {scene.name} has no labels; add label/ or leave it out')
-        turns += [(scene, labelled)] * min(len(labelled), VIDEO_WEIGHT)
-    count = min(max(round(REAL_SHARE * rendered), len(turns)), MOST_DRAWS * len(turns))
-    draws = made + [partial(real_examples, *turns[n % len(turns)], first + n) for n in range(count)]
-    some = [turns[index] for index in rng.permutation(len(turns))[:KOOTSTRA_REAL]]
-    plain = [partial(plain_example, scene, int(rng.choice(shots))) for scene, shots in some]
-    order = np.random.default_rng(seed).permutation(len(draws))
-    return [draws[index] for index in order], [*plain, *made[:KOOTSTRA_RENDERED]]

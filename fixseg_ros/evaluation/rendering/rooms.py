@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.random import Generator
 
@@ -76,7 +78,8 @@ def room_around_table(rng: Generator, limits: np.ndarray, eye: np.ndarray) -> li
             and (room[0] < at).all()
             and (at < room[1]).all()
         ):
-            bodies.append(place(_clutter(rng, extent).parts, (*at, -drop), rng.uniform(0, 360)))
+            clutter = place(_clutter(rng, extent).parts, (*at, -drop), rng.uniform(0, 360))
+            bodies.append(replace(clutter, unjudged=True))
     return bodies
 
 

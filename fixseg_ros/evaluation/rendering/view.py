@@ -15,6 +15,7 @@ from fixseg_ros.evaluation.rendering.shadows import Shadows, cast_shadows
 from fixseg_ros.evaluation.rendering.texturing import TriangleSoup, flatten, sample
 from fixseg_ros.evaluation.rendering.world import Body, Pose, World
 from fixseg_ros.geometry.camera import Camera
+from fixseg_ros.io.scene import UNJUDGED
 from fixseg_ros.runtime.kernel import kernel
 
 _SAME_SHEET = 0.02  # neighbours on one part that differ more in nearness overlap each other
@@ -27,7 +28,7 @@ class View:
     Attributes:
         radiance: float32 linear BGR, anti-aliased. 1 is white, and glare exceeds it.
         depth: float32 metres along the optical axis; 0 where the ray meets nothing.
-        label: uint8: i + 1 on `world.objects[i]`, else 0.
+        label: uint8: i + 1 on `world.objects[i]`, UNJUDGED on such scenery, else 0.
         surface: bool: the bare surface.
         facing: float32: the cosine between the normal and the way to the camera.
         elusive: float32 0 to 1: how clear or mirror-like the material is.
@@ -95,6 +96,8 @@ def render_view(
 
     met, part = (hit[:count] >= 0).reshape(shape), part[:count].reshape(shape)
     label = np.where(soup.body <= len(world.objects), soup.body, 0).astype(np.uint8)
+    unjudged = [n for n, body in enumerate(world.scenery, 1 + len(world.objects)) if body.unjudged]
+    label[np.isin(soup.body, unjudged)] = UNJUDGED
     forward = pose.rotation[:, 2]
     depth = points[:count, :3] @ forward.astype(np.float32) - np.float32(eye @ forward)
     return View(

@@ -49,11 +49,15 @@ Look = Material | Vector  # a material, or a plain BGR colour
 
 @dataclass(frozen=True, eq=False)
 class Body:
-    """Parts in their own frame, and where that frame lies in the world."""
+    """Parts in their own frame, and where that frame lies in the world.
+
+    Scenery that is `unjudged` may pass for an object or not, so its pixels count neither way.
+    """
 
     parts: Sequence[Part]
     position: Vector = (0.0, 0.0, 0.0)
     rotation: np.ndarray = field(default_factory=lambda: np.eye(3))
+    unjudged: bool = False
 
     @cached_property
     def triangles(self) -> np.ndarray:

@@ -10,18 +10,25 @@ from fixseg_ros.methods.fused.boundary.cascade import classify, load_cascade
 from fixseg_ros.methods.fused.boundary.history import History, warp_history
 from fixseg_ros.methods.fused.boundary.region_boundaries import boundary_map
 from fixseg_ros.methods.fused.boundary.temporal_filter import filter_boundaries
+from fixseg_ros.methods.fused.features.appearance import add_appearance
 from fixseg_ros.methods.fused.features.extraction import extract_features
 from fixseg_ros.methods.fused.features.image import ImageFeatures
+from fixseg_ros.methods.fused.features.names import CONTOUR
+from fixseg_ros.methods.fused.features.network_maps import run_network
+from fixseg_ros.methods.fused.features.shape_maps import shape_maps_of
 from fixseg_ros.methods.fused.fixation import owner_fixations
+from fixseg_ros.methods.fused.migration import migrate
 from fixseg_ros.methods.fused.segmentation.contour_refinement import REFINER_LAYERS, refine_contours
 from fixseg_ros.methods.fused.segmentation.growth import grow
 from fixseg_ros.methods.fused.segmentation.masks import to_masks
 from fixseg_ros.methods.fused.selection.goodness import load_goodness, select_candidates
 from fixseg_ros.methods.fused.selection.requests import add_requested
 from fixseg_ros.methods.method import Findings, Observation
+from fixseg_ros.models.image_network import ImageNetwork
 from fixseg_ros.models.network import Network
 from fixseg_ros.models.weights import Weights
 from fixseg_ros.runtime.stopwatch import Stopwatch
+from fixseg_ros.runtime.threads import background
 from fixseg_ros.tracking.tracker import Persistence
 
 REJECTS_SHOWN = 20
@@ -31,6 +38,7 @@ class Fused:
     """Works alike on every source, and remembers earlier keyframes while motion links them.
 
     Args:
+        provider: Where the image network runs.
         refine: False leaves contours on the superpixels' borders, as training the refiner needs.
     """
 
@@ -38,10 +46,12 @@ class Fused:
     may_carry = True
     persistence = Persistence(sure=0.7, bridge=3)
 
-    def __init__(self, weights: Weights, refine: bool = True) -> None:
+    def __init__(self, weights: Weights, provider: str = 'cpu', refine: bool = True) -> None:
+        weights = migrate(weights)
+        self._network = ImageNetwork.load(weights, provider)
         self._cascade = load_cascade(weights)
         self._goodness = load_goodness(weights)
-        self._refiner = Network.load(weights, 'rim', REFINER_LAYERS) if refine else None
+        self._refiner = Network.load(weights, 'rim', REFINER_LAYERS, CONTOUR) if refine else None
         self._history: History | None = None
 
     def describe(self, image: np.ndarray) -> ImageFeatures:
@@ -50,10 +60,14 @@ class Fused:
 
     def find(self, observation: Observation, image: ImageFeatures, clock: Stopwatch) -> Findings:
         """Find the objects in one keyframe."""
-        superpixels, features = extract_features(image, observation.geometry, observation.sample)
+        geometry = observation.geometry
+        maps = shape_maps_of(geometry)
+        answers = background(run_network, self._network, observation.image, maps, geometry)
+        superpixels, features = extract_features(image, maps, geometry, observation.sample)
+        features = add_appearance(features, answers.result())
         prior = warp_history(self._history, image.thumbnail, observation.motion)
         boundaries = classify(features, self._cascade, prior)
-        boundaries, history = filter_boundaries(boundaries, prior, image, observation.geometry)
+        boundaries, history = filter_boundaries(boundaries, prior, image, geometry)
         clock.lap('boundary')
 
         fixations = np.vstack([observation.fixations, owner_fixations(superpixels, boundaries)])

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fixseg_ros.errors import InputError
 from fixseg_ros.geometry.measurement import Geometry
 from fixseg_ros.methods.kootstra.boundary.patch_borders import BORDER_TERMS
 from fixseg_ros.methods.kootstra.segmentation.superpixel_cut import REGION_TERMS, Energy
@@ -44,10 +43,7 @@ class KootstraModel:
             float(weights.take(f'{name}/smoothness', (1,))[0]),
         )
         if energy.smoothness < 0:
-            raise InputError(
-                f'{weights.origin}: {name}/smoothness is negative; '
-                'make a new file with `fixseg train`'
-            )
+            raise weights.refusal(f'{name}/smoothness', 'is negative')
         return cls(energy, Network.load(weights, name, LAYERS))
 
     def arrays(self, condition: str) -> dict[str, np.ndarray]:

@@ -15,11 +15,13 @@ from scipy.special import expit
 from fixseg_ros.methods.fused.boundary.agglomeration import agglomerate
 from fixseg_ros.methods.fused.boundary.history import UNCHANGED, Prior
 from fixseg_ros.methods.fused.boundary.region_boundaries import RegionBoundaries
+from fixseg_ros.methods.fused.features.appearance import appearance_features, same_object
 from fixseg_ros.methods.fused.features.colour_similarity import colour_similarity
 from fixseg_ros.methods.fused.features.completion import BackgroundSums, completion
 from fixseg_ros.methods.fused.features.extraction import RegionFeatures
 from fixseg_ros.methods.fused.features.graph import RegionGraph
 from fixseg_ros.methods.fused.features.heights import heights_over_surface
+from fixseg_ros.methods.fused.features.names import LEVELS
 from fixseg_ros.methods.fused.features.network_input import graph_input
 from fixseg_ros.methods.fused.features.surface_contrast import surface_contrast
 from fixseg_ros.models.ensemble import GraphEnsemble
@@ -28,8 +30,6 @@ from fixseg_ros.models.weights import Weights
 from fixseg_ros.runtime.matmul import matmul
 from fixseg_ros.runtime.threads import background
 
-# Each level's numbers of region, even and odd features.
-SIZES = ((69, 70, 20), (99, 84, 22), (102, 88, 23))
 # After each level but the last: the boundary probability under which regions are pooled, and the
 # area in pixels at which they stop growing, so that the background keeps some detail.
 POOLING = ((0.13, 3500.0), (0.25, 20_000.0))
@@ -51,30 +51,32 @@ class Level:
 
     @classmethod
     def of(
-        cls, features: RegionFeatures, graph: RegionGraph, groups: np.ndarray, solid: np.ndarray
+        cls,
+        features: RegionFeatures,
+        graph: RegionGraph,
+        groups: np.ndarray,
+        solid: np.ndarray,
+        pooled: bool,
     ) -> Level:
-        """Describe a graph, given each region's chance so far of being part of an object."""
-        solid = np.ascontiguousarray(solid)
-        ends = background(features.junctions.features, groups, graph.pairs, solid)
-        inputs = graph_input(graph).extended(None, *ends.result())
-        return cls(graph, features.colours.labels, groups, inputs)
+        """Describe a graph, given each region's chance so far of being part of an object.
 
-    @classmethod
-    def pooled(
-        cls, features: RegionFeatures, graph: RegionGraph, groups: np.ndarray, solid: np.ndarray
-    ) -> Level:
-        """As `of`, with the cues that need regions larger than a superpixel."""
-        colours = background(colour_similarity, features.colours, groups, graph.pairs)
-        level = cls.of(features, graph, groups, solid)
-        shapes = completion(graph, solid, BackgroundSums.of(level.labels, solid[groups]))
-        return replace(level, inputs=level.inputs.extended(*shapes).extended(*colours.result()))
+        Some cues need regions larger than a superpixel, which only a `pooled` graph has.
+        """
+        solid, labels = np.ascontiguousarray(solid), features.colours.labels
+        ends = background(features.junctions.features, groups, graph.pairs, solid)
+        colours = pooled and background(colour_similarity, features.colours, groups, graph.pairs)
+        inputs = graph_input(graph).extended(None, *ends.result())
+        if colours:
+            shapes = completion(graph, solid, BackgroundSums.of(labels, solid[groups]))
+            inputs = inputs.extended(*shapes).extended(*colours.result())
+        return cls(graph, labels, groups, inputs.extended(*appearance_features(graph)))
 
 
 def load_cascade(weights: Weights) -> list[GraphEnsemble]:
     """Each level's networks, one from each fit."""
     return [
-        GraphEnsemble([GraphNetwork.load(fit, f'level{n}', sizes) for fit in weights.fits()])
-        for n, sizes in enumerate(SIZES)
+        GraphEnsemble([GraphNetwork.load(fit, f'level{n}', names) for fit in weights.fits()])
+        for n, names in enumerate(LEVELS)
     ]
 
 
@@ -93,7 +95,7 @@ def classify(
 def first_level(features: RegionFeatures) -> Level:
     """Each superpixel by itself."""
     groups = np.arange(len(features.bare), dtype=np.int32)
-    return Level.of(features, features.graph, groups, 1 - features.bare)
+    return Level.of(features, features.graph, groups, 1 - features.bare, pooled=False)
 
 
 def next_level(
@@ -128,7 +130,7 @@ def next_level(
     solid = pooled.regions[:, graph.regions.shape[1]]
     if index == len(POOLING) - 1:
         pooled = _bridged(pooled, solid > 0.5)
-    return Level.pooled(features, pooled, groups[level.groups], solid)
+    return Level.of(features, pooled, groups[level.groups], solid, pooled=True)
 
 
 def _remembered_cost(level: Level, prior: Prior | None) -> np.ndarray | float:
@@ -159,12 +161,13 @@ def to_boundaries(level: Level, logits: Logits) -> RegionBoundaries:
 
 
 def _bridged(graph: RegionGraph, solid: np.ndarray) -> RegionGraph:
-    """Link parts of objects that share a neighbour, which may be hiding what joins them."""
+    """Link parts that share a neighbour, which may hide what joins them, or that look like one."""
     solid = solid & (graph.area >= LEAST_BRIDGED)
     touch = np.zeros((len(solid),) * 2, np.float32)
     touch[tuple(graph.pairs[solid[graph.pairs].all(axis=1)].T)] = 1
     touch += touch.T
-    pairs = np.argwhere(np.triu((matmul(touch, touch) > 0) & (touch == 0), 1)).astype(np.int32)
+    linked = (matmul(touch, touch) > 0) | (same_object(graph) & solid & solid[:, None])
+    pairs = np.argwhere(np.triu(linked & (touch == 0), 1)).astype(np.int32)
     pairs = pairs[np.argsort(-graph.area[pairs].min(axis=1), kind='stable')[:BRIDGES]]
     even = np.zeros((len(graph.pairs) + len(pairs), graph.even.shape[1] + 1), np.float32)
     even[: len(graph.pairs), :-1], even[len(graph.pairs) :, -1] = graph.even, 1
@@ -174,4 +177,5 @@ def _bridged(graph: RegionGraph, solid: np.ndarray) -> RegionGraph:
         length=np.concatenate([graph.length, np.ones(len(pairs), np.float32)]),
         even=even,
         odd=np.pad(graph.odd, ((0, len(pairs)), (0, 0))),
+        border_appearance=np.pad(graph.border_appearance, ((0, len(pairs)), (0, 0))),
     )

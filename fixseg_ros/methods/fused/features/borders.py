@@ -18,8 +18,8 @@ SPANS = (1, 3, 6)
 
 def border_features(
     superpixels: Superpixels, lab: np.ndarray, maps: ShapeMaps, geometry: Geometry
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The `even` and `odd` evidence of a `RegionGraph`, and each border's trust and nearness."""
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """The graph's `even` and `odd`, then the `edges` and `probes` of `RegionFeatures`."""
     probes = _probes(
         superpixels.crossings, superpixels.labels, superpixels.pairs, superpixels.lengths
     )
@@ -38,6 +38,7 @@ def border_features(
         np.hstack([even, shape[0][:, :27]]) / samples,
         np.hstack([odd, shape[1]]) / samples,
         np.array([trust / samples[:, 0], near / (trust + 1e-6)]),
+        probes[:, :3].astype(np.int16),
     )
 
 

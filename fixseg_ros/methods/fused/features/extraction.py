@@ -20,7 +20,7 @@ from fixseg_ros.methods.fused.features.regions import (
     map_means,
     shape_features,
 )
-from fixseg_ros.methods.fused.features.shape_maps import ShapeMaps, shape_maps_of
+from fixseg_ros.methods.fused.features.shape_maps import ShapeMaps
 from fixseg_ros.methods.fused.features.surface_contrast import (
     ColourMap,
     surface_contrast,
@@ -36,6 +36,7 @@ class RegionFeatures:
     Attributes:
         bare: (n,) a first guess at each one's chance of being bare surface.
         edges: (2, m) the trust in each border's own nearness, and that nearness.
+        probes: (k, 3) int16 (border, x, y): a few pixels along each border.
     """
 
     graph: RegionGraph
@@ -43,14 +44,14 @@ class RegionFeatures:
     colours: ColourMap
     bare: np.ndarray
     edges: np.ndarray
+    probes: np.ndarray
 
 
 def extract_features(
-    image: ImageFeatures, geometry: Geometry, sample: SurfaceSample | None
+    image: ImageFeatures, maps: ShapeMaps, geometry: Geometry, sample: SurfaceSample | None
 ) -> tuple[Superpixels, RegionFeatures]:
     """Cut a working-size picture into superpixels, and describe them and their borders."""
     chance = background(_surface_chance, image.colours, geometry, sample)
-    maps = shape_maps_of(geometry)
     superpixels = Superpixels.of(image.cells, maps.channels() if geometry.parallax else None)
     labels = superpixels.labels[::2, ::2].astype(np.int16)
 
@@ -63,7 +64,7 @@ def extract_features(
     bare = map_means(subsample(2, labels), superpixels.count, chance.result()[None])
     contrast = surface_contrast(colours, named, moments[:, :2], bare[:, 0] ** 2)
 
-    ends, (even, odd, edges) = junctions.result(), borders.result()
+    ends, (even, odd, edges, probes) = junctions.result(), borders.result()
     regions = np.hstack([named, solids.result(), look, bare, contrast])
     graph = RegionGraph(
         area,
@@ -76,8 +77,10 @@ def extract_features(
         even,
         odd,
         _scene(geometry, maps, sample is not None),
+        regions[:, :0],
+        even[:, :0],
     )
-    return superpixels, RegionFeatures(graph, ends, colours, bare[:, 0], edges)
+    return superpixels, RegionFeatures(graph, ends, colours, bare[:, 0], edges, probes)
 
 
 def _surface_chance(

@@ -17,7 +17,7 @@ class RegionGraph:
     Attributes:
         area: (n,) pixels.
         moments: (n, 5) means of x, y, xx, xy and yy, in pixels from the image's centre.
-        hull: (n, ...) how far each region reaches in each of `shape.DIRECTIONS`.
+        hull: (n, ...) how far each region reaches in each of `hulls.DIRECTIONS`.
         frame: (n, 3) pixels of contact with the image's top, sides and bottom.
         regions: (n, ...) evidence of each region.
         pairs: (m, 2) int32: the two regions of each border, the lower number first.
@@ -26,6 +26,7 @@ class RegionGraph:
             the border's own five moments.
         odd: (m, ...) evidence that changes sign with the side, as seen from the first region.
         scene: Facts about the whole frame.
+        appearance, border_appearance: (n, ...) and (m, ...) means of the image network's maps.
     """
 
     area: np.ndarray
@@ -38,6 +39,8 @@ class RegionGraph:
     even: np.ndarray
     odd: np.ndarray
     scene: np.ndarray
+    appearance: np.ndarray
+    border_appearance: np.ndarray
 
     @cached_property
     def perimeter(self) -> np.ndarray:
@@ -64,6 +67,8 @@ class RegionGraph:
             _sums(self.even, of_border, borders, len(pairs)),
             _sums(self.odd, of_border * side, borders, len(pairs)),
             self.scene,
+            _sums(self.appearance, of_region, groups, count),
+            _sums(self.border_appearance, of_border, borders, len(pairs)),
         )
 
 

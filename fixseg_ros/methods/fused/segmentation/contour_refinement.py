@@ -13,6 +13,7 @@ import cv2
 import numpy as np
 
 from fixseg_ros.imaging.segment import Segment
+from fixseg_ros.methods.fused.features.names import CONTOUR
 from fixseg_ros.methods.fused.segmentation.masks import without_specks
 from fixseg_ros.runtime.kernel import kernel
 from fixseg_ros.runtime.threads import parallel_map
@@ -22,7 +23,7 @@ MARGIN = 10  # px around the mask
 INSIDE, OUTSIDE = (2.0, 4.0), (-4.0, -7.0)  # px from the outline: where each side's colour is read
 ALONG = (-4.0, 0.0, 4.0)  # ... and px along it
 PROFILE = (-4.0, -2.0, -1.0, 1.0, 2.0, 4.0)  # px inwards from the pixel itself
-REFINER_LAYERS = (22 + 3 * len(PROFILE), 24, 12, 1)
+REFINER_LAYERS = (len(CONTOUR), 24, 12, 1)
 SMOOTHING = 1.0  # px
 LEAST_KEPT = 0.5  # of a mask's area: a thin one that would lose more stays as it was
 

@@ -9,8 +9,10 @@ import numpy as np
 
 from fixseg_ros.methods.fused.boundary.history import History
 from fixseg_ros.methods.fused.boundary.region_boundaries import RegionBoundaries
+from fixseg_ros.methods.fused.features.appearance import appearance_measures
 from fixseg_ros.methods.fused.features.completion import BackgroundSums, simplicity
 from fixseg_ros.methods.fused.features.hulls import hull_area, joint_hulls, shape_of
+from fixseg_ros.methods.fused.features.names import GOODNESS
 from fixseg_ros.methods.fused.features.network_input import region_features
 from fixseg_ros.methods.fused.segmentation.growth import Hypotheses
 from fixseg_ros.models.ensemble import Ensemble
@@ -18,7 +20,7 @@ from fixseg_ros.models.network import Network
 from fixseg_ros.models.weights import Weights
 from fixseg_ros.runtime.matmul import matmul
 
-GOODNESS_SIZES = (116, 48, 24, 1)
+GOODNESS_SIZES = (len(GOODNESS), 48, 24, 1)
 LEAST_GOODNESS = 0.55  # the predicted F below which a hypothesis is no object
 LEAST_AREA = 60  # px at the working size
 PASSES = 2
@@ -104,13 +106,16 @@ def measures(members: np.ndarray, boundaries: RegionBoundaries) -> np.ndarray:
         matmul(shares, region_features(graph)[:, 4:]),
         np.arcsinh(20 * gap),
         *simplicity(hulls),
+        appearance_measures(members, graph, length),
     ]
     return np.column_stack(columns).astype(np.float32)
 
 
 def load_goodness(weights: Weights) -> Ensemble:
     """The perceptrons that predict a hypothesis's F from its `measures`, one from each fit."""
-    return Ensemble([Network.load(fit, 'goodness', GOODNESS_SIZES) for fit in weights.fits()])
+    return Ensemble(
+        [Network.load(fit, 'goodness', GOODNESS_SIZES, GOODNESS) for fit in weights.fits()]
+    )
 
 
 def select_candidates(

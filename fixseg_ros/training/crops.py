@@ -1,0 +1,98 @@
+"""The image network's training pictures: cropped, turned, recoloured, and pasted together."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from fixseg_ros.evaluation.rendering.noise import spread
+from fixseg_ros.io.scene import UNJUDGED
+from fixseg_ros.training.augment import Look
+
+SOME_OBJECT = UNJUDGED - 1  # the label of pixels that are on an object, but not known on which
+CROP = (256, 192)
+ZOOM = (0.62, 1.45)
+TURNED = 0.2  # the share of crops that are turned by any angle, and not by a few degrees
+RECOLOURED = 0.6
+BLIND = 0.25  # ... that lose their geometry
+PASTED = 0.3  # ... and that get objects from other pictures, which also costs them their geometry
+PASTED_SIZE = (12, 130)  # px: the root of such an object's area
+FEWEST_PIXELS = 150  # of an object that is cut out
+
+
+@dataclass(frozen=True, eq=False)
+class Picture:
+    """An image and its geometry as `network_input` gives them, and the image's uint8 labels."""
+
+    image: np.ndarray
+    geometry: np.ndarray
+    label: np.ndarray
+
+
+def random_crop(picture: Picture, donor: Callable[[], Picture], rng: Generator) -> Picture:
+    """A view of CROP. Each call of `donor` gives a picture to cut objects from."""
+    size, zoom = np.array(picture.label.shape[::-1]), spread(rng, *ZOOM)
+    slack = np.maximum(size - np.divide(CROP, zoom), 16) / 2
+    warp = _warp(size / 2 + rng.uniform(-1, 1, 2) * slack, np.divide(CROP, 2), zoom, rng)
+    image = cv2.warpAffine(picture.image, warp, CROP, borderMode=cv2.BORDER_REFLECT)
+    label = cv2.warpAffine(
+        picture.label, warp, CROP, flags=cv2.INTER_NEAREST, borderMode=cv2.BORDER_REFLECT
+    )
+    # The same warp between the centres of pixels that are twice as wide.
+    halved = np.column_stack([warp[:, :2], (warp[:, 2] + warp[:, :2].sum(axis=1) / 2 - 0.5) / 2])
+    half, chance = (CROP[0] // 2, CROP[1] // 2), rng.random()
+    geometry = np.zeros((*half[::-1], picture.geometry.shape[2]), np.float32)
+    if chance < PASTED:
+        for _ in range(rng.integers(1, 4)):
+            _paste(image, label, donor(), rng)
+    elif chance > PASTED + BLIND * (1 - PASTED):
+        quads = np.split(
+            picture.geometry.astype(np.float32), 2, axis=2
+        )  # OpenCV warps four at most
+        geometry = np.dstack(
+            [cv2.warpAffine(each, halved, half, borderMode=cv2.BORDER_REFLECT) for each in quads]
+        )
+    if rng.random() < RECOLOURED:
+        image = Look.random(rng).apply(image, rng)
+    return Picture(image, geometry, label)
+
+
+def _warp(centre: np.ndarray, to: np.ndarray, zoom: float, rng: Generator) -> np.ndarray:
+    """The 2x3 matrix that takes `centre` to `to`, with a random turn, stretch and mirroring."""
+    angle = rng.uniform(-180, 180) if rng.random() < TURNED else rng.normal(0, 7)
+    stretch = np.exp(rng.normal(0, 0.1))
+    linear = cv2.getRotationMatrix2D((0, 0), angle, zoom)[:, :2]
+    linear = linear * (stretch * rng.choice([-1, 1]), 1 / stretch)
+    return np.column_stack([linear, to - linear @ centre])
+
+
+def _paste(image: np.ndarray, label: np.ndarray, donor: Picture, rng: Generator) -> None:
+    """Lay up to three of the donor's objects over a crop, often against one that is there."""
+    areas = np.bincount(donor.label.ravel(), minlength=UNJUDGED + 1)
+    frame = np.concatenate([*donor.label[[0, -1]], *donor.label.T[[0, -1]]])
+    whole = np.setdiff1d(np.flatnonzero(areas[1:SOME_OBJECT] >= FEWEST_PIXELS) + 1, frame)
+    for number in rng.permutation(whole)[: rng.integers(1, 4)]:
+        mask = (donor.label == number).view(np.uint8)
+        x, y, width, height = cv2.boundingRect(mask)
+        to, there = (
+            rng.random(2) * CROP,
+            np.argwhere((label[::4, ::4] > 0) & (label[::4, ::4] < SOME_OBJECT)),
+        )
+        size = min(spread(rng, *PASTED_SIZE), 1.8 * areas[number] ** 0.5)
+        if len(there) and rng.random() < 0.4:
+            to = 4 * there[rng.integers(len(there)), ::-1] + rng.normal(0, 0.6 * size, 2)
+        warp = _warp(
+            np.array([x + width / 2, y + height / 2]), to, size / areas[number] ** 0.5, rng
+        )
+        cover = cv2.warpAffine(mask.astype(np.float32), warp, CROP)
+        # The cut-out's last pixel has the colour of its old background.
+        alpha = (cv2.GaussianBlur(cover, (3, 3), 0) * 1.5 - 0.5).clip(0, 1)
+        shadow = cv2.blur(np.roll(cover, rng.integers(-5, 6, 2), (0, 1)), (9, 9))
+        behind = (1 - alpha) * (1 - np.float32(rng.uniform(0, 0.5)) * shadow)
+        front = cv2.warpAffine(donor.image, warp, CROP)
+        image[:] = image * behind[..., None] + front * alpha[..., None]
+        label[alpha > 0.3] = np.setdiff1d(np.arange(1, SOME_OBJECT), label[::2, ::2])[-1]
