@@ -16,7 +16,8 @@ LIBRARIES = [
     'PyYAML',
     'tqdm',
     # Only the command line's bag reader and writer import these, so a robot may go without.
-    'rosbags>=0.11.7,<0.12',  # cut-off files are read with scans that it does not document
+    'mcap>=1.2,<2',
+    'rosbags>=0.11.7,<0.12',
     'rosbags-image>=0.10.4',
 ]
 # colcon runs these commands, and pip never does. A distro's OpenCV does not go by its name on

@@ -1,4 +1,4 @@
-"""The node on a ROS 2 bag, which starts to play once the node listens."""
+"""The node on a ROS 2 bag, which starts to play once the node has subscribed."""
 
 import asyncio
 import posixpath
@@ -112,8 +112,8 @@ def topics_to_play(context: LaunchContext) -> list[str]:
     for name in TRANSPORTS:
         topics.update(forms_of(context, name))
     for info, image in (('camera_info', 'image'), ('right_camera_info', 'right_image')):
-        beside = posixpath.join(posixpath.dirname(forms_of(context, image)[0]), 'camera_info')
-        topics.add(resolve(context, argument(context, info) or beside))
+        sibling = posixpath.join(posixpath.dirname(forms_of(context, image)[0]), 'camera_info')
+        topics.add(resolve(context, argument(context, info) or sibling))
     topics.update(resolve(context, argument(context, n)) for n in ('surface_sample', 'fixation'))
     return sorted(topics)
 
@@ -144,7 +144,7 @@ def start_player(context: LaunchContext) -> list[Action]:
     node = resolve(context, 'fixseg')
     get_ros_node(context)  # joining the graph blocks, and launch hangs on a Ctrl-C in mid-spawn
     return [
-        LogInfo(msg='the bag waits until the node listens; a warning of no frames may come first'),
+        LogInfo(msg='the bag waits until the node subscribes; it may first warn of no frames'),
         OpaqueCoroutine(
             coroutine=play_when_heard, args=[player, node, forms_of(context, 'image'), watched]
         ),
@@ -156,7 +156,7 @@ async def play_when_heard(
 ) -> None:
     graph = get_ros_node(context)
 
-    def node_listens() -> bool:
+    def node_has_subscribed() -> bool:
         return any(
             posixpath.join(each.node_namespace, each.node_name) == node
             for topic in images
@@ -164,7 +164,7 @@ async def play_when_heard(
         )
 
     with suppress(asyncio.CancelledError):  # at shutdown
-        while not node_listens():
+        while not node_has_subscribed():
             await asyncio.sleep(POLL_SECONDS)
         give_up = time.monotonic() + (RVIZ_SECONDS if watched else 0.0)
         while time.monotonic() < give_up and not graph.count_subscribers(f'{node}/overlay'):

@@ -25,10 +25,10 @@ ARGUMENTS = [
     ('image_transport', '', "raw or compressed. Empty for the parameter file's."),
     ('depth_image_transport', '', "raw or compressedDepth. Empty for the parameter file's."),
     ('image', 'image', 'The colour image topic; the left one for stereo.'),
-    ('camera_info', '', 'Its calibration topic. Empty for camera_info beside image.'),
+    ('camera_info', '', 'Its calibration topic. Empty for camera_info next to image.'),
     ('depth', 'depth', 'The depth topic, registered to image.'),
     ('right_image', 'right/image', 'The right image topic of a rectified pair.'),
-    ('right_camera_info', '', 'Its calibration topic. Empty for camera_info beside right_image.'),
+    ('right_camera_info', '', 'The calibration of right_image. Empty for the one next to it.'),
     ('surface_sample', 'surface_sample', 'The topic of images of the bare surface.'),
     ('fixation', 'fixation', 'The topic of pixels at which an object is wanted.'),
     ('use_sim_time', 'false', 'Follow /clock.'),
@@ -72,7 +72,7 @@ def start_node(context: LaunchContext) -> list[Node]:
         if given[name]
     }
 
-    def info_beside(image: str) -> str:
+    def sibling_info(image: str) -> str:
         return posixpath.join(posixpath.dirname(given[image]), 'camera_info')
 
     node = Node(
@@ -83,9 +83,9 @@ def start_node(context: LaunchContext) -> list[Node]:
         parameters=[params_file, parameters],
         remappings=[
             *((name, given[name]) for name in ('image', 'depth', 'surface_sample', 'fixation')),
-            ('camera_info', given['camera_info'] or info_beside('image')),
+            ('camera_info', given['camera_info'] or sibling_info('image')),
             ('right/image', given['right_image']),
-            ('right/camera_info', given['right_camera_info'] or info_beside('right_image')),
+            ('right/camera_info', given['right_camera_info'] or sibling_info('right_image')),
         ],
         ros_arguments=['--log-level', given['log_level']],
         output='screen',

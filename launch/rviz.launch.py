@@ -73,12 +73,12 @@ async def attach_view(context: LaunchContext, first: Future[str], view: str) -> 
 def first_frame_id(context: LaunchContext, topic: str) -> Future[str]:
     first: Future[str] = Future()
 
-    def hear(info: CameraInfo) -> None:
+    def receive(info: CameraInfo) -> None:
         if not first.done():
             first.set_result(info.header.frame_id)
 
     # Launch's own node, which spins on another thread until shutdown.
-    get_ros_node(context).create_subscription(CameraInfo, topic, hear, qos_profile_sensor_data)
+    get_ros_node(context).create_subscription(CameraInfo, topic, receive, qos_profile_sensor_data)
     return first
 
 

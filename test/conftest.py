@@ -19,12 +19,13 @@ settings.load_profile('fixseg')
 
 STAND_INS = Path(__file__).parent / 'ros' / 'stand_ins'
 HAS_ROS = find_spec('rclpy') is not None
-STOOD_IN = [name for name in ('cv_bridge', 'message_filters') if HAS_ROS and not find_spec(name)]
+STOOD_IN = ['cv_bridge'] if HAS_ROS and not find_spec('cv_bridge') else []
 
 # Not importorskip: launch_testing's plugin makes a module that skips itself skip its whole folder.
 OPTIONAL = {
     'rclpy': 'ros',
     'rosbags': 'io/bags/*',
+    'mcap': 'io/bags/*',
     'open3d': 'evaluation/benchmark/test_open3d_recipe.py',
 }
 LEFT_OUT = {library: tests for library, tests in OPTIONAL.items() if not find_spec(library)}

@@ -39,8 +39,8 @@ ROSDEP_KEYS = {
     'tqdm': 'python3-tqdm',
     'yaml': 'python3-yaml',
 }
-# rosdep has no key for these. Only bags need them, and rosbags brings the zstd of older Pythons.
-BAG_LIBRARIES = {'rosbags', 'backports', 'compression'}
+# These come from pip. Only bags need them, and rosbags brings the zstd of older Pythons.
+BAG_LIBRARIES = {'rosbags', 'mcap', 'backports', 'compression'}
 
 
 def imports(path):
@@ -122,4 +122,4 @@ def test_only_bags_need_their_libraries(tmp_path):
     command = [sys.executable, '-c', without, 'run', tmp_path / 'a.mcap', '--out', tmp_path / 'out']
     done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, timeout=300)
     assert done.returncode == 1
-    assert done.stderr.startswith('fixseg: bags need the Python packages rosbags and rosbags-image')
+    assert done.stderr.startswith('fixseg: bags need the Python packages rosbags, rosbags-image')

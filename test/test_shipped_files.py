@@ -83,6 +83,12 @@ def test_the_docs_launch_commands_use_real_arguments():
 
 def test_the_launch_files_set_only_real_parameters():
     real = asdict(NodeSettings()) | asdict(Config())
-    assert all(
-        isinstance(real[name], str) for name in constant('fixseg.launch.py', 'TEXT_PARAMETERS')
-    )
+    names = constant('fixseg.launch.py', 'TEXT_PARAMETERS')
+    assert {type(real[name]) for name in names} == {str}
+
+
+def test_every_install_asks_for_the_same_bag_libraries():
+    wanted = re.findall(r"'(?:mcap|rosbags)[^']*'", (ROOT / 'setup.py').read_text())
+    assert len(wanted) == 3
+    for text in (ROBOT_PAGE, (ROOT / '.ci' / 'distro').read_text()):
+        assert [each for each in wanted if each not in text] == []

@@ -1,4 +1,4 @@
-"""Time each stage and the whole, beside one optical flow on the same frames."""
+"""Time each stage and the whole, against one optical flow on the same frames."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from fixseg_ros.evaluation.benchmark.open3d_recipe import Open3DRecipe
 from fixseg_ros.evaluation.benchmark.timing import benchmark
 from fixseg_ros.evaluation.rendering.scenes import render_scene
 from fixseg_ros.evaluation.scoring import config_for, prepare
-from fixseg_ros.io.parameters import Parameters
+from fixseg_ros.io.config_files.parameters import Parameters
 from fixseg_ros.io.scene import as_source
 from fixseg_ros.io.scene_folder import read_scene
 

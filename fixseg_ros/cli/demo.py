@@ -13,8 +13,8 @@ from fixseg_ros.evaluation.metrics import compare, id_switches, leading_ids, mea
 from fixseg_ros.evaluation.rendering.scenes import demo_scene
 from fixseg_ros.evaluation.scoring import WARM_UP
 from fixseg_ros.frame import Frame
-from fixseg_ros.io.output_folder import OutputFolder
-from fixseg_ros.io.results import RESULT_NAMES, ResultsWriter
+from fixseg_ros.io.results.output_folder import OutputFolder
+from fixseg_ros.io.results.writer import RESULT_NAMES, ResultsWriter
 from fixseg_ros.io.scene import as_source
 from fixseg_ros.result import Result
 from fixseg_ros.segmenter import Segmenter
@@ -72,7 +72,7 @@ def run(args: argparse.Namespace) -> None:
         f'  found        {100 * score.found_75:5.1f}% of the true objects\n'
         f'  right        {100 * score.precision_75:5.1f}% of those reported\n'
         f'  id switches  {id_switches(leaders):3}\n'
-        f'Look at {args.out / SUMMARY}, and at stages/ and overlays/ beside it.'
+        f'Look at {args.out / SUMMARY}, and at stages/ and overlays/ in the same folder.'
     )
 
 

@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 import argparse
-import contextlib
 import os
 import sys
-from collections.abc import Iterator, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 from typing import NoReturn
 
 from fixseg_ros import __version__
@@ -55,7 +53,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except SystemExit as stop:
         return int(stop.code or 0)
     try:
-        with _quiet_libraries(), signals_as_interrupt():
+        with signals_as_interrupt():
             COMMANDS[args.command].run(args)
             sys.stdout.flush()
     except BrokenPipeError:  # as after `| head`; Python would complain again when it exits
@@ -82,26 +80,3 @@ def _explain(error: BaseException | None) -> tuple[str, int]:
         cure = 'check the path, its permissions and the free space'
         return f'{place}{error.strerror or error}; {cure}', FAILED
     return str(error), FAILED
-
-
-@contextlib.contextmanager
-def _quiet_libraries() -> Iterator[None]:
-    """Drop what C code writes to standard error, and keep what Python writes there.
-
-    OpenCV, FFmpeg, libpng and libjpeg each comment on damaged files, and the last two have no
-    switch for it. Python's development mode (`python -X dev`) lets them speak.
-    """
-    encoding = sys.stderr.encoding
-    if sys.flags.dev_mode or sys.stderr is not sys.__stderr__:
-        yield
-        return
-    with (
-        os.fdopen(os.dup(2), 'w', 1, encoding, 'backslashreplace') as terminal,
-        Path(os.devnull).open('wb') as nowhere,
-        contextlib.redirect_stderr(terminal),
-    ):
-        try:
-            os.dup2(nowhere.fileno(), 2)
-            yield
-        finally:
-            os.dup2(terminal.fileno(), 2)

@@ -11,8 +11,8 @@ from pathlib import Path
 
 from fixseg_ros.config import METHODS
 from fixseg_ros.frame import SOURCES
-from fixseg_ros.io.bags.request import ROLES, BagRequest
-from fixseg_ros.io.parameters import Parameters, read_parameters
+from fixseg_ros.io.bags.options import ROLES, BagOptions
+from fixseg_ros.io.config_files.parameters import Parameters, read_parameters
 from fixseg_ros.models.weights import load_weights
 
 
@@ -54,7 +54,7 @@ def settings(args: argparse.Namespace) -> Parameters:
 
 
 def add_bag_options(parser: argparse.ArgumentParser) -> None:
-    """Add the options that `bag_request` reads."""
+    """Add the options that `bag_options` reads."""
     group = parser.add_argument_group('bags', 'A topic that is not named is found in the bag.')
     for role, meaning in ROLES.items():
         group.add_argument(f'--{role}-topic', metavar='TOPIC', help=meaning)
@@ -71,11 +71,11 @@ def add_bag_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def bag_request(args: argparse.Namespace, chosen: Parameters) -> BagRequest:
+def bag_options(args: argparse.Namespace, chosen: Parameters) -> BagOptions:
     """What to read from a bag. A depth or right topic wins over the parameter file's source."""
     named = {role: getattr(args, f'{role}_topic'.replace('-', '_')) for role in ROLES}
     topics = {role: name for role, name in named.items() if name is not None}
-    return BagRequest(
+    return BagOptions(
         topics,
         args.source if topics.keys() & {'depth', 'right'} else chosen.source,
         surface=not args.no_surface,

@@ -75,7 +75,7 @@ def _write_bag(args: argparse.Namespace, demo: bool) -> None:
     if demo and args.frames > BAG_FRAMES:
         raise InputError(f'the demo has {BAG_FRAMES} frames; add --seed for a scene of any length')
     require_rosbags()
-    from fixseg_ros.io.bags.writing import write_bag
+    from fixseg_ros.io.bags.writer import write_bag
 
     scene = film(stage_demo(), args.frames, args.right) if demo else _scene(args, args.seed)
     with progress(args.frames, 'frames') as bar:

@@ -15,9 +15,9 @@ from fixseg_ros.errors import InputError
 from fixseg_ros.evaluation.scoring import config_for
 from fixseg_ros.frame import Frame
 from fixseg_ros.io.images import read_image
-from fixseg_ros.io.opening import open_recording
+from fixseg_ros.io.reader import open_recording
 from fixseg_ros.io.recording import NewSurface, Recording, Skipped
-from fixseg_ros.io.results import OBJECTS, SKIPPED, ResultsWriter, results_output
+from fixseg_ros.io.results.writer import OBJECTS, SKIPPED, ResultsWriter, results_output
 from fixseg_ros.io.scene import as_source
 from fixseg_ros.segmenter import Segmenter
 
@@ -49,17 +49,17 @@ def run(args: argparse.Namespace) -> None:
     sample = None if args.no_surface or args.surface_topic else args.surface or chosen.surface_image
     surface = read_image(sample) if sample else None
     out = results_output(args.out, args.overwrite, [args.input, sample or args.input])
-    request = options.bag_request(args, chosen)
-    request = replace(request, surface=False) if sample else request
-    recording = open_recording(args.input, chosen.rectified, request, warn)
+    bag = options.bag_options(args, chosen)
+    bag = replace(bag, surface=False) if sample else bag
+    recording = open_recording(args.input, chosen.rectified, bag, warn)
     segmenter = Segmenter(config_for(chosen.config, recording.length))
-    segmenter.set_surface(recording.surface if request.surface else surface)
+    segmenter.set_surface(recording.surface if bag.surface else surface)
     for role, topic in recording.topics.items():
         print(f'{role} topic: {one_line(topic)}', flush=True)
 
     writer = ResultsWriter(out)
     with leaving(lambda: f'The first {writer.count} frames are in {args.out}' * bool(writer.count)):
-        summary = _segment(args.input, recording, request.source, segmenter, writer)
+        summary = _segment(args.input, recording, bag.source, segmenter, writer)
     print(f'{summary}\nresults: {args.out}')
     if writer.count < int(_COUNT_SLACK * (recording.length or 0)):
         warn(

@@ -11,7 +11,7 @@ import numpy as np
 
 from fixseg_ros.errors import InputError
 from fixseg_ros.frame import Frame
-from fixseg_ros.io.calibration import Calibration, format_calibration, read_calibration
+from fixseg_ros.io.config_files.calibration import Calibration, format_calibration, read_calibration
 from fixseg_ros.io.images import (
     list_folder,
     list_images,
@@ -20,7 +20,7 @@ from fixseg_ros.io.images import (
     read_label,
     to_millimetres,
 )
-from fixseg_ros.io.output_folder import OutputFolder
+from fixseg_ros.io.results.output_folder import OutputFolder
 from fixseg_ros.io.scene import Scene, Shot
 
 FRAME_RATE = 30.0  # Hz: image files hold no time, so they get a common camera's

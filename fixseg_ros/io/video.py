@@ -17,6 +17,7 @@ VIDEO_SUFFIXES = (
     *('.mp4', '.m4v', '.mov', '.mkv', '.webm', '.avi', '.wmv', '.flv', '.ogv', '.3gp', '.gif'),
     *('.mpg', '.mpeg', '.ts', '.mts', '.m2ts', '.h264', '.h265', '.mjpg', '.mjpeg'),
 )
+_MAX_RATE = 1000  # Hz: a variable-rate file may report its time base, such as Matroska's 1 ms
 _MAX_LENGTH = 1e9  # a stream with no index reports a negative or absurd count
 
 
@@ -38,7 +39,7 @@ class VideoFrames:
                 f'cannot play {path}: it is damaged, or OpenCV lacks its codec; '
                 'convert it to H.264, or to a folder of images'
             )
-        self._rate = rate if rate > 0 else FRAME_RATE
+        self._rate = rate if 0 < rate < _MAX_RATE else FRAME_RATE
         self.length = int(count) if 0 < count < _MAX_LENGTH else None
 
     def __iter__(self) -> Iterator[Frame]:

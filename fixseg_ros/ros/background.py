@@ -12,14 +12,14 @@ class BackgroundNode(Node):
     """Runs one function, and hands its failure to the thread that asks whether it has finished.
 
     Attributes:
-        gate: The function holds it to publish. `destroy_node` takes it for good, and so need not
-            wait for the frame in hand.
+        publish_lock: The function holds it to publish. `destroy_node` takes it for good, and so
+            need not wait for the frame in hand.
     """
 
     def __init__(self, name: str) -> None:
         # This shows `declare` what the user gave, before rclpy judges it.
         super().__init__(name, automatically_declare_parameters_from_overrides=True)
-        self.gate = threading.Lock()
+        self.publish_lock = threading.Lock()
         self._ended = False
         self._failure: Exception | None = None
 
@@ -35,7 +35,7 @@ class BackgroundNode(Node):
 
     def destroy_node(self) -> None:
         """Wait until the thread is not publishing, and keep it out from then on."""
-        self.gate.acquire()
+        self.publish_lock.acquire()
         super().destroy_node()
 
     def _run(self, work: Callable[[], None]) -> None:

@@ -10,7 +10,7 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
 
 from fixseg_ros.ros.health import Health
-from fixseg_ros.ros.mailbox import Mailbox
+from fixseg_ros.ros.input_buffer import InputBuffer
 from fixseg_ros.ros.outputs import advertise
 from fixseg_ros.ros.worker import Timing, Worker
 
@@ -22,20 +22,20 @@ class Diagnostics:
     """Publishes one status, named after the node. Call `report` each period."""
 
     def __init__(
-        self, node: Node, camera: str, mailbox: Mailbox, worker: Worker, health: Health
+        self, node: Node, camera: str, buffer: InputBuffer, worker: Worker, health: Health
     ) -> None:
         self._node, self._camera = node, camera
-        self._mailbox, self._worker, self._health = mailbox, worker, health
+        self._buffer, self._worker, self._health = buffer, worker, health
         self._publisher = advertise(node, DiagnosticArray, '/diagnostics')
         self._counts = deque([(time.monotonic(), 0, 0)], maxlen=RATE_PERIODS + 1)
 
     def report(self) -> None:
-        """Close this period, and publish it if someone listens."""
-        self._counts.append((time.monotonic(), self._mailbox.received, self._health.processed))
+        """Close this period, and publish it if there is a subscriber."""
+        self._counts.append((time.monotonic(), self._buffer.received, self._health.processed))
         timings = [self._worker.timings.popleft() for _ in range(len(self._worker.timings))]
         if not self._publisher.get_subscription_count():
             return
-        state, level, message = self._verdict()
+        state, level, message = self._state()
         values = {'state': state, **self._figures(timings)}
         array = DiagnosticArray()
         array.header.stamp = self._node.get_clock().now().to_msg()
@@ -50,26 +50,26 @@ class Diagnostics:
         ]
         self._publisher.publish(array)
 
-    def _verdict(self) -> tuple[str, bytes, str]:
+    def _state(self) -> tuple[str, bytes, str]:
         """The state, its level, and its cause in the log's words."""
-        health, troubles = self._health, self._health.troubles()
-        causes = '. Also, '.join(troubles)
-        if not self._mailbox.setup.enabled:
+        health, problems = self._health, self._health.problems()
+        causes = '. Also, '.join(problems)
+        if not self._buffer.setup.enabled:
             return 'disabled', DiagnosticStatus.OK, 'disabled through ~/enable'
-        if health.is_lacking('frames'):
+        if health.is_missing('frames'):
             return 'no frames', DiagnosticStatus.ERROR, causes
         if not self._worker.ready.is_set():
             return 'compiling', DiagnosticStatus.WARN, 'compiling, which can take a minute'
-        if health.failing and troubles:
+        if health.failing and problems:
             return 'refusing frames', DiagnosticStatus.ERROR, causes
         if health.status is None:
             return 'waiting', DiagnosticStatus.WARN, causes or 'waiting for the first frame'
-        if troubles:
+        if problems:
             return 'running', DiagnosticStatus.WARN, causes
         return 'running', DiagnosticStatus.OK, f'{health.status}: {health.objects} objects'
 
     def _figures(self, timings: list[Timing]) -> dict[str, object]:
-        health, mailbox = self._health, self._mailbox
+        health, buffer = self._health, self._buffer
         seconds, received, processed = (
             new - old for old, new in zip(self._counts[0], self._counts[-1], strict=True)
         )
@@ -85,8 +85,8 @@ class Diagnostics:
             'latency_ms': milliseconds([timing.latency for timing in timings]),
             'processing_ms': milliseconds([timing.processing for timing in timings]),
             'overhead_ms': milliseconds([timing.overhead for timing in timings]),
-            'frames_received': mailbox.received,
+            'frames_received': buffer.received,
             'frames_processed': health.processed,
-            'frames_skipped': mailbox.skipped,
+            'frames_skipped': buffer.skipped,
             'frames_refused': health.refused['frame'],
         }

@@ -1,4 +1,4 @@
-"""What the node lacks and has refused, and the log lines that say so."""
+"""What the node is missing and has dropped, and the log lines that say so."""
 
 from __future__ import annotations
 
@@ -12,11 +12,11 @@ from fixseg_ros.result import Status
 
 REPEAT_SECONDS = 5.0  # between two log lines on one subject
 REMINDER_SECONDS = 30.0  # between two that say the same of a lasting state
-RECENT_SECONDS = 5.0  # for which a refusal counts as a trouble
+RECENT_SECONDS = 5.0  # for which a refusal counts as a problem
 
 
 class Health:
-    """Keeps the present troubles, and logs them at a pace that a person can read.
+    """Keeps the present problems, and logs them at a pace that a person can read.
 
     It throttles by subject and on the steady clock. rclpy throttles by call site, where one fault
     would hide another. Both of the node's threads call it.
@@ -37,30 +37,30 @@ class Health:
         self._logger = logger
         self._lock = threading.Lock()
         self._said: dict[str, tuple[float, str]] = {}
-        self._lacking: dict[str, str] = {}
+        self._missing: dict[str, str] = {}
         self._refusals: dict[str, tuple[float, str]] = {}
 
-    def say(self, text: str, subject: str | None = None) -> None:
-        """Log news."""
+    def info(self, text: str, subject: str | None = None) -> None:
+        """Log a line, throttled if it has a subject."""
         if subject is None or self._due(subject, text, REPEAT_SECONDS):
             self._logger.info(text)
 
-    def lacks(self, what: str, why: str | None) -> None:
+    def set_missing(self, what: str, why: str | None) -> None:
         """Warn that something is missing. With None for the reason, it is missing no longer."""
         if why is None:
             with self._lock:
-                if self._lacking.pop(what, None) and what in self._said:
-                    self._said[what] = self._said[what][0], ''  # so that a relapse is news
+                if self._missing.pop(what, None) and what in self._said:
+                    self._said[what] = self._said[what][0], ''  # so that it warns if it recurs
             return
         text = f'no {what}: {why}'
         with self._lock:
-            self._lacking[what] = text
+            self._missing[what] = text
         if self._due(what, text, REMINDER_SECONDS):
             self._logger.warning(text)
 
-    def is_lacking(self, what: str) -> bool:
-        """Whether the last word on this was that it is missing."""
-        return what in self._lacking
+    def is_missing(self, what: str) -> bool:
+        """Whether this is missing now."""
+        return what in self._missing
 
     def refuse(self, what: str, why: object) -> None:
         """Count a dropped input, and warn."""
@@ -87,12 +87,12 @@ class Health:
         else:
             self._logger.debug(tally)
 
-    def troubles(self) -> list[str]:
+    def problems(self) -> list[str]:
         """What is missing now and what was lately refused, in the log's words. Frames lead."""
         since = time.monotonic() - RECENT_SECONDS
         with self._lock:
             recent = {what: text for what, (at, text) in self._refusals.items() if at > since}
-            found = self._lacking | recent
+            found = self._missing | recent
         return [found[what] for what in sorted(found, key=lambda x: (x != 'frames', x != 'frame'))]
 
     def _count_refusal(self, what: str, why: object) -> str:

@@ -1,38 +1,27 @@
-"""Image messages, raw or compressed, to arrays; and arrays to messages."""
+"""rclpy's messages as `Message`s; and arrays as Image messages."""
 
 from __future__ import annotations
 
 import sys
-from typing import TypeAlias
+import time
+from typing import Any
 
 import numpy as np
 from cv_bridge import CvBridge, CvBridgeError
-from sensor_msgs.msg import CompressedImage, Image
+from sensor_msgs.msg import Image
 from std_msgs.msg import Header
 
 from fixseg_ros.errors import InputError
-from fixseg_ros.io.messages import compressed, images
-
-AnyImage: TypeAlias = Image | CompressedImage
+from fixseg_ros.io.messages.images import Packed
+from fixseg_ros.io.messages.message import Message
 
 _BRIDGE = CvBridge()
 
 
-def decode_colour(message: AnyImage, name: str) -> np.ndarray:
-    """The (height, width, 3) uint8 BGR pixels. `name` is the input's, for errors."""
-    if isinstance(message, CompressedImage):
-        return compressed.decode_colour(message.data, message.format, name)
-    try:
-        return images.decode_colour(message, name, _to_bgr)
-    except CvBridgeError as error:
-        raise InputError(f'cannot convert {name}: {" ".join(str(error).split())}') from None
-
-
-def decode_depth(message: AnyImage) -> np.ndarray:
-    """The (height, width) float32 metres, with 0 for unknown."""
-    if isinstance(message, CompressedImage):
-        return compressed.decode_depth(message.data, message.format)
-    return images.decode_depth(message)
+def wrap(message: Any) -> Message:
+    """An Image, CompressedImage or CameraInfo that has just been received."""
+    kind = f'sensor_msgs/msg/{type(message).__name__}'
+    return Message(kind, time.monotonic_ns(), message, _to_bgr)
 
 
 def encode(pixels: np.ndarray, encoding: str, header: Header) -> Image:
@@ -44,5 +33,8 @@ def encode(pixels: np.ndarray, encoding: str, header: Header) -> Image:
     return message
 
 
-def _to_bgr(packed: images.Packed) -> np.ndarray:
-    return _BRIDGE.imgmsg_to_cv2(packed, 'bgr8')
+def _to_bgr(packed: Packed) -> np.ndarray:
+    try:
+        return _BRIDGE.imgmsg_to_cv2(packed, 'bgr8')
+    except CvBridgeError as error:
+        raise InputError(f'cannot convert {packed.encoding}: {error}'.replace('\n', ' ')) from None

@@ -1,4 +1,4 @@
-"""The two executables' lives: start, spin, and leave quietly on a signal."""
+"""The entry points of the two executables: start, spin, and exit quietly on a signal."""
 
 from __future__ import annotations
 

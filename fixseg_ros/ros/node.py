@@ -1,4 +1,4 @@
-"""The `fixseg` node: inputs -> mailbox -> worker -> outputs."""
+"""The `fixseg` node: inputs -> input buffer -> worker -> outputs."""
 
 from __future__ import annotations
 
@@ -16,11 +16,11 @@ from fixseg_ros.result import Result
 from fixseg_ros.ros.background import BackgroundNode
 from fixseg_ros.ros.diagnostics import PERIOD_SECONDS, Diagnostics
 from fixseg_ros.ros.health import Health
+from fixseg_ros.ros.input_buffer import InputBuffer, Setup
 from fixseg_ros.ros.inputs import Inputs
-from fixseg_ros.ros.mailbox import Mailbox, Setup
 from fixseg_ros.ros.outputs import Outputs
 from fixseg_ros.ros.parameters import warn_of_unused_overrides
-from fixseg_ros.ros.tuning import first_setup, setup_changes
+from fixseg_ros.ros.reconfigure import first_setup, setup_changes
 from fixseg_ros.ros.worker import Worker
 
 WATCH_SECONDS = 0.25  # how soon a new publisher's QoS is matched
@@ -31,13 +31,13 @@ class FixsegNode(BackgroundNode):
 
     def __init__(self) -> None:
         super().__init__('fixseg')
-        self._mailbox = mailbox = Mailbox(first_setup(self))
+        self._buffer = buffer = InputBuffer(first_setup(self))
         self._health = health = Health(self.get_logger())
-        self._inputs = Inputs(self, mailbox, health)
+        self._inputs = Inputs(self, buffer, health)
         warn_of_unused_overrides(self)
         self._outputs = Outputs(self)
-        self._worker = Worker(mailbox, health, self._publish, self._want_stages)
-        diagnostics = Diagnostics(self, self._inputs.camera, mailbox, self._worker, health)
+        self._worker = Worker(buffer, health, self._publish, self._want_stages)
+        diagnostics = Diagnostics(self, self._inputs.camera, buffer, self._worker, health)
 
         self.create_service(SetBool, '~/enable', self._on_enable)
         self.create_service(Trigger, '~/reset', self._on_reset)
@@ -52,25 +52,25 @@ class FixsegNode(BackgroundNode):
         self._inputs.watch(self._worker.ready.is_set())
 
     def _want_stages(self) -> bool:
-        with self.gate:
+        with self.publish_lock:
             return self._outputs.want_stages()
 
     def _publish(self, setup: Setup, header: Header, frame: Frame, result: Result) -> None:
-        with self.gate:
-            if setup.resets == self._mailbox.setup.resets and self._mailbox.setup.enabled:
+        with self.publish_lock:
+            if setup.resets == self._buffer.setup.resets and self._buffer.setup.enabled:
                 self._outputs.publish(header, frame, result)
 
     def _start_over(self, **changes: Any) -> None:
         """Change the setup so that nothing of the old one is published or left on the screen."""
-        with self.gate:
-            self._mailbox.clear()
-            self._mailbox.change(**changes)
+        with self.publish_lock:
+            self._buffer.clear()
+            self._buffer.change(**changes)
             self._outputs.clear_markers()
 
     def _on_enable(self, request: SetBool.Request, response: SetBool.Response) -> SetBool.Response:
         response.success, response.message = True, 'enabled' if request.data else 'disabled'
-        if request.data != self._mailbox.setup.enabled:
-            self._health.say(f'{response.message} through ~/enable')
+        if request.data != self._buffer.setup.enabled:
+            self._health.info(f'{response.message} through ~/enable')
             self._start_over(enabled=request.data)
             self._watch()
         return response
@@ -78,23 +78,23 @@ class FixsegNode(BackgroundNode):
     def _on_reset(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         self._reset()
         response.success, response.message = True, 'forgot all objects; ids start at 1'
-        self._health.say(response.message)
+        self._health.info(response.message)
         return response
 
     def _reset(self, **changes: Any) -> None:
-        self._start_over(resets=self._mailbox.setup.resets + 1, **changes)
+        self._start_over(resets=self._buffer.setup.resets + 1, **changes)
 
     def _on_parameters(self, parameters: list[Parameter]) -> SetParametersResult:
         values = {parameter.name: parameter.value for parameter in parameters}
         try:
-            changes = setup_changes(self._mailbox.setup, values)
+            changes = setup_changes(self._buffer.setup, values)
         except InputError as error:
             return SetParametersResult(successful=False, reason=str(error))
-        news = ', '.join(f'{name} is now {value!r}' for name, value in values.items())
+        summary = ', '.join(f'{name} is now {value!r}' for name, value in values.items())
         if 'segmenter' in changes:
             self._reset(**changes)
-            news += '; ids start at 1'
+            summary += '; ids start at 1'
         else:
-            self._mailbox.change(**changes)
-        self._health.say(news)
+            self._buffer.change(**changes)
+        self._health.info(summary)
         return SetParametersResult(successful=True)

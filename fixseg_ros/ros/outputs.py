@@ -16,6 +16,7 @@ from fixseg_ros.drawing.overlay import draw_overlay
 from fixseg_ros.drawing.stages import draw_boundary, draw_geometry
 from fixseg_ros.frame import Frame
 from fixseg_ros.io.messages.calibration import camera_fields
+from fixseg_ros.io.messages.images import size_of
 from fixseg_ros.result import Result
 from fixseg_ros.ros.clouds import to_object_cloud, to_point_cloud
 from fixseg_ros.ros.images import encode
@@ -48,7 +49,7 @@ def advertise(node: Node, kind: Any, name: str) -> Publisher:
 
 
 class Outputs:
-    """Publishes each result, computing only the messages that someone listens to."""
+    """Publishes each result, computing only the messages that have a subscriber."""
 
     def __init__(self, node: Node) -> None:
         self._publishers = {name: advertise(node, kind, name) for name, kind in TOPICS.items()}
@@ -56,8 +57,10 @@ class Outputs:
         self._last_header: Header | None = None
 
     def want_stages(self) -> bool:
-        """Whether someone listens to a debug image."""
-        return self._heard('~/debug/boundary') or self._heard('~/debug/geometry')
+        """Whether a debug image has a subscriber."""
+        return self._has_subscribers('~/debug/boundary') or self._has_subscribers(
+            '~/debug/geometry'
+        )
 
     def clear_markers(self) -> None:
         """Take the last result off the screen, where it would otherwise stay."""
@@ -67,8 +70,7 @@ class Outputs:
     def publish(self, header: Header, frame: Frame, result: Result) -> None:
         """Send a result under the header of the image that it describes."""
         self._last_header = header
-        size = result.labels.shape[1], result.labels.shape[0]
-        send = self._send
+        size, send = size_of(result.labels), self._send
         send('~/labels', lambda: encode(result.labels, 'mono16', header))
         send('~/markers', lambda: self._markers.make(header, frame, result))
         send(
@@ -84,9 +86,9 @@ class Outputs:
             send('~/debug/boundary', lambda: encode(draw_boundary(stages), 'bgr8', header))
             send('~/debug/geometry', lambda: encode(draw_geometry(stages), 'bgr8', header))
 
-    def _heard(self, name: str) -> bool:
+    def _has_subscribers(self, name: str) -> bool:
         return self._publishers[name].get_subscription_count() > 0
 
     def _send(self, name: str, make: Callable[[], Any]) -> None:
-        if self._heard(name):
+        if self._has_subscribers(name):
             self._publishers[name].publish(make())

@@ -15,7 +15,8 @@ from std_msgs.msg import Header
 from fixseg_ros.evaluation.rendering.scenes import demo_scene
 from fixseg_ros.frame import Frame
 from fixseg_ros.io.messages.calibration import camera_fields
-from fixseg_ros.io.opening import open_recording
+from fixseg_ros.io.messages.images import size_of
+from fixseg_ros.io.reader import open_recording
 from fixseg_ros.io.recording import Event, NewSurface, Recording, Warn
 from fixseg_ros.ros.background import BackgroundNode
 from fixseg_ros.ros.images import encode
@@ -31,7 +32,7 @@ STREAMS = {
 }
 QUEUE_SIZE = 5
 SETTLE_SECONDS = 0.5  # for a new subscriber to match its other topics and fetch the surface
-FAREWELL_SECONDS = 1.0  # for subscribers to acknowledge the last frame
+ACK_SECONDS = 1.0  # for subscribers to acknowledge the last frame
 
 Playlist = Iterator[tuple[int, Event]]  # each event with its place in the recording
 
@@ -51,7 +52,7 @@ class Player(BackgroundNode):
         self.start(self._play)  # rendering and decoding are slow
 
     def _play(self) -> None:
-        settings, gate = self._settings, self.gate
+        settings, publish_lock = self._settings, self.publish_lock
         surface, playlist = _open(settings, self._warn)
         if surface is not None:
             self._publish_surface(surface)
@@ -67,31 +68,31 @@ class Player(BackgroundNode):
             due = max(due, time.monotonic() - 1 / settings.rate) + 1 / settings.rate
             stamp = start + Duration(seconds=index / settings.rate)
             if isinstance(event, Frame):  # one that cannot be read leaves a gap
-                with gate:
+                with publish_lock:
                     self._publish(event, Header(stamp=stamp.to_msg(), frame_id=settings.frame_id))
         for name in ('depth', 'right/image', 'image'):
-            with gate:
-                self._streams[name].wait_for_all_acked(Duration(seconds=FAREWELL_SECONDS))
+            with publish_lock:
+                self._streams[name].wait_for_all_acked(Duration(seconds=ACK_SECONDS))
 
     def _warn(self, text: str) -> None:
         self.get_logger().warning(text)
 
     def _wait_for_subscriber(self) -> None:
         self.get_logger().info(f'waiting for a subscriber to {self.resolve_topic_name("image")}')
-        heard = False
-        while not heard:
-            with self.gate:
-                heard = self._streams['image'].get_subscription_count() > 0
+        subscribed = False
+        while not subscribed:
+            with self.publish_lock:
+                subscribed = self._streams['image'].get_subscription_count() > 0
             time.sleep(SETTLE_SECONDS)
 
     def _publish_surface(self, surface: np.ndarray) -> None:
-        with self.gate:
+        with self.publish_lock:
             header = Header(frame_id=self._settings.frame_id)
             self._surface.publish(encode(surface, 'bgr8', header))
 
     def _publish(self, frame: Frame, header: Header) -> None:
         if frame.camera is not None:
-            size = frame.image.shape[1], frame.image.shape[0]
+            size = size_of(frame.image)
             info = CameraInfo(header=header, **camera_fields(frame.camera, size))
             self._streams['camera_info'].publish(info)
             if frame.right is not None:

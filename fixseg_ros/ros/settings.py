@@ -1,4 +1,4 @@
-"""The parameters of the node and the player, beside `Config`. Reading them needs no ROS."""
+"""The parameters of the node and the player, other than `Config`. Reading them needs no ROS."""
 
 from __future__ import annotations
 
@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from fixseg_ros.config import setting
 from fixseg_ros.frame import SOURCES
 from fixseg_ros.io.messages.header import CAMERA_FRAME
+from fixseg_ros.io.streams.synchronizer import DEFAULT_TOLERANCE
 
 
 @dataclass(frozen=True)
 class NodeSettings:
-    """How the node listens. The metadata is as on `Config`; `fixed` ones choose its topics."""
+    """How the node subscribes. The metadata is as on `Config`; `fixed` ones choose its topics."""
 
     source: str = setting(
         'motion',
@@ -35,10 +36,8 @@ class NodeSettings:
     rectified: bool = setting(
         False, 'The image is rectified: use P from camera_info, not K and D. Stereo always does.'
     )
-    # The synchroniser takes the first partner within the tolerance, so a tolerance of a whole
-    # frame would pair neighbouring frames for ever after one loss. This is just under 1/60 s.
     sync_tolerance: float = setting(
-        0.016,
+        DEFAULT_TOLERANCE,
         'Seconds by which the stamps of a pair may differ. Keep it under the time between frames.',
         range=(0.0001, 60.0),
     )

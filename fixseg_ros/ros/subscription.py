@@ -25,12 +25,12 @@ _OVERRIDES = {
 
 
 class MatchedSubscription:
-    """Hears every publisher on a topic, as reliably as they all allow.
+    """Receives from every publisher on a topic, as reliably as they all allow.
 
-    No one QoS does that: a reliable subscriber hears nothing from a best-effort publisher, a
-    best-effort one loses most large images, a latched one is deaf to a volatile publisher, and a
-    volatile one misses what was latched. Humble has no event for a new publisher, so call `match`
-    regularly. The first call subscribes.
+    No one QoS does that: a reliable subscriber gets nothing from a best-effort publisher, a
+    best-effort one loses most large images, a latched one gets nothing from a volatile publisher,
+    and a volatile one misses what was latched. Humble has no event for a new publisher, so call
+    `match` regularly. The first call subscribes.
 
     Args:
         depth: How many messages may wait for the executor.
@@ -41,7 +41,7 @@ class MatchedSubscription:
     Attributes:
         name: The input's, which users remap.
         topic: What it subscribes to, after remapping.
-        last_heard: The monotonic time of the newest message, or None.
+        last_received: The monotonic time of the newest message, or None.
     """
 
     def __init__(
@@ -63,7 +63,7 @@ class MatchedSubscription:
         if transport != 'raw' and not base.endswith(f'/{transport}'):
             self._subscribed_as = f'{base}/{transport}'
         self.topic: str = node.resolve_topic_name(self._subscribed_as)
-        self.last_heard: float | None = None
+        self.last_received: float | None = None
         self._node, self._callback = node, callback
         self._depth, self._latched = depth, latched
         self._subscriptions: dict[Policies, Any] = {}
@@ -105,7 +105,7 @@ class MatchedSubscription:
             return self._node.create_subscription(
                 self.kind,
                 self._subscribed_as,
-                self._hear,
+                self._receive,
                 QoSProfile(depth=self._depth, reliability=reliability, durability=durability),
                 # rclpy would warn of a mismatch that the next `match` repairs.
                 event_callbacks=SubscriptionEventCallbacks(use_default_callbacks=False),
@@ -142,6 +142,6 @@ class MatchedSubscription:
         name = f'qos_overrides.{self.topic}.subscription.{policy}'
         return declare(self._node, name, 'auto', metadata)
 
-    def _hear(self, message: Any) -> None:
-        self.last_heard = time.monotonic()
+    def _receive(self, message: Any) -> None:
+        self.last_received = time.monotonic()
         self._callback(message)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import threading
 import time
 import traceback
@@ -14,12 +13,13 @@ from std_msgs.msg import Header
 
 from fixseg_ros.errors import InputError
 from fixseg_ros.frame import Frame
-from fixseg_ros.geometry.camera import Camera
-from fixseg_ros.io.messages.header import nanoseconds
+from fixseg_ros.io.messages.header import NANOSECONDS
+from fixseg_ros.io.messages.images import size_of
+from fixseg_ros.io.streams.frames import build_frame
+from fixseg_ros.io.streams.synchronizer import MessageSet
 from fixseg_ros.result import Result
-from fixseg_ros.ros.frames import read_calibration, read_frame
 from fixseg_ros.ros.health import Health
-from fixseg_ros.ros.mailbox import Capture, Mailbox, Setup
+from fixseg_ros.ros.input_buffer import InputBuffer, Setup
 from fixseg_ros.tracking.tracker import MOST_TRACKS
 
 MAX_OBJECTS = MOST_TRACKS  # beyond it the tracker forgets some, and their ids would not last
@@ -45,7 +45,7 @@ class Worker:
 
     Args:
         publish: Also gets the setup that the result was made under.
-        wants_stages: Whether someone listens to a debug image.
+        wants_stages: Whether a debug image has a subscriber.
 
     Attributes:
         ready: Set while the kernels of the present method are compiled.
@@ -54,19 +54,17 @@ class Worker:
 
     def __init__(
         self,
-        mailbox: Mailbox,
+        buffer: InputBuffer,
         health: Health,
         publish: Callable[[Setup, Header, Frame, Result], None],
         wants_stages: Callable[[], bool],
     ) -> None:
         self.ready = threading.Event()
         self.timings: deque[Timing] = deque()
-        self._mailbox, self._health = mailbox, health
+        self._buffer, self._health = buffer, health
         self._publish, self._wants_stages = publish, wants_stages
         self._setup: Setup | None = None
-        self._breaks: int | None = 0
-        self._offset = 0.0
-        self._last_stamp = -math.inf
+        self._jumps: tuple[int, ...] = (0, 0)
 
     def run(self) -> None:
         """Work for ever."""
@@ -74,30 +72,30 @@ class Worker:
             self.step()
 
     def step(self) -> None:
-        """Wait for news. Adopt a new setup, and publish a capture's result or count it dropped."""
-        setup, capture = self._mailbox.take(self._setup)
+        """Wait for input. Apply a new setup, and publish a frame's result or count it dropped."""
+        setup, messages = self._buffer.take(self._setup)
         if setup is not self._setup:
-            self._adopt(setup)
-        if capture is None:
+            self._apply(setup)
+        if messages is None:
             return
         try:
-            self._segment(capture, setup)
+            self._segment(messages, setup)
         except InputError as error:
             self._health.refuse('frame', error)
         except Exception:
             self._health.fail(traceback.format_exc())
-            self._breaks = None  # the segmenter's state is in doubt, so start afresh
+            setup.segmenter.restart()  # its state is in doubt
 
-    def _adopt(self, setup: Setup) -> None:
+    def _apply(self, setup: Setup) -> None:
         old, self._setup, segmenter = self._setup, setup, setup.segmenter
         if old is None or old.config.method != setup.config.method:
             self.ready.clear()
-            self._health.say(
+            self._health.info(
                 f'compiling {setup.config.method} for {setup.settings.source} before taking '
                 'frames; the first time after an install can take a minute'
             )
             segmenter.warm_up(setup.settings.source)
-            self._mailbox.clear()  # what came meanwhile is stale
+            self._buffer.clear()  # what came meanwhile is stale
             self.ready.set()
         segmenter.config = setup.config
         if old is not None and old.resets != setup.resets:
@@ -108,16 +106,15 @@ class Worker:
             except InputError as error:
                 self._health.refuse('surface sample', error)
 
-    def _segment(self, capture: Capture, setup: Setup) -> None:
+    def _segment(self, messages: MessageSet, setup: Setup) -> None:
         began = time.thread_time()
-        frame = read_frame(capture, setup.settings)
-        size = frame.image.shape[1], frame.image.shape[0]
-        frame = replace(
-            frame,
-            stamp=self._stamp(capture),
-            camera=self._camera(capture, size, setup),
-            fixations=self._fixations(*size),
-        )
+        if messages.jumps != self._jumps:  # skipped frames may hide the jump from the segmenter
+            self._jumps = messages.jumps
+            setup.segmenter.restart()
+        settings = setup.settings
+        frame, problem = build_frame(messages, settings.rectified, settings.check_depth_frame)
+        self._health.set_missing('usable calibration', problem)
+        frame = replace(frame, fixations=self._fixations(*size_of(frame.image)))
         stages = self._wants_stages()
 
         started, reading = time.monotonic(), time.thread_time() - began
@@ -129,37 +126,16 @@ class Worker:
                 f'it has {len(result.objects)} objects, and the limit is {MAX_OBJECTS}; '
                 'raise min_goodness, or give a surface sample'
             )
-        self._publish(setup, capture.image.header, frame, result)
-        self._health.succeed(result.status, len(result.objects), self._mailbox.skipped)
+        self._publish(setup, messages.image.body.header, frame, result)
+        self._health.succeed(result.status, len(result.objects), self._buffer.skipped)
         overhead = reading + time.thread_time() - began
-        self.timings.append(Timing(time.monotonic() - capture.arrival, processing, overhead))
-
-    def _stamp(self, capture: Capture) -> float:
-        """Seconds that run backward after every break, even one that skipped frames have hidden.
-
-        That starts the segmenter afresh while its ids count on, which `reset` would not.
-        """
-        seconds = nanoseconds(capture.image) / 1e9
-        if capture.breaks != self._breaks:
-            self._breaks = capture.breaks
-            self._offset = min(0.0, self._last_stamp - 1 - seconds)
-            if math.isinf(self._offset):  # no frame has come before
-                self._offset = 0.0
-        self._last_stamp = seconds + self._offset
-        return self._last_stamp
-
-    def _camera(self, capture: Capture, size: tuple[int, int], setup: Setup) -> Camera | None:
-        try:
-            camera = read_calibration(capture, size, setup.settings)
-        except InputError as error:
-            self._health.lacks('usable calibration', str(error))
-            return None
-        self._health.lacks('usable calibration', None)
-        return camera
+        arrival = max(each.time for each in (messages.image, messages.partner) if each)
+        latency = (time.monotonic_ns() - arrival) / NANOSECONDS
+        self.timings.append(Timing(latency, processing, overhead))
 
     def _fixations(self, width: int, height: int) -> list[tuple[float, float]] | None:
         inside = []
-        for x, y in self._mailbox.take_fixations():
+        for x, y in self._buffer.take_fixations():
             if 0 <= x < width and 0 <= y < height:
                 inside.append((x, y))
             else:

@@ -22,7 +22,7 @@ def scripted(monkeypatch):
     """Frame n of a new process comes after n seconds and takes n MB. Imports take half a second."""
 
     def play(workload, frames, on_frame=None):
-        assert all((folder / 'rgb').is_dir() for folder in workload.scenes)
+        assert workload.scenes and all((folder / 'rgb').is_dir() for folder in workload.scenes)
         return [Report(n, objects=n // 3, peak_bytes=n * 10**6) for n in range(1, frames + 1)]
 
     monkeypatch.setattr(bench_tables, '_SHORT_SCENE', 1)

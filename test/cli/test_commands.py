@@ -119,7 +119,7 @@ def test_eval_scores_what_run_writes(fixseg, scene, table, method):
     fixseg('run', scene, '--out', 'out', *settings)
     expected = compare(labels(records()[2]), table.shots[2].label)
     assert (figures['method'], figures['source'], figures['scenes']) == (method, 'depth', 1)
-    assert figures['overlap_f'] == round(100 * expected.overlap_f, 1)
+    assert figures['overlap_f'] == round(100 * expected.overlap_f, 1) > 0
     assert figures['each'][scene.name]['overlap_f'] == figures['overlap_f']
 
 
@@ -217,13 +217,15 @@ def test_every_option_is_documented(fixseg, command):
         assert f'`{option}' in manual
 
 
-@pytest.mark.parametrize('name', ['cut.png', 'cut.mp4'])
-def test_libraries_add_nothing_to_the_one_line(scene, tmp_path, name):
-    (tmp_path / name).write_bytes((scene / 'depth/0000.png').read_bytes()[:3000])
+@pytest.mark.parametrize(('name', 'complaint'), [('cut.png', 'png'), ('cut.mp4', 'moov atom')])
+def test_a_decoders_complaint_comes_before_the_one_line(scene, tmp_path, name, complaint):
+    png = (scene / 'depth/0000.png').read_bytes()[:3000]
+    (tmp_path / name).write_bytes(png if name == 'cut.png' else b'\0\0\0\x10ftypisom' + bytes(99))
     command = [*FIXSEG, 'run', tmp_path / name, '--out', tmp_path / 'out']
     done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, timeout=300)
     assert (done.returncode, done.stdout) == (1, '')
-    assert re.fullmatch(f'fixseg: .*{name}.*\n', done.stderr)
+    *decoder, ours = done.stderr.splitlines()
+    assert complaint in ' '.join(decoder).lower() and re.fullmatch(f'fixseg: .*{name}.*', ours)
 
 
 @pytest.mark.parametrize(

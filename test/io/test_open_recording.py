@@ -3,9 +3,9 @@ import numpy as np
 import pytest
 
 from fixseg_ros import Camera, InputError
-from fixseg_ros.io.calibration import format_calibration
+from fixseg_ros.io.config_files.calibration import format_calibration
 from fixseg_ros.io.images import encode_image
-from fixseg_ros.io.opening import open_recording
+from fixseg_ros.io.reader import open_recording
 
 
 def grey(level):
@@ -56,6 +56,17 @@ def test_a_video_plays_at_its_own_rate_and_can_play_again(tmp_path, monkeypatch)
     assert recording.length == 3
     assert [frame.stamp for frame in recording] == pytest.approx([0, 0.1, 0.2])
     assert [frame.image.mean() for frame in recording] == pytest.approx([50, 100, 150], abs=4)
+
+
+def test_images_and_a_video_that_claims_no_real_rate_are_stamped_at_30_hz(tmp_path):
+    video = tmp_path / 'a.avi'
+    writer = cv2.VideoWriter(str(video), cv2.VideoWriter.fourcc(*'MJPG'), 1000, (64, 48))
+    for level in (50, 100):
+        writer.write(grey(level))
+        save(tmp_path / f'{level}.png', level)
+    writer.release()
+    for path in (video, tmp_path):
+        assert [frame.stamp for frame in open_recording(path)] == pytest.approx([0, 1 / 30])
 
 
 @pytest.mark.parametrize(

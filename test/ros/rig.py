@@ -98,9 +98,9 @@ class Rig:
 
     def listen(self, kind, topic, qos=RELIABLE):
         """A list that grows by each message."""
-        heard = []
-        self.node.create_subscription(kind, topic, heard.append, qos)
-        return heard
+        received = []
+        self.node.create_subscription(kind, topic, received.append, qos)
+        return received
 
     def publisher(self, kind, topic, qos=RELIABLE):
         """A publisher, once something subscribes to it."""

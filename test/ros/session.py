@@ -54,7 +54,7 @@ def block_id(labels, shift=0):
 
 
 class Session:
-    """A started node, with every input published and every output heard."""
+    """A started node, with every input published and every output received."""
 
     def __init__(self, rig, source, **parameters):
         self.rig, self.source = rig, source
@@ -67,10 +67,10 @@ class Session:
             publisher.publish(camera_info(CAMERA, SIZE, baseline))
         self.process = rig.start('node', 'image:=eye/raw', source=source, **parameters)
         kinds = OUTPUTS if source == 'motion' else OUTPUTS | CLOUDS
-        self.heard = {name: rig.listen(kind, f'fixseg/{name}') for name, kind in kinds.items()}
+        self.received = {name: rig.listen(kind, f'fixseg/{name}') for name, kind in kinds.items()}
         self.start_camera()
-        rig.until(lambda: all(self.heard.values()), self.send)
-        rig.until(lambda: self.heard['camera_info'][-1].k[0] == CAMERA.fx, self.send)
+        rig.until(lambda: all(self.received.values()), self.send)
+        rig.until(lambda: self.received['camera_info'][-1].k[0] == CAMERA.fx, self.send)
         self.logs('surface sample')
 
     def start_camera(self, qos=RELIABLE):
@@ -108,8 +108,8 @@ class Session:
             return stamped.header == header(seconds)
 
         return {
-            name: self.rig.until(lambda heard=heard: next(filter(describes, heard), None))
-            for name, heard in self.heard.items()
+            name: self.rig.until(lambda received=received: next(filter(describes, received), None))
+            for name, received in self.received.items()
         }
 
     def ask(self, *arguments, **options):

@@ -54,7 +54,7 @@ def test_a_moving_camera_gets_a_mask_a_contour_and_an_overlay(motion):
     assert overlay.shape == view().shape and not np.array_equal(overlay, view(1))
 
 
-def test_a_backward_jump_starts_afresh_with_new_ids(motion):
+def test_a_backward_jump_restarts_the_scene_with_new_ids(motion):
     before = block_id(pixels_of(glide(motion)['labels']), shift=30)
     after = block_id(pixels_of(glide(motion, (1.0, 1.1, 1.2, 1.3))['labels']), shift=30)
     assert after > before > 0
@@ -68,10 +68,10 @@ def test_no_objects_is_an_answer(motion):
 
 
 def test_a_burst_ends_on_its_newest_frame(motion):
-    del motion.heard['labels'][:]
+    del motion.received['labels'][:]
     stamps = [motion.send() for _ in range(40)]
     motion.answer(stamps[-1])
-    answered = [seconds_of(labels) for labels in motion.heard['labels']]
+    answered = [seconds_of(labels) for labels in motion.received['labels']]
     assert answered == sorted(answered) and len(answered) < len(stamps)
 
 
@@ -91,11 +91,11 @@ def test_it_survives_bad_messages(motion):
     assert 'Traceback' not in motion.process.log
 
 
-def test_a_best_effort_camera_of_another_size_with_no_stamps_is_heard(motion):
+def test_a_best_effort_camera_of_another_size_with_no_stamps_has_subscribers(motion):
     rig = motion.rig
     camera = rig.node.create_publisher(Image, 'eye/raw', BEST_EFFORT)
     small = image(view()[:48, :64], 'rgb8', padding=1)
-    labels = motion.heard['labels']
+    labels = motion.received['labels']
     rig.until(lambda: labels and labels[-1].width == 64, lambda: camera.publish(small))
     assert labels[-1].header == header(0) and 'eye/raw is best-effort' in motion.process.log
     rig.node.destroy_publisher(camera)
@@ -167,7 +167,7 @@ def test_a_second_node_in_another_namespace_keeps_to_itself(motion, tmp_path):
         assert second.block() and second.set(min_goodness=0.9).successful
         assert second.report(lambda report: report['status'] == 'depth')
     after = motion.ask(view(1))
-    assert motion.heard['labels'][-2:] == [before['labels'], after['labels']]
+    assert motion.received['labels'][-2:] == [before['labels'], after['labels']]
     ids = [block_id(pixels_of(answer['labels']), shift=30) for answer in (before, after)]
     assert ids[0] == ids[1] > 0
     assert motion.get('min_goodness') == 0
@@ -219,7 +219,7 @@ def test_paired_topics_give_3d_objects(rig, source, transports, ending):
     if source == 'depth':  # clocks that disagree fill the queues, and then a bag loops
         session.logs('do not pair: their newest stamps differ', lambda: session.send(offset=500))
         rig.until(
-            lambda: seconds_of(session.heard['labels'][-1]) == 1, lambda: session.send(seconds=1)
+            lambda: seconds_of(session.received['labels'][-1]) == 1, lambda: session.send(seconds=1)
         )
 
     session.send()

@@ -19,7 +19,9 @@ def session(shared_rig):
 
 
 def markers_are_cleared(session):
-    return [marker.action for marker in session.heard['markers'][-1].markers] == [Marker.DELETEALL]
+    return [marker.action for marker in session.received['markers'][-1].markers] == [
+        Marker.DELETEALL
+    ]
 
 
 def test_diagnostics_count_and_time_the_frames(session):
@@ -44,11 +46,11 @@ def test_refused_frames_are_an_error_that_clears(session):
 
 def test_the_debug_images_describe_the_frame(session):
     names = ('boundary', 'geometry')
-    heard = [session.rig.listen(Image, f'fixseg/debug/{name}') for name in names]
-    session.rig.until(lambda: all(heard), session.ask)
+    received = [session.rig.listen(Image, f'fixseg/debug/{name}') for name in names]
+    session.rig.until(lambda: all(received), session.ask)
     seconds = session.send()
-    session.rig.until(lambda: all(each[-1].header == header(seconds) for each in heard))
-    boundary, geometry = (pixels_of(each[-1]) for each in heard)
+    session.rig.until(lambda: all(each[-1].header == header(seconds) for each in received))
+    boundary, geometry = (pixels_of(each[-1]) for each in received)
     assert boundary.shape == geometry.shape == (480, 640, 3)
     assert boundary[240, 255:266].max() > boundary[240, 100:111].max() + 50  # the block's edge
     blue, _, red = geometry[240, 340].tolist()
@@ -60,12 +62,12 @@ def test_disabling_unsubscribes_and_clears_and_ids_count_on(session):
     assert rig.call(SetBool, 'fixseg/enable', data=False).success
     rig.until(lambda: markers_are_cleared(session))
     rig.until(lambda: not session.camera.get_subscription_count())
-    answered = len(session.heard['labels'])
+    answered = len(session.received['labels'])
     report = session.report(lambda report: report['state'] == 'disabled', session.send)
-    assert report['level'] == DiagnosticStatus.OK and len(session.heard['labels']) == answered
+    assert report['level'] == DiagnosticStatus.OK and len(session.received['labels']) == answered
 
     assert rig.call(SetBool, 'fixseg/enable', data=True).success
-    rig.until(lambda: len(session.heard['labels']) > answered, session.send)
+    rig.until(lambda: len(session.received['labels']) > answered, session.send)
     assert session.block() > before
 
 
@@ -96,12 +98,13 @@ def test_persistence_changes_with_a_reset(session):
 
 
 def test_the_tolerance_changes_while_running(session):
-    labels = session.heard['labels']
+    labels = session.received['labels']
     assert session.set(sync_tolerance=0.05).successful
     labels.clear()
     session.rig.until(lambda: labels, lambda: session.send(offset=0.03))
     assert session.set(sync_tolerance=0.016).successful
-    session.rig.until(lambda: len(labels) > 3, session.send)
+    session.report(lambda r: 'is 0.016 s' in r['message'], lambda: session.send(offset=0.03))
+    assert session.ask()
 
 
 @pytest.mark.parametrize(
@@ -137,7 +140,7 @@ def test_the_surface_may_change_and_come_compressed_or_from_a_file(session, tmp_
 
 @pytest.mark.parametrize('qos', [BEST_EFFORT, RELIABLE])
 def test_a_camera_may_restart_with_another_qos_and_clock(session, qos):
-    rig, objects = session.rig, session.heard['objects']
+    rig, objects = session.rig, session.received['objects']
     for publisher in (session.camera, session.partner):
         rig.node.destroy_publisher(publisher)
     if qos is BEST_EFFORT:

@@ -10,7 +10,14 @@ from fixseg_ros.frame import MAX_ASPECT, MAX_FIXATIONS, MAX_SIDE, MIN_SIDE
 from fixseg_ros.ros.worker import MAX_OBJECTS
 
 ROOT = Path(__file__).parents[2]
-SPEAKERS = ['ros/*.py', 'io/messages/*.py', 'io/images.py', 'config.py', 'result.py']
+SPEAKERS = [
+    'ros/*.py',
+    'io/messages/*.py',
+    'io/streams/*.py',
+    'io/images.py',
+    'config.py',
+    'result.py',
+]
 TROUBLES = (ROOT / 'docs' / 'troubleshooting.md').read_text('utf-8')
 QUOTES = [
     quote

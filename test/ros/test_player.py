@@ -29,18 +29,22 @@ def folder(tmp_path):
 
 
 def test_one_pass_is_all_that_the_folder_holds(rig, folder):
-    heard = {name: rig.listen(Image, name) for name in ('depth', 'right/image', 'image')}
-    heard |= {name: rig.listen(CameraInfo, name) for name in ('camera_info', 'right/camera_info')}
+    received = {name: rig.listen(Image, name) for name in ('depth', 'right/image', 'image')}
+    received |= {
+        name: rig.listen(CameraInfo, name) for name in ('camera_info', 'right/camera_info')
+    }
     player = rig.start('player', input=folder, loop=False, rate=20)
-    rig.until(lambda: all(len(messages) == 3 for messages in heard.values()))
+    rig.until(lambda: all(len(messages) == 3 for messages in received.values()))
     assert player.end() == 0
-    assert [pixels_of(each).mean() for each in heard['image']] == pytest.approx(LEVELS, abs=1)
-    assert pixels_of(heard['right/image'][0]).mean() == pytest.approx(50, abs=1)
-    assert pixels_of(heard['depth'][0]) == pytest.approx(1.5)
-    assert (heard['camera_info'][0].p[3], heard['right/camera_info'][0].p[3]) == (0, -6.25)
-    for messages in heard.values():
-        assert [each.header for each in messages] == [each.header for each in heard['image']]
-    assert np.diff([seconds_of(each) for each in heard['image']]) == pytest.approx(0.05, abs=1e-5)
+    assert [pixels_of(each).mean() for each in received['image']] == pytest.approx(LEVELS, abs=1)
+    assert pixels_of(received['right/image'][0]).mean() == pytest.approx(50, abs=1)
+    assert pixels_of(received['depth'][0]) == pytest.approx(1.5)
+    assert (received['camera_info'][0].p[3], received['right/camera_info'][0].p[3]) == (0, -6.25)
+    for messages in received.values():
+        assert [each.header for each in messages] == [each.header for each in received['image']]
+    assert np.diff([seconds_of(each) for each in received['image']]) == pytest.approx(
+        0.05, abs=1e-5
+    )
 
 
 def test_a_loop_runs_time_backward_and_the_surface_is_latched(rig, folder):
@@ -62,7 +66,7 @@ def test_with_no_input_it_plays_the_demo(rig):
 
 def test_it_plays_a_bag_with_its_surface(rig, tmp_path):
     pytest.importorskip('rosbags.image', reason='rosbags and rosbags-image are not installed')
-    from fixseg_ros.io.bags.writing import write_bag
+    from fixseg_ros.io.bags.writer import write_bag
 
     shots = [Shot(Frame(grey(level), stamp=index / 10)) for index, level in enumerate(LEVELS)]
     write_bag(tmp_path / 'bag', Scene('table', shots, grey(200)))

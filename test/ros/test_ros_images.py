@@ -8,11 +8,19 @@ from messages import header, image
 from sensor_msgs.msg import Image
 
 from fixseg_ros import InputError
-from fixseg_ros.ros.images import decode_colour, decode_depth, encode
+from fixseg_ros.ros.images import encode, wrap
 
 LEVELS = {'b': 40, 'g': 120, 'r': 200, 'a': 255}
 BGR = (40, 120, 200)
 LUMA, BLUE_CHROMA, RED_CHROMA = 132, 81, 169  # that colour in BT.601's studio range
+
+
+def decode_colour(message, name):
+    return wrap(message).colour(name)
+
+
+def decode_depth(message):
+    return wrap(message).depth()
 
 
 def tiled(tile):

@@ -1,5 +1,6 @@
-"""The watch on silence, on a real graph and a clock that the test turns."""
+"""The watchdog on missing frames, on a real graph and a clock that the test turns."""
 
+import itertools
 from types import SimpleNamespace
 from unittest.mock import Mock
 
@@ -10,7 +11,7 @@ from sensor_msgs.msg import Image
 
 from fixseg_ros import Config
 from fixseg_ros.ros import health, inputs, subscription
-from fixseg_ros.ros.mailbox import Mailbox, Setup
+from fixseg_ros.ros.input_buffer import InputBuffer, Setup
 from fixseg_ros.ros.node import WATCH_SECONDS
 from fixseg_ros.ros.settings import NodeSettings
 
@@ -22,8 +23,8 @@ class Watch:
         self.rig, self.now, self.logger = rig, 1000.0, Mock()
         for module in (health, inputs, subscription):
             monkeypatch.setattr(module, 'time', SimpleNamespace(monotonic=lambda: self.now))
-        self.mailbox = Mailbox(Setup(NodeSettings(source='depth'), Config(), Mock()))
-        self.inputs = inputs.Inputs(rig.node, self.mailbox, health.Health(self.logger))
+        self.buffer = InputBuffer(Setup(NodeSettings(source='depth'), Config(), Mock()))
+        self.inputs = inputs.Inputs(rig.node, self.buffer, health.Health(self.logger))
 
     def warnings_within(self, seconds, ready=True):
         self.logger.reset_mock()
@@ -34,9 +35,9 @@ class Watch:
         return said.replace(self.rig.namespace, '')
 
     def deliver_a_pair(self, cameras):
-        known = self.mailbox.received
+        known = self.buffer.received
         self.rig.until(
-            lambda: self.mailbox.received > known,
+            lambda: self.buffer.received > known,
             lambda: [camera.publish(blank(self.now)) for camera in cameras],
         )
 
@@ -65,9 +66,25 @@ def test_every_outage_is_named_in_time_and_so_is_a_missing_calibration(watch):
         assert outage or 'no calibration, so no 3D output: nothing publishes /camera_info' in said
 
 
+@pytest.mark.parametrize(
+    ('seconds', 'cause'), [(12.5, 'differ by 2.500 s'), (0, 'zero or negative')]
+)
+def test_topics_that_do_not_pair_are_named_with_the_cause(watch, seconds, cause):
+    watch.inputs.watch(ready=True)
+    image, depth = (watch.rig.publisher(Image, name) for name in ('image', 'depth'))
+    turns = itertools.cycle([(image, 10), (depth, seconds)])  # a spin takes one message
+
+    def publish():
+        camera, stamp = next(turns)
+        camera.publish(blank(stamp))
+
+    watch.rig.until(lambda: cause in watch.warnings_within(WATCH_SECONDS), publish, every=0)
+    assert not watch.buffer.received
+
+
 def test_a_disabled_node_misses_nothing(watch):
-    watch.mailbox.change(enabled=False)
+    watch.buffer.change(enabled=False)
     assert not watch.warnings_within(60)
-    watch.mailbox.change(enabled=True)
+    watch.buffer.change(enabled=True)
     assert not watch.warnings_within(1)
     assert 'nothing publishes /image' in watch.warnings_within(PROMISED_SECONDS - 1)

@@ -32,6 +32,12 @@ def test_two_inputs_of_different_types_on_one_topic_are_one_line(rig):
     assert 'fixseg_node: cannot subscribe camera_info to' in process.log
 
 
+def test_the_node_imports_no_bag_library(rig):
+    code = 'import sys, fixseg_ros.ros.node; print({"rosbags", "mcap"} & sys.modules.keys())'
+    process = rig.run(sys.executable, '-c', code)
+    assert (process.end(), process.log) == (0, 'set()\n')
+
+
 def test_ctrl_c_while_compiling_is_quiet(rig, tmp_path, monkeypatch):
     monkeypatch.setenv('NUMBA_CACHE_DIR', str(tmp_path / 'cold'))
     process = rig.start('node')

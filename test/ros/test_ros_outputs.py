@@ -100,6 +100,6 @@ def test_nothing_is_computed_for_nobody(rig, monkeypatch):
     publishers.publish(header(), FRAME, FLAT)
     drawn.assert_not_called()
     assert not publishers.want_stages()
-    heard = rig.listen(outputs.TOPICS['~/overlay'], '~/overlay')
-    rig.until(lambda: heard, lambda: publishers.publish(header(), FRAME, FLAT))
+    received = rig.listen(outputs.TOPICS['~/overlay'], '~/overlay')
+    rig.until(lambda: received, lambda: publishers.publish(header(), FRAME, FLAT))
     drawn.assert_called()

@@ -10,13 +10,13 @@ from fixseg_ros.ros.subscription import MatchedSubscription
 
 
 def subscribe(rig, **options):
-    heard = []
+    received = []
     subscription = MatchedSubscription(
-        rig.node, Image, 'image', lambda message: heard.append(seconds_of(message)), **options
+        rig.node, Image, 'image', lambda message: received.append(seconds_of(message)), **options
     )
     subscription.match()
     rig.node.create_timer(0.05, subscription.match)
-    return subscription, heard
+    return subscription, received
 
 
 def reliabilities(rig):
@@ -26,26 +26,26 @@ def reliabilities(rig):
 
 
 def test_it_follows_cameras_that_come_and_go(rig):
-    _, heard = subscribe(rig)
+    _, received = subscribe(rig)
     for seconds, qos in enumerate([BEST_EFFORT, RELIABLE, LATCHED, BEST_EFFORT]):
         camera = rig.node.create_publisher(Image, 'image', qos)
         rig.until(lambda qos=qos: reliabilities(rig) == [qos.reliability])
-        rig.until(lambda s=seconds: s in heard, lambda c=camera, s=seconds: c.publish(blank(s)))
-        assert heard[-1] == seconds
+        rig.until(lambda s=seconds: s in received, lambda c=camera, s=seconds: c.publish(blank(s)))
+        assert received[-1] == seconds
         rig.node.destroy_publisher(camera)
 
 
 @pytest.mark.parametrize('subscriber_first', [True, False])
 def test_it_hears_a_latched_and_a_volatile_publisher_together(rig, subscriber_first):
     if subscriber_first:
-        _, heard = subscribe(rig, latched=True)
+        _, received = subscribe(rig, latched=True)
     volatile = rig.node.create_publisher(Image, 'image', BEST_EFFORT)
     rig.node.create_publisher(Image, 'image', LATCHED).publish(blank(1))
     if not subscriber_first:
-        _, heard = subscribe(rig, latched=True)
-    rig.until(lambda: 1 in heard)
-    rig.until(lambda: 2 in heard, lambda: volatile.publish(blank(2)))
-    assert set(heard) == {1, 2}
+        _, received = subscribe(rig, latched=True)
+    rig.until(lambda: 1 in received)
+    rig.until(lambda: 2 in received, lambda: volatile.publish(blank(2)))
+    assert set(received) == {1, 2}
 
 
 def test_an_override_wins(rig):

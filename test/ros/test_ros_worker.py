@@ -5,6 +5,7 @@ from array import array
 from dataclasses import replace
 from unittest.mock import Mock
 
+import cv2
 import numpy as np
 import pytest
 from messages import blank, camera_info, compressed, header, image
@@ -12,13 +13,14 @@ from sensor_msgs.msg import CameraInfo
 
 from fixseg_ros import Camera, Config, InputError, Result, Segmenter, Status
 from fixseg_ros.frame import MAX_FIXATIONS
+from fixseg_ros.io.streams.synchronizer import MessageSet
 from fixseg_ros.ros.health import Health
-from fixseg_ros.ros.mailbox import Capture, Mailbox, Setup
+from fixseg_ros.ros.images import wrap
+from fixseg_ros.ros.input_buffer import InputBuffer, Setup
+from fixseg_ros.ros.reconfigure import setup_changes
 from fixseg_ros.ros.settings import NodeSettings
-from fixseg_ros.ros.tuning import setup_changes
 from fixseg_ros.ros.worker import MAX_OBJECTS, Worker
 
-CAPTURE = Capture(blank(), None, None, None, arrival=0.0, breaks=0)
 MILLIMETRES = np.full((32, 32), 700, np.uint16)
 NOTHING = Result(np.zeros((32, 32)), (), Status.MOTION)
 
@@ -27,15 +29,18 @@ class Bench:
     def __init__(self, **settings):
         self.segmenter, self.logger, self.publish = Mock(Segmenter), Mock(), Mock()
         self.segmenter.process.return_value = NOTHING
-        self.mailbox = Mailbox(Setup(NodeSettings(**settings), Config(), self.segmenter))
+        self.buffer = InputBuffer(Setup(NodeSettings(**settings), Config(), self.segmenter))
         self.health = Health(self.logger)
-        self.worker = Worker(self.mailbox, self.health, self.publish, lambda: False)
+        self.worker = Worker(self.buffer, self.health, self.publish, lambda: False)
         self.worker.step()
 
-    def give(self, seconds=5.0, **changes):
-        capture = replace(CAPTURE, **changes)
-        capture.image.header = header(seconds)
-        self.mailbox.put_capture(capture)
+    def give(self, seconds=5.0, image=None, partner=None, info=None, jumps=0):
+        image = image or blank()
+        image.header = header(seconds)
+        messages = MessageSet(wrap(image), self.buffer.setup.settings.source, (jumps, 0))
+        messages.partner = partner and wrap(partner)
+        messages.infos = {'camera-info': [wrap(info)]} if info else {}
+        self.buffer.put_frame(messages)
         self.worker.step()
 
     @property
@@ -43,24 +48,28 @@ class Bench:
         return [call.args[0] for call in self.segmenter.process.call_args_list]
 
     @property
+    def calls(self):
+        names = (call[0] for call in self.segmenter.method_calls)
+        return [name for name in names if name in ('process', 'restart', 'reset')]
+
+    @property
     def warnings(self):
         return [call.args[0] for call in self.logger.warning.call_args_list]
 
 
-def test_the_mailbox_keeps_the_newest_and_counts_the_rest():
-    mailbox = Bench().mailbox
-    for arrival in range(4):
-        mailbox.put_capture(replace(CAPTURE, arrival=arrival))
-    assert mailbox.take(mailbox.setup)[1].arrival == 3 and mailbox.skipped == 3
+def test_the_buffer_keeps_the_newest_and_counts_the_rest():
+    buffer = Bench().buffer
+    for number in range(4):
+        buffer.put_frame(number)
+    assert buffer.take(buffer.setup)[1] == 3 and buffer.skipped == 3
 
 
-def test_a_jump_reaches_the_segmenter_even_if_skipped_frames_hid_it():
+def test_a_jump_restarts_the_scene_even_if_skipped_frames_hid_it():
     bench = Bench()
-    for seconds, breaks in [(5, 0), (6, 0), (8, 1), (8.5, 1), (1, 2)]:
-        bench.give(seconds=seconds, breaks=breaks)
-    steps = np.diff([frame.stamp for frame in bench.frames])
-    assert steps[0] == 1 and steps[1] < 0 and steps[2] == 0.5 and steps[3] < 0
-    bench.segmenter.reset.assert_not_called()  # which would hand out old ids again
+    for seconds, jumps in [(5, 0), (6, 0), (8, 1), (8.5, 1), (1, 2)]:
+        bench.give(seconds=seconds, jumps=jumps)
+    assert [frame.stamp for frame in bench.frames] == [5, 6, 8, 8.5, 1]
+    assert bench.calls == ['process', 'process', 'restart'] * 2 + ['process']
 
 
 def test_bad_frames_are_counted_and_warned_of_once(monkeypatch):
@@ -72,19 +81,19 @@ def test_bad_frames_are_counted_and_warned_of_once(monkeypatch):
     bench.publish.assert_not_called()
 
 
-def test_an_internal_error_costs_one_frame_and_starts_afresh():
+def test_an_internal_error_costs_one_frame_and_restarts_the_scene():
     bench = Bench()
     bench.segmenter.process.side_effect = [KeyError('oops'), bench.segmenter.process.return_value]
     bench.give(seconds=5)
     bench.give(seconds=6)
     assert 'oops' in bench.logger.error.call_args.args[0]
-    assert bench.publish.call_count == 1 and bench.frames[1].stamp < bench.frames[0].stamp
+    assert bench.publish.call_count == 1 and bench.calls == ['process', 'restart', 'process']
 
 
 def test_fixations_wait_for_a_good_frame_and_bad_ones_cost_nothing():
     bench = Bench()
     for point in [(3, 4), (32, 4), (np.nan, 1)]:
-        bench.mailbox.put_fixation(*point)
+        bench.buffer.put_fixation(*point)
     bench.give(image=image(MILLIMETRES, '16UC1'))
     bench.give()
     bench.give()
@@ -141,9 +150,9 @@ def test_too_many_objects_are_refused():
 def test_too_many_fixations_are_refused_and_the_first_ones_kept():
     bench = Bench()
     for index in range(MAX_FIXATIONS):
-        bench.mailbox.put_fixation(index / 4, 0)
+        bench.buffer.put_fixation(index / 4, 0)
     with pytest.raises(InputError, match='limit'):
-        bench.mailbox.put_fixation(1, 1)
+        bench.buffer.put_fixation(1, 1)
     bench.give()
     assert bench.frames[0].fixations.tolist() == [[i / 4, 0] for i in range(MAX_FIXATIONS)]
 
@@ -153,7 +162,7 @@ def test_a_new_method_is_compiled_at_once_and_gets_the_surface():
     ready_meanwhile = []
     new.warm_up.side_effect = lambda _: ready_meanwhile.append(bench.worker.ready.is_set())
     for changes in ({'surface': surface}, {'config': Config('mishra'), 'segmenter': new}):
-        bench.mailbox.change(**changes)
+        bench.buffer.change(**changes)
         bench.worker.step()
     new.warm_up.assert_called_once_with('depth')
     assert ready_meanwhile == [False] and bench.worker.ready.is_set()
@@ -161,8 +170,16 @@ def test_a_new_method_is_compiled_at_once_and_gets_the_surface():
         assert segmenter.set_surface.call_args.args[0] is surface
 
 
+def test_a_surface_image_is_read_and_emptying_it_drops_the_sample(tmp_path):
+    cv2.imwrite(str(tmp_path / 'table.png'), np.full((4, 4, 3), 7, np.uint8))
+    setup = Bench().buffer.setup
+    setup = replace(setup, **setup_changes(setup, {'surface_image': str(tmp_path / 'table.png')}))
+    assert setup.surface.max() == 7
+    assert setup_changes(setup, {'surface_image': ''})['surface'] is None
+
+
 def test_setting_what_is_already_set_loses_neither_the_sample_nor_the_ids():
-    setup = Bench().mailbox.setup
+    setup = Bench().buffer.setup
     same = {'surface_image': '', 'weights': '', 'method': 'fused', 'use_sim_time': True}
     assert setup_changes(setup, same) == {'settings': setup.settings, 'config': setup.config}
     assert setup_changes(setup, {'method': 'mishra'})['segmenter'].config.method == 'mishra'

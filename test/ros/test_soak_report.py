@@ -1,12 +1,12 @@
-"""The soak's verdicts, on figures that are known by construction."""
+"""The soak's checks, on figures that are known by construction."""
 
 from dataclasses import replace
 
 import pytest
 
-from fixseg_ros.ros.soak.report import Measures, judge
+from fixseg_ros.ros.soak.report import Measurements, check_limits
 
-GOOD = Measures(
+GOOD = Measurements(
     frames=1000,
     latencies=[0.1] * 199 + [5.0],
     memory=[100 * 10**6] * 100 + [400 * 10**6] * 900,
@@ -25,7 +25,7 @@ GOOD = Measures(
 
 
 def test_a_good_run_gives_its_figures():
-    holds, lines = zip(*judge(GOOD), strict=True)
+    holds, lines = zip(*check_limits(GOOD), strict=True)
     assert all(holds)
     assert '400 MB after warm-up, then at most +0.0%' in lines[2]
     assert '100 ms, 2.00 times the mean processing time of 50 ms' in lines[3]
@@ -46,5 +46,5 @@ def test_a_good_run_gives_its_figures():
     ],
 )
 def test_each_fault_fails_its_own_line(change, failed):
-    verdicts = judge(replace(GOOD, **change))
-    assert [line.split(':')[0] for holds, line in verdicts if not holds] == failed
+    checks = check_limits(replace(GOOD, **change))
+    assert [line.split(':')[0] for holds, line in checks if not holds] == failed

@@ -1,1 +1,1 @@
-"""ROS bags, through rosbags. Only `files` and `request` can be imported without it."""
+"""ROS bags, through rosbags. Only `files` and `options` can be imported without it."""

@@ -8,14 +8,15 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
+from fixseg_ros.io.bags.deserialization import parse
 from fixseg_ros.io.bags.files import bag_files, storage_of
-from fixseg_ros.io.bags.message import CAMERA_INFO, COMPRESSED, IMAGE, Message, parse
 from fixseg_ros.io.bags.storage import CURES, Storage, UnreadableFile, open_storage, why
 from fixseg_ros.io.bags.topic import Topic, describe
+from fixseg_ros.io.messages.message import CAMERA_INFO, COMPRESSED, IMAGE, Message
 from fixseg_ros.io.recording import Warn
 
 _TYPES = (IMAGE, COMPRESSED, CAMERA_INFO)
-_TRIES = 30  # messages of a topic, for a sound one: a camera may start with a second of empty ones
+_TRIES = 30  # messages of a topic, for a valid one: a camera may start with a second of empty ones
 
 
 class Bag:
@@ -34,7 +35,7 @@ class Bag:
         unreadable = []
         for file in bag_files(path, warn):
             try:
-                self._survey(file)
+                self._list_topics(file)
                 self._files.append(file)
             except UnreadableFile as error:
                 unreadable.append(error)
@@ -51,13 +52,13 @@ class Bag:
             with open_storage(file) as storage:
                 yield from self._read(file, storage, topics)
 
-    def _survey(self, file: Path) -> None:
+    def _list_topics(self, file: Path) -> None:
         with open_storage(file) as storage:
             if storage.cut_off:
-                count = sum(channel.msgcount for channel in storage.channels)
+                count = storage.counts.total()
                 self._warn(f'{file} is cut off; reading the {count} messages before the cut')
-            for channel in storage.channels:
-                self._counts[str(channel.topic)] += channel.msgcount
+            for (topic, _), count in storage.counts.items():
+                self._counts[topic] += count
             for name in sorted(self._counts):
                 if name in self._found and not self._found[name].fault:
                     continue
@@ -69,14 +70,14 @@ class Bag:
     def _read(self, file: Path, storage: Storage, topics: Collection[str]) -> Iterator[Message]:
         kind = storage_of(file) or ''
         channels = [
-            channel
-            for channel in storage.channels
-            if channel.topic in topics and channel.msgtype in _TYPES and channel.msgcount
+            (topic, type)
+            for (topic, type), count in storage.counts.items()
+            if topic in topics and type in _TYPES and count
         ]
-        if not channels:  # rosbags would take that for all of them
+        if not channels:  # the libraries would take that for all of them
             return
         try:
             for channel, time, data in storage.read(channels):
-                yield parse(channel.topic, channel.msgtype, int(time), data, ros1=kind == 'bag')
+                yield parse(*channel, int(time), data, ros1=kind == 'bag')
         except Exception as error:
             self._warn(f'{file} is damaged ({why(error)}), and is read up to there; {CURES[kind]}')

@@ -6,9 +6,9 @@ import re
 from pathlib import Path
 
 from fixseg_ros.errors import InputError
+from fixseg_ros.io.config_files.yaml_file import read_mapping
 from fixseg_ros.io.images import list_folder, list_images
 from fixseg_ros.io.recording import Warn
-from fixseg_ros.io.yaml_file import read_mapping
 
 METADATA = 'metadata.yaml'
 # Recorders number the parts of a split bag. ROS 1 adds .active to the one that it is writing.
@@ -21,11 +21,11 @@ _NAME = re.compile(
 def require_rosbags() -> None:
     """Say how to get the bag libraries, which a robot's install leaves out."""
     try:
-        import rosbags.image
-        import rosbags.rosbag2.storage_mcap  # noqa: F401
+        import mcap.reader  # noqa: F401
+        import rosbags.image  # noqa: F401
     except ImportError as error:
         raise InputError(
-            f'bags need the Python packages rosbags and rosbags-image ({error}); '
+            f'bags need the Python packages rosbags, rosbags-image and mcap ({error}); '
             'install them with pip, or see docs/robot.md on a robot'
         ) from None
 

@@ -7,16 +7,17 @@ import os
 import sqlite3
 import sys
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory, gettempdir
-from typing import Any, NamedTuple
 from urllib.parse import quote
 
+from mcap import records
+from mcap.reader import make_reader
+from mcap.stream_reader import StreamReader
 from rosbags import rosbag1
-from rosbags.rosbag2.storage_mcap import McapReader
-from rosbags.rosbag2.storage_sqlite3 import Sqlite3Reader
 
 from fixseg_ros.errors import InputError
 from fixseg_ros.io.bags.files import storage_of
@@ -32,16 +33,9 @@ CURES = {
     'bag': 'repair it with `rosbag reindex`, from ROS 1',
 }
 _ZSTD_MAGIC = b'\x28\xb5\x2f\xfd'  # RFC 8878; a CDR message starts with a zero
-_MCAP_MAGIC_LENGTH = 8
 
-
-class Channel(NamedTuple):
-    """One topic in one file, with the fields of rosbags' `Connection` that are needed."""
-
-    id: int
-    topic: str
-    msgtype: str
-    msgcount: int
+Channel = tuple[str, str]  # a topic and its message type
+Records = Iterator[tuple[Channel, int, bytes]]  # each with its time of recording, in nanoseconds
 
 
 @dataclass(frozen=True)
@@ -49,18 +43,18 @@ class Storage:
     """An open file.
 
     Attributes:
-        read: Gives (channel, time of recording in nanoseconds, bytes) for these channels. At damage
-            it raises whatever the library happens to meet.
+        counts: The number of messages on each channel.
+        read: Gives these channels' messages. At damage it raises whatever the library meets.
         cut_off: It was never closed, or has lost its end.
     """
 
-    channels: Collection[Any]
-    read: Callable[[Collection[Any]], Iterator[tuple[Any, int, bytes]]]
+    counts: Counter[Channel]
+    read: Callable[[Collection[Channel]], Records]
     cut_off: bool = False
 
 
 class UnreadableFile(InputError):
-    """One file of a bag cannot be opened. Its other files may be sound."""
+    """One file of a bag cannot be opened. Its other files may be intact."""
 
 
 @contextlib.contextmanager
@@ -109,68 +103,108 @@ def _unpack(file: Path, stack: contextlib.ExitStack) -> Path:
     return plain
 
 
-def _opened(reader: Any, stack: contextlib.ExitStack) -> Any:
-    reader.open()
-    stack.callback(reader.close)
-    return reader
-
-
 def _ros1(file: Path, stack: contextlib.ExitStack) -> Storage:
-    reader = _opened(rosbag1.Reader(file), stack)
-    return Storage(reader.connections, reader.messages)
+    reader = stack.enter_context(rosbag1.Reader(file))
+    counts = _count(((each.topic, each.msgtype), each.msgcount) for each in reader.connections)
+
+    def read(wanted: Collection[Channel]) -> Records:
+        connections = [each for each in reader.connections if (each.topic, each.msgtype) in wanted]
+        for each, time, data in reader.messages(connections):
+            yield (each.topic, each.msgtype), time, data
+
+    return Storage(counts, read)
 
 
 def _mcap(file: Path, stack: contextlib.ExitStack) -> Storage:
-    try:
-        reader = _opened(McapReader(file), stack)
-    except Exception:
-        # It wants the footer, but its scans work without, up to the first broken record.
-        reader = McapReader(file)
-        reader.bio = stack.enter_context(file.open('rb'))
-        reader.data_start, reader.data_end = _MCAP_MAGIC_LENGTH, file.stat().st_size
-        with contextlib.suppress(Exception):
-            reader.meta_scan()
-        if not reader.connections or any(
-            c.message_encoding != 'cdr' for c in reader.channels.values()
-        ):
-            raise
-        return _up_to_the_cut(reader.connections, reader.messages_scan)
-    # Without an index of messages, `messages` finds none, or refuses any that are out of order.
-    indexed = any(chunk.channel_count for chunk in reader.chunks)
-    return Storage(reader.connections, reader.messages if indexed else reader.messages_scan)
+    stream = stack.enter_context(file.open('rb'))
+    reader, schemas, channels = make_reader(stream, validate_crcs=True), {}, {}
+
+    def register(record: records.McapRecord) -> None:
+        if isinstance(record, records.Schema):
+            schemas[record.id] = record.name
+        elif isinstance(record, records.Channel):
+            channels[record.id] = record.topic, schemas.get(record.schema_id, '')
+
+    def read(wanted: Collection[Channel]) -> Records:
+        for _, channel, message in reader.iter_messages({topic for topic, _ in wanted}):
+            if channels[channel.id] in wanted:
+                yield channels[channel.id], message.log_time, message.data
+
+    def scan() -> Records:
+        stream.seek(0)
+        for record in StreamReader(stream, validate_crcs=True).records:
+            register(record)
+            if isinstance(record, records.Message):
+                yield channels[record.channel_id], record.log_time, record.data
+
+    if (profile := reader.get_header().profile) != 'ros2':
+        raise ValueError(f'its profile is {profile!r}, not ros2')
+    # The index is optional, and comes last. Without one, `iter_messages` holds the whole file.
+    with contextlib.suppress(Exception):
+        summary = reader.get_summary()
+        indexed = summary and any(chunk.message_index_offsets for chunk in summary.chunk_indexes)
+        if summary and indexed and summary.statistics and summary.statistics.channel_message_counts:
+            for record in (*summary.schemas.values(), *summary.channels.values()):
+                register(record)
+            totals = summary.statistics.channel_message_counts
+            return Storage(_count((c, totals.get(key, 0)) for key, c in channels.items()), read)
+    return _scanned(scan)
 
 
 def _database(file: Path, stack: contextlib.ExitStack) -> Storage:
-    escaped = quote(os.fsencode(file.resolve()))  # rosbags puts the path in a URI as it is
-    log = file.with_name(f'{file.name}-wal')
-    # A killed recorder leaves its last messages in this log, at which rosbags does not look.
-    logged = log.exists() and log.stat().st_size > 0
-    if not logged:
-        with contextlib.suppress(Exception):
-            reader = _opened(Sqlite3Reader(Path(escaped)), stack)
-            return Storage(reader.connections, reader.messages)
-
-    database = sqlite3.connect(f'file:{escaped}?{"mode=ro" if logged else "immutable=1"}', uri=True)
-    stack.callback(database.close)
+    """Reads the two tables that every version of rosbag2's SQLite storage has."""
+    log = file.with_name(f'{file.name}-wal')  # where a killed recorder leaves its last messages
+    killed = log.exists() and log.stat().st_size > 0
+    uri = f'file:{quote(os.fsencode(file.resolve()))}?{"mode=ro" if killed else "immutable=1"}'
+    try:
+        with contextlib.closing(sqlite3.connect(uri, uri=True)) as database:
+            per_topic = 'SELECT topic_id, count(*) FROM messages GROUP BY topic_id'
+            totals = None if killed else dict(database.execute(per_topic))
+    except sqlite3.DatabaseError:
+        totals = None
+    database = stack.enter_context(contextlib.closing(sqlite3.connect(uri, uri=True)))
     database.execute('PRAGMA writable_schema = ON')  # or SQLite refuses a file that ends early
-    topics = database.execute('SELECT id, name, type, 0 FROM topics')
-    channels = [Channel(*topic) for topic in topics]
+    topics = database.execute('SELECT id, name, type FROM topics')
+    channels = {key: (str(name), str(type)) for key, name, type in topics}
 
-    def scan(wanted: Collection[Channel]) -> Iterator[tuple[Channel, int, bytes]]:
-        by_id = {channel.id: channel for channel in wanted}
-        for key, time, data in database.execute('SELECT topic_id, timestamp, data FROM messages'):
-            if key in by_id:
-                yield by_id[key], time, data
+    def scan() -> Records:
+        rows = database.execute('SELECT topic_id, timestamp, data FROM messages')
+        return ((channels[key], time, data) for key, time, data in rows)
 
-    return _up_to_the_cut(channels, scan)
+    def read(wanted: Collection[Channel]) -> Records:
+        in_order = 'SELECT id, topic_id, timestamp FROM messages ORDER BY timestamp'
+        for row, key, time in database.execute(in_order):
+            # Fetched alone: a cursor reads a row ahead, and would lose the last one before damage.
+            if channels.get(key) in wanted:
+                [(data,)] = database.execute('SELECT data FROM messages WHERE id = ?', [row])
+                yield channels[key], time, data
+
+    if totals is None:
+        return replace(_scanned(scan), cut_off=True)
+    return Storage(_count((channel, totals.get(key, 0)) for key, channel in channels.items()), read)
 
 
-def _up_to_the_cut(
-    channels: Collection[Any], scan: Callable[[Collection[Any]], Iterator[tuple[Any, int, bytes]]]
-) -> Storage:
-    def read(wanted: Collection[Any]) -> Iterator[tuple[Any, int, bytes]]:
-        with contextlib.suppress(Exception):
-            yield from scan(wanted)
+def _count(totals: Iterable[tuple[Channel, int]]) -> Counter[Channel]:
+    """A topic with several publishers is listed once for each."""
+    counts: Counter[Channel] = Counter()
+    for channel, total in totals:
+        counts[channel] += total
+    return counts
 
-    counts = Counter(channel.id for channel, _, _ in read(channels))
-    return Storage([c._replace(msgcount=counts[c.id]) for c in channels], read, cut_off=True)
+
+def _scanned(scan: Callable[[], Records]) -> Storage:
+    """A file with no usable index, read from its start up to the first broken record."""
+    counts: Counter[Channel] = Counter()
+    cut_off = False
+    try:
+        for channel, _, _ in scan():
+            counts[channel] += 1
+    except Exception:
+        if not counts:
+            raise
+        cut_off = True
+
+    def read(wanted: Collection[Channel]) -> Records:
+        return (record for record in islice(scan(), counts.total()) if record[0] in wanted)
+
+    return Storage(counts, read, cut_off)

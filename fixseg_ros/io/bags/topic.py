@@ -6,10 +6,12 @@ import re
 from dataclasses import dataclass
 
 from fixseg_ros.errors import InputError
-from fixseg_ros.io.bags.message import CAMERA_INFO, COMPRESSED, Message
 from fixseg_ros.io.messages.compressed import holds_depth
+from fixseg_ros.io.messages.images import Size, size_of
+from fixseg_ros.io.messages.message import CAMERA_INFO, COMPRESSED, Message
 
 COLOUR, GREY, DEPTH, CALIBRATION = 'colour', 'grey', 'depth', 'calibration'
+_UNKNOWN_SIZE = Size(0, 0)
 _TRANSPORT = re.compile(r'/(compressed|compressedDepth|zstd)$')
 _GREY_ENCODINGS = ('mono8', 'mono16', '8UC1')
 _GREY_WORDS = {'mono', 'gray', 'grey', 'ir', 'infra', 'infra1', 'infra2'}
@@ -21,8 +23,7 @@ class Topic:
 
     Attributes:
         kind: COLOUR, GREY, DEPTH or CALIBRATION.
-        sample: Its first sound message, if it has one.
-        size: The sample's (width, height).
+        sample: Its first valid message, if it has one.
         fault: Why the sample cannot be used, or ''.
         count: Its messages in the whole bag.
     """
@@ -30,7 +31,7 @@ class Topic:
     name: str
     kind: str
     sample: Message
-    size: tuple[int, int] = (0, 0)
+    size: Size = _UNKNOWN_SIZE
     fault: str = ''
     count: int = 0
 
@@ -53,7 +54,7 @@ class Topic:
         if self.fault:
             return f'{self.name} ({self.fault})'
         count = f'{self.count} message' + 's' * (self.count != 1)
-        return f'{self.name} ({self.size[0]}x{self.size[1]} {self.kind}, {count})'
+        return f'{self.name} ({self.size} {self.kind}, {count})'
 
 
 def describe(message: Message) -> Topic:
@@ -62,36 +63,22 @@ def describe(message: Message) -> Topic:
     try:
         if kind == CALIBRATION:
             info = message.fields('it')
-            height, width = info.height, info.width
+            size = Size(info.width, info.height)
         else:
-            height, width = (message.depth() if kind == DEPTH else message.colour('it')).shape[:2]
+            size = size_of(message.depth() if kind == DEPTH else message.colour('it'))
     except InputError as error:
         return Topic(message.topic, kind, message, fault=str(error))
-    return Topic(message.topic, kind, message, (width, height))
-
-
-def why_unregistered(
-    depth: Message,
-    depth_size: tuple[int, ...],
-    image: Message,
-    image_size: tuple[int, ...],
-    check_frame: bool,
-) -> str:
-    """What shows that this depth is not in the pixels of this image, or ''."""
-    if depth_size != image_size:
-        return 'it is {}x{} but the image is {}x{}'.format(*depth_size, *image_size)
-    if check_frame and depth.frame_id and image.frame_id and depth.frame_id != image.frame_id:
-        return f'it is in frame {depth.frame_id!r} but the image in {image.frame_id!r}'
-    return ''
+    return Topic(message.topic, kind, message, size)
 
 
 def _kind(message: Message) -> str:
     if message.type == CAMERA_INFO:
         return CALIBRATION
-    encoding, words = message.encoding.partition(';')[0], set(_words(message.topic))
-    if holds_depth(message.encoding) or (encoding == 'mono16' and 'depth' in words):
+    format = getattr(message.body, 'format' if message.type == COMPRESSED else 'encoding', '')
+    encoding, words = format.partition(';')[0], set(_words(message.topic))
+    if holds_depth(format) or (encoding == 'mono16' and 'depth' in words):
         return DEPTH
-    unstated = message.type == COMPRESSED and ';' not in message.encoding
+    unstated = message.type == COMPRESSED and ';' not in format
     return GREY if encoding in _GREY_ENCODINGS or (unstated and words & _GREY_WORDS) else COLOUR
 
 

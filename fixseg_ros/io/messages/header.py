@@ -1,4 +1,4 @@
-"""std_msgs/Header: when a message was taken, and in which frame."""
+"""std_msgs/Header: when a message was taken."""
 
 from __future__ import annotations
 
@@ -11,8 +11,3 @@ CAMERA_FRAME = 'camera_optical_frame'  # of the messages that this package makes
 def nanoseconds(message: Any) -> int:
     """A message's stamp."""
     return message.header.stamp.sec * NANOSECONDS + message.header.stamp.nanosec
-
-
-def frame_of(message: Any) -> str:
-    """A message's frame, without ROS 1's leading slash."""
-    return message.header.frame_id.lstrip('/')

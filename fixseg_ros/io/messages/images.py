@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -38,6 +38,21 @@ _YUV_422 = {
 }
 _YUV_420 = {'nv12': cv2.COLOR_YUV2BGR_NV12, 'nv21': cv2.COLOR_YUV2BGR_NV21}
 COLOUR_ENCODINGS = frozenset([*_NAMED, *_BARE, *_YUV_422, *_YUV_420])
+
+
+class Size(NamedTuple):
+    """An image's size in pixels."""
+
+    width: int
+    height: int
+
+    def __str__(self) -> str:
+        return f'{self.width}x{self.height}'
+
+
+def size_of(pixels: np.ndarray) -> Size:
+    """The size of an array of rows."""
+    return Size(pixels.shape[1], pixels.shape[0])
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,8 +11,8 @@ from pathlib import Path
 import rclpy
 from rclpy.signals import SignalHandlerOptions
 
-from fixseg_ros.ros.soak.report import judge
-from fixseg_ros.ros.soak.trial import Trial
+from fixseg_ros.ros.soak.report import check_limits
+from fixseg_ros.ros.soak.run import SoakRun
 
 LEAST_FRAMES = 100
 DOMAIN = 214  # little used, and just below those of the tests
@@ -44,16 +44,16 @@ def main() -> int:
     try:
         with tempfile.TemporaryDirectory() as folder:
             log = Path(folder, 'node.log')
-            verdicts = judge(Trial(arguments.frames, arguments.rate).run(log))
-            if not verdicts[0][0]:
+            checks = check_limits(SoakRun(arguments.frames, arguments.rate).run(log))
+            if not checks[0][0]:
                 print(log.read_text(), file=sys.stderr)
     except KeyboardInterrupt:
         return 130
     finally:
         rclpy.try_shutdown()
-    for holds, line in verdicts:
+    for holds, line in checks:
         print('ok  ' if holds else 'FAIL', line)
-    return int(not all(holds for holds, _ in verdicts))
+    return int(not all(holds for holds, _ in checks))
 
 
 if __name__ == '__main__':

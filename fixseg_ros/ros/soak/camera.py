@@ -30,7 +30,7 @@ START_SECONDS = 10**6  # far enough from zero for every jump back
 QUEUE_SIZE = 5
 
 
-class RoughCamera:
+class FaultyCamera:
     """Publishes the demo scene at 640x480. The same frame count gives the same faults.
 
     Attributes:
@@ -59,7 +59,7 @@ class RoughCamera:
         self._views += self._views[-2:0:-1]
         self._start(ReliabilityPolicy.RELIABLE)
 
-    def is_heard(self) -> bool:
+    def has_subscribers(self) -> bool:
         """Whether every topic has a subscriber."""
         return all(publisher.get_subscription_count() for publisher in self._publishers)
 
@@ -68,11 +68,11 @@ class RoughCamera:
         if self.faults['camera restarts'] % 2:
             self._restart()
 
-    def send(self, index: int, rough: bool = True) -> None:
-        """Publish a frame. If `rough`, commit the faults that fall on it."""
+    def send(self, index: int, faulty: bool = True) -> None:
+        """Publish a frame. If `faulty`, commit the faults that fall on it."""
 
         def due(every: int) -> bool:
-            return rough and index % every == every - 1
+            return faulty and index % every == every - 1
 
         if due(RESTART_EVERY):
             self._restart()

@@ -16,11 +16,11 @@ DRIFT_PARTS = 8  # of the run after warm-up; a part's median smooths out the fra
 
 
 @dataclass
-class Measures:
+class Measurements:
     """Filled as the run goes.
 
     Attributes:
-        latencies: Seconds from publishing each image to hearing its labels.
+        latencies: Seconds from publishing each image to receiving its labels.
         memory: The node's resident bytes, at even steps through the run.
         periods: For each diagnostic report: frames processed, and their mean `processing_ms` and
             `overhead_ms`.
@@ -43,7 +43,7 @@ class Measures:
     tracebacks: int = 0
 
 
-def judge(run: Measures) -> list[tuple[bool, str]]:
+def check_limits(run: Measurements) -> list[tuple[bool, str]]:
     """Each requirement: whether it holds, and a line with its figures."""
     faults = ', '.join(f'{count} {name}' for name, count in run.faults.items()) or 'no faults'
     stayed_up = (

@@ -8,10 +8,11 @@ import numpy as np
 from rosbags import rosbag1, rosbag2
 
 from fixseg_ros import Camera
-from fixseg_ros.io.bags.message import CAMERA_INFO, COMPRESSED, IMAGE, typestore
-from fixseg_ros.io.bags.request import BagRequest
+from fixseg_ros.io.bags.deserialization import typestore
+from fixseg_ros.io.bags.options import BagOptions
 from fixseg_ros.io.messages.calibration import camera_fields
-from fixseg_ros.io.opening import open_recording
+from fixseg_ros.io.messages.message import CAMERA_INFO, COMPRESSED, IMAGE
+from fixseg_ros.io.reader import open_recording
 
 SIZE = (64, 48)
 CAMERA = Camera(60, 61, 31.5, 23.5)
@@ -122,7 +123,7 @@ def play(path, topics=None, rectified=False, **request):
     """The recording, its events, and the warnings."""
     warnings = []
     recording = open_recording(
-        path, rectified, BagRequest(topics or {}, **request), warnings.append
+        path, rectified, BagOptions(topics or {}, **request), warnings.append
     )
     return recording, list(recording.events()), warnings
 

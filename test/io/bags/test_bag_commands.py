@@ -56,7 +56,7 @@ def test_the_demo_bag_gives_the_true_masks(fixseg, demo, source):
     assert not printed.err
     last = records()[2]
     assert last['status'] == source
-    assert all(found['box'] for found in last['objects'])
+    assert last['objects'] and all(found['box'] for found in last['objects'])
     assert compare(labels(last), demo_scene().shots[2].label).overlap_f > 0.7
 
 
@@ -79,10 +79,8 @@ def test_rclpy_deserialises_the_demo_bag(demo):
 
     with open_storage(demo / 'scene.mcap') as storage:
         last = {
-            channel.topic: serialization.deserialize_message(
-                data, getattr(msg, channel.msgtype.rpartition('/')[2])
-            )
-            for channel, _, data in storage.read(storage.channels)
+            topic: serialization.deserialize_message(data, getattr(msg, type.rpartition('/')[2]))
+            for (topic, type), _, data in storage.read(storage.counts)
         }
     frame, image = demo_scene().shots[2].frame, last['/camera/image_raw']
     assert (image.encoding, bytes(image.data)) == ('bgr8', frame.image.tobytes())
@@ -105,7 +103,7 @@ def test_render_replaces_only_its_own_bag_and_only_when_told(fixseg, monkeypatch
         raise KeyboardInterrupt
 
     before = {file: file.read_bytes() for file in Path('bag').iterdir()}
-    monkeypatch.setattr('fixseg_ros.io.bags.writing.to_millimetres', interrupt)
+    monkeypatch.setattr('fixseg_ros.io.bags.writer.to_millimetres', interrupt)
     fixseg('render', 'bag', *SMALL, 3, '--overwrite', status=130)
     assert {file: file.read_bytes() for file in Path('bag').iterdir()} == before
     assert 'frames: 2' in fixseg('run', 'bag', '--out', 'out').out

@@ -125,7 +125,7 @@ def test_a_calibration_may_come_late_and_again(tmp_path):
     [
         (info(size=LARGER), 'describes 96x64'),
         (info(d=[0.1] * 4, distortion_model='equidistant'), 'equidistant'),
-        (info(k=[0] * 9), 'K is zero'),
+        (info(k=[0] * 9), 'K in camera_info is zero'),
         (info(k=[np.nan] * 9), 'finite'),
     ],
 )
@@ -178,4 +178,4 @@ def test_bad_compressed_images_and_bad_depth_are_skipped(tmp_path):
     events = play(record(tmp_path / 'run', entries))[1]
     assert partners(events) == [None, 1, None, None, 4]
     assert events[0] == Skipped(at(0), SIZE, events[0].reason)
-    assert 'not registered: it is 96x64' in events[3].reason
+    assert 'depth is 96x64 but image is 64x48' in events[3].reason

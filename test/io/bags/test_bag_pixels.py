@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from recorder import IMAGE, Entry, raw, serialise
 
 from fixseg_ros import InputError
-from fixseg_ros.io.bags.message import parse
+from fixseg_ros.io.bags.deserialization import parse
 from fixseg_ros.io.messages.images import COLOUR_ENCODINGS
 
 BGR = (40, 120, 200)
@@ -81,10 +81,10 @@ def test_a_bag_and_cv_bridge_give_the_same_pixels(encoding):
     pytest.importorskip('cv_bridge', reason='ROS is not installed')
     from sensor_msgs.msg import Image
 
-    from fixseg_ros.ros.images import decode_colour
+    from fixseg_ros.ros.images import wrap
 
     like = flat(encoding)
     noise = np.random.default_rng(0).integers(0, 256**like.itemsize, like.shape, like.dtype)
     fields = raw(noise, encoding, padding=3, big_endian=True)[1]
     live = Image(**{**fields, 'data': array('B', fields['data'].tobytes())})
-    assert np.array_equal(recorded(fields).colour('image'), decode_colour(live, 'image'))
+    assert np.array_equal(recorded(fields).colour('image'), wrap(live).colour('image'))

@@ -9,10 +9,11 @@ import tracemalloc
 import numpy as np
 import pytest
 import yaml
-from recorder import CAMERA, Entry, at, colour, depth, info, levels, play, raw, record
+from mcap.writer import CompressionType, IndexType, Writer
+from recorder import CAMERA, Entry, at, colour, depth, info, levels, play, raw, record, serialise
 
 from fixseg_ros import InputError
-from fixseg_ros.io.opening import open_recording
+from fixseg_ros.io.reader import open_recording
 
 
 def rgbd(frames):
@@ -122,6 +123,33 @@ def test_a_cut_off_file_is_read_up_to_the_cut(tmp_path, storage, compression):
     assert file.read_bytes() == before
 
 
+@pytest.mark.parametrize(
+    'layout',
+    [
+        {'use_chunking': False},
+        {'index_types': IndexType.NONE},
+        {'index_types': IndexType.CHUNK},
+        {'use_statistics': False},
+        {'compression': CompressionType.LZ4},
+    ],
+)
+def test_an_mcap_needs_neither_chunks_nor_an_index(tmp_path, layout):
+    file = tmp_path / 'run.mcap'
+    with file.open('wb') as stream:
+        writer = Writer(stream, **layout)
+        writer.start('ros2')
+        schema = writer.register_schema(colour()[0], 'ros2msg', b'')
+        channel = writer.register_channel('/image', 'cdr', schema)
+        for entry in noisy(16):
+            writer.add_message(channel, round(entry.time * 1e9), serialise(entry), 0)
+        writer.finish()
+    _, frames, warnings = play(file)
+    assert (levels(frames), warnings) == (list(range(16)), [])
+    cut(file, 0.55)
+    _, frames, [warning] = play(file)
+    assert levels(frames) == list(range(8)) and 'is cut off' in warning
+
+
 def test_messages_in_a_killed_recorders_log_are_read(tmp_path):
     file = stored(record(tmp_path / 'run', rgbd([0]), 'SQLITE3'))
     database = sqlite3.connect(file)
@@ -169,14 +197,16 @@ def test_any_damage_gives_frames_or_one_line(tmp_path, storage):
     bag = record(tmp_path / ('run.bag' if storage == 'ROS1' else 'run'), rgbd([0, 1]), storage)
     file = stored(bag) if bag.is_dir() else bag
     whole, rng = file.read_bytes(), np.random.default_rng(0)
+    readable = 0
     for _ in range(40):
         data = np.frombuffer(whole, np.uint8).copy()
         data[rng.integers(len(data), size=30)] = rng.integers(256, size=30)
         file.write_bytes(data[: rng.choice([len(data), rng.integers(len(data))])].tobytes())
         try:
-            assert len(play(file)[1]) <= 6
+            readable += bool(play(file)[1])
         except InputError as error:
             assert '\n' not in str(error)
+    assert readable
 
 
 def test_a_long_bag_streams(tmp_path):

@@ -138,12 +138,12 @@ def test_compressed_copies_do_alone_and_win_over_a_throttled_raw_one(choose):
 def test_unaligned_depth_is_named_as_the_cause(choose):
     entries = RS_COLOUR + RS_DEPTH + RS_INFRA
     assert choose(entries) == [f'{RS}/color/image_raw', f'{RS}/color/camera_info']
-    assert "it is in frame 'depth' but the image in 'color'" in choose.warnings[0]
+    assert "depth is in frame 'depth' but image in 'color'" in choose.warnings[0]
     for request in ({'source': 'depth'}, {'topics': {'depth': f'{RS}/depth/image_rect_raw'}}):
         with pytest.raises(InputError, match=r'not registered.*aligned_depth_to_color'):
             choose(entries, **request)
     assert choose(entries, check_depth_frame=False)[1] == f'{RS}/depth/image_rect_raw'
-    with pytest.raises(InputError, match='it is 96x48 but the image is 64x48'):
+    with pytest.raises(InputError, match='depth is 96x48 but image is 64x48'):
         choose(RS_COLOUR + topics(RS, 'color', depth=depth(1, (96, 48))), source='depth')
 
 

@@ -1,4 +1,4 @@
-"""Which kind of recording a path is."""
+"""Opens any input of `fixseg run` or the player as a `Recording`."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from fixseg_ros.errors import InputError
 from fixseg_ros.io.bags.files import is_bag, require_rosbags
-from fixseg_ros.io.bags.request import BagRequest
+from fixseg_ros.io.bags.options import BagOptions
 from fixseg_ros.io.images import is_image
 from fixseg_ros.io.recording import Recording, Warn
 from fixseg_ros.io.scene_folder import (
@@ -26,14 +26,14 @@ from fixseg_ros.io.video import VIDEO_SUFFIXES, VideoFrames
 def open_recording(
     path: str | Path,
     rectified: bool = False,
-    request: BagRequest | None = None,
+    options: BagOptions | None = None,
     warn: Warn = warnings.warn,
 ) -> Recording:
     """Open a scene folder, a folder of images, a video, a bag or one image.
 
     Args:
         rectified: The images are rectified, and their calibration is the raw camera's.
-        request: Which of a bag's topics to read. By default they are found.
+        options: Which of a bag's topics to read. By default they are found.
         warn: Is told, also while frames are read, what is cut off or cannot be used.
     """
     path = Path(path).expanduser()
@@ -41,10 +41,10 @@ def open_recording(
         raise InputError(f'{path} does not exist; name a bag, a video, an image or a folder')
     if is_bag(path) and not is_scene(path):
         require_rosbags()
-        from fixseg_ros.io.bags.frames import open_bag
+        from fixseg_ros.io.bags.reader import open_bag
 
-        return open_bag(path, request or BagRequest(), rectified, warn)
-    if request is not None and request.topics:
+        return open_bag(path, options or BagOptions(), rectified, warn)
+    if options is not None and options.topics:
         raise InputError(f'{path} is not a bag, so it has no topics; leave out the topic options')
     if is_scene(path):
         shots = scene_files(path, rectified)

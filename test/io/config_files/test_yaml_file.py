@@ -7,13 +7,13 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from fixseg_ros import Camera, InputError
-from fixseg_ros.io.calibration import format_calibration, read_calibration
-from fixseg_ros.io.parameters import read_parameters
-from fixseg_ros.io.yaml_file import read_mapping
+from fixseg_ros.io.config_files.calibration import format_calibration, read_calibration
+from fixseg_ros.io.config_files.parameters import read_parameters
+from fixseg_ros.io.config_files.yaml_file import read_mapping
 
 FILES = {
     read_calibration: format_calibration(Camera(500, 500, 320, 240, 0.1, (0.1,) * 5), 640, 480),
-    read_parameters: (Path(__file__).parents[2] / 'config/fixseg.yaml').read_text('utf-8'),
+    read_parameters: (Path(__file__).parents[3] / 'config/fixseg.yaml').read_text('utf-8'),
 }
 VALUES = [
     *('', '~', '[]', '{}', '[[1], 2]', '{a: 1}', 'true', '-1', '0', '.nan', '.inf', '1e400'),

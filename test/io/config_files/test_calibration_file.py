@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from fixseg_ros import Camera, InputError
-from fixseg_ros.io.calibration import format_calibration, read_calibration
+from fixseg_ros.io.config_files.calibration import format_calibration, read_calibration
 
 RIGHT_CAMERA = """\
 image_width: 640

@@ -7,18 +7,12 @@ from collections.abc import Callable, Iterable, Sequence
 import numpy as np
 
 from fixseg_ros.errors import InputError
-from fixseg_ros.io.bags import naming
-from fixseg_ros.io.bags.message import IMAGE
-from fixseg_ros.io.bags.request import BagRequest
-from fixseg_ros.io.bags.topic import (
-    CALIBRATION,
-    COLOUR,
-    DEPTH,
-    GREY,
-    Topic,
-    why_unregistered,
-)
+from fixseg_ros.io.bags import topic_names as names
+from fixseg_ros.io.bags.options import BagOptions
+from fixseg_ros.io.bags.topic import CALIBRATION, COLOUR, DEPTH, GREY, Topic
+from fixseg_ros.io.messages.message import IMAGE
 from fixseg_ros.io.recording import Warn
+from fixseg_ros.io.streams.frames import why_unregistered
 
 _KINDS = {'depth': (DEPTH,), 'camera-info': (CALIBRATION,), 'right-camera-info': (CALIBRATION,)}
 _PICTURES = (COLOUR, GREY)
@@ -30,34 +24,34 @@ class _Unusable(InputError):
     """A source is in the bag, but cannot be used. Another one may do."""
 
 
-def choose_topics(
-    topics: Sequence[Topic], request: BagRequest, rectified: bool, warn: Warn
+def select_topics(
+    topics: Sequence[Topic], options: BagOptions, rectified: bool, warn: Warn
 ) -> dict[str, Topic]:
     """A topic for 'image', and for each other role that has one."""
-    chooser = _Chooser(topics, request, rectified)
-    image = chooser.named('image') or chooser.image()
-    chosen = {'image': image, **chooser.partner(image, warn)}
+    selector = _Selector(topics, options, rectified)
+    image = selector.named('image') or selector.image()
+    chosen = {'image': image, **selector.partner(image, warn)}
     for role, picture in (('camera-info', image), ('right-camera-info', chosen.get('right'))):
-        if picture and (info := chooser.named(role) or chooser.calibration(picture, role)):
+        if picture and (info := selector.named(role) or selector.calibration(picture, role)):
             chosen[role] = info
-    if request.surface and (surface := chooser.named('surface') or chooser.surface(image)):
+    if options.surface and (surface := selector.named('surface') or selector.surface(image)):
         chosen['surface'] = surface
     return chosen
 
 
-class _Chooser:
-    def __init__(self, topics: Sequence[Topic], request: BagRequest, rectified: bool) -> None:
-        self._all, self._request, self._rectified = topics, request, rectified
-        ours = naming.our_outputs(list(topics))
+class _Selector:
+    def __init__(self, topics: Sequence[Topic], options: BagOptions, rectified: bool) -> None:
+        self._all, self._options, self._rectified = topics, options, rectified
+        ours = names.our_outputs(list(topics))
         self._topics = [topic for topic in topics if topic not in ours]
-        pictures = [t for t in self._topics if t.kind in _PICTURES and not naming.is_surface(t)]
-        self._pictures = _prefer(pictures, lambda t: not naming.is_derived_picture(t))
+        pictures = [t for t in self._topics if t.kind in _PICTURES and not names.is_surface(t)]
+        self._pictures = _prefer(pictures, lambda t: not names.is_derived_picture(t))
 
     def named(self, role: str) -> Topic | None:
         """The topic that the user named. The leading slash and the transport may be left out."""
-        if role not in self._request.topics:
+        if role not in self._options.topics:
             return None
-        name = self._request.topics[role].strip('/')
+        name = self._options.topics[role].strip('/')
         matches = [topic for topic in self._all if name in (_bare(topic.name), _bare(topic.base))]
         matches = _prefer(matches, lambda t: _bare(t.name) == name, lambda t: not t.fault)
         if matches and matches[0].fault:
@@ -73,8 +67,8 @@ class _Chooser:
         if not self._pictures:
             raise InputError(f'no topic looks like a camera; there is {_list(self._all)}')
         pictures = _prefer(self._pictures, lambda t: not t.fault, lambda t: t.kind == COLOUR)
-        rights = {naming.view(right) for left in pictures for right in self._rights(left)}
-        image = _only(_prefer(pictures, lambda t: naming.view(t) not in rights), 'image')
+        rights = {names.view(right) for left in pictures for right in self._rights(left)}
+        image = _only(_prefer(pictures, lambda t: names.view(t) not in rights), 'image')
         if image.fault:
             raise InputError(f'cannot read {image}')
         return image
@@ -82,8 +76,8 @@ class _Chooser:
     def partner(self, image: Topic, warn: Warn) -> dict[str, Topic]:
         """Depth or the right image, or for motion neither."""
         finders = {'depth': ('depth', self._depth), 'stereo': ('right', self._right)}
-        implied = [name for name, (role, _) in finders.items() if role in self._request.topics]
-        source = self._request.source or next(iter(implied), None)
+        implied = [name for name, (role, _) in finders.items() if role in self._options.topics]
+        source = self._options.source or next(iter(implied), None)
         if set(implied) - {source}:
             raise InputError(
                 '--depth-topic is for --source depth and --right-topic for --source stereo; '
@@ -108,12 +102,14 @@ class _Chooser:
         return {}
 
     def calibration(self, picture: Topic, role: str) -> Topic | None:
-        """The camera_info beside it, as image_transport has it, or else one of its frame."""
-        if beside := self._beside(picture):
-            return beside
+        """The camera_info in its namespace, as image_transport has it, or else one of its frame."""
+        if sibling := self._sibling_info(picture):
+            return sibling
         infos = [topic for topic in self._topics if topic.kind == CALIBRATION and not topic.fault]
         frames = ('', picture.sample.frame_id)
-        taken = [self._beside(t) for t in self._pictures if naming.view(t) != naming.view(picture)]
+        taken = [
+            self._sibling_info(t) for t in self._pictures if names.view(t) != names.view(picture)
+        ]
         infos = [t for t in infos if t.sample.frame_id in frames and t not in taken]
         infos = _prefer(self._near(infos, picture), lambda t: t.size == picture.size)
         if len({_intrinsics(info) for info in infos}) > 1:
@@ -122,25 +118,25 @@ class _Chooser:
 
     def surface(self, image: Topic) -> Topic | None:
         """The surface samples that are this camera's."""
-        samples = [t for t in self._topics if t.kind in _PICTURES and naming.is_surface(t)]
+        samples = [t for t in self._topics if t.kind in _PICTURES and names.is_surface(t)]
         samples = self._near(samples, image)
-        closest = max((naming.closeness(topic, image) for topic in samples), default=0)
-        samples = [topic for topic in samples if naming.closeness(topic, image) == closest]
+        closest = max((names.closeness(topic, image) for topic in samples), default=0)
+        samples = [topic for topic in samples if names.closeness(topic, image) == closest]
         return _only(samples, 'surface') if samples else None
 
     def _depth(self, image: Topic) -> Topic | None:
         def unregistered(depth: Topic) -> str:
-            check = self._request.check_depth_frame
+            check = self._options.check_depth_frame
             return why_unregistered(depth.sample, depth.size, image.sample, image.size, check)
 
         named = self.named('depth')
-        depths = [t for t in self._topics if t.kind == DEPTH and not naming.is_not_distance(t)]
+        depths = [t for t in self._topics if t.kind == DEPTH and not names.is_not_distance(t)]
         depths = _prefer(
             [named] if named else self._near(depths, image),
             lambda t: not t.fault,
             lambda t: not unregistered(t),
             lambda t: t.sample.frame_id == image.sample.frame_id != '',
-            naming.is_aligned,
+            names.is_aligned,
         )
         if not depths:
             return None
@@ -148,11 +144,7 @@ class _Chooser:
         if depth.fault:
             raise _Unusable(f'cannot read {depth}')
         if cause := unregistered(depth):
-            unless = ', or add --any-depth-frame if it is' if depth.size == image.size else ''
-            raise _Unusable(
-                f'the depth in {depth.name} is not registered to {image.name}: {cause}; record '
-                f"the driver's aligned depth, such as aligned_depth_to_color/image_raw{unless}"
-            )
+            raise _Unusable(f'{depth.name} does not fit {image.name}: {cause}')
         return _only(depths, 'depth')
 
     def _right(self, left: Topic) -> Topic | None:
@@ -162,8 +154,8 @@ class _Chooser:
         if not rights:
             return None
         right = _only(rights, 'right')
-        infos = [self._beside(topic) for topic in (left, right)]
-        if self._rectified or naming.is_rectified(left) or all(map(_needs_no_rectifying, infos)):
+        infos = [self._sibling_info(topic) for topic in (left, right)]
+        if self._rectified or names.is_rectified(left) or all(map(_needs_no_rectifying, infos)):
             return right
         raise _Unusable(
             f'stereo needs a rectified pair, and {right.name} is raw; record the rectified '
@@ -174,28 +166,28 @@ class _Chooser:
         """Its right images. A left and a right wrist camera have the names, but no baseline."""
         rights = []
         for right in self._pictures:
-            if naming.mirrors(left, right) and right.size == left.size and not right.fault:
-                infos = [info for info in map(self._beside, (left, right)) if info]
+            if names.mirrors(left, right) and right.size == left.size and not right.fault:
+                infos = [info for info in map(self._sibling_info, (left, right)) if info]
                 if any(info.sample.body.p[3] for info in infos) or (
-                    len(infos) < 2 and naming.is_rectified(left)
+                    len(infos) < 2 and names.is_rectified(left)
                 ):
                     rights.append(right)
         return rights
 
-    def _beside(self, picture: Topic) -> Topic | None:
-        names = (f'{picture.namespace}/camera_info', f'{picture.base}/camera_info')
-        beside = (t for t in self._topics if t.name in names and t.kind == CALIBRATION)
-        return next((topic for topic in beside if not topic.fault), None)
+    def _sibling_info(self, picture: Topic) -> Topic | None:
+        wanted = (f'{picture.namespace}/camera_info', f'{picture.base}/camera_info')
+        sibling = (t for t in self._topics if t.name in wanted and t.kind == CALIBRATION)
+        return next((topic for topic in sibling if not topic.fault), None)
 
     def _near(self, topics: list[Topic], image: Topic) -> list[Topic]:
         """Those that are not another camera's, by a frame that it alone has or else by name."""
-        others = [t for t in self._pictures if naming.view(t) != naming.view(image)]
+        others = [t for t in self._pictures if names.view(t) != names.view(image)]
         own_frame = {image.sample.frame_id} - {'', *(other.sample.frame_id for other in others)}
         return [
             topic
             for topic in topics
             if topic.sample.frame_id in own_frame
-            or all(naming.closeness(topic, o) <= naming.closeness(topic, image) for o in others)
+            or all(names.closeness(topic, o) <= names.closeness(topic, image) for o in others)
         ]
 
 
@@ -208,14 +200,14 @@ def _prefer(topics: list[Topic], *tests: Callable[[Topic], bool]) -> list[Topic]
 
 def _only(topics: list[Topic], role: str) -> Topic:
     """The best copy, if all are copies of one view."""
-    if len({naming.view(topic) for topic in topics}) > 1:
+    if len({names.view(topic) for topic in topics}) > 1:
         raise _several(topics, role)
     most = max(topic.count for topic in topics)
     return _prefer(
         topics,
         lambda t: not t.fault,
         lambda t: t.count >= _FULL_RATE * most,
-        naming.is_rectified,  # depth and stereo are in its pixels
+        names.is_rectified,  # depth and stereo are in its pixels
         lambda t: 'left' in t.words,  # by which its right image is found
         lambda t: t.sample.type == IMAGE,
     )[0]

@@ -11,7 +11,8 @@ import yaml
 
 from fixseg_ros.errors import InputError
 from fixseg_ros.geometry.camera import Camera
-from fixseg_ros.io.yaml_file import read_mapping
+from fixseg_ros.io.config_files.yaml_file import read_mapping
+from fixseg_ros.io.messages.calibration import camera_fields
 
 _MODELS = ('plumb_bob', 'rational_polynomial')  # sensor_msgs' names for OpenCV's pinhole models
 
@@ -51,24 +52,22 @@ def read_calibration(path: Path, rectified: bool = False) -> Calibration | None:
 
 def format_calibration(camera: Camera, width: int, height: int) -> str:
     """The text of a calibration file."""
-    projection = np.column_stack([camera.matrix, (-camera.fx * camera.baseline, 0, 0)])
-    distortion = np.zeros((1, max(5, len(camera.distortion))))
-    distortion[0, : len(camera.distortion)] = camera.distortion
+    info = camera_fields(camera, (width, height), right=True)
     contents = {
         'image_width': width,
         'image_height': height,
         'camera_name': 'camera',
-        'camera_matrix': _entry(camera.matrix),
-        'distortion_model': _MODELS[distortion.size > 5],
-        'distortion_coefficients': _entry(distortion),
-        'rectification_matrix': _entry(np.eye(3)),
-        'projection_matrix': _entry(projection),
+        'camera_matrix': _entry(info['k'], 3),
+        'distortion_model': info['distortion_model'],
+        'distortion_coefficients': _entry(info['d'], 1),
+        'rectification_matrix': _entry(info['r'], 3),
+        'projection_matrix': _entry(info['p'], 3),
     }
     return yaml.safe_dump(contents, sort_keys=False, default_flow_style=None)
 
 
-def _entry(matrix: np.ndarray) -> dict[str, Any]:
-    return {'rows': matrix.shape[0], 'cols': matrix.shape[1], 'data': matrix.ravel().tolist()}
+def _entry(data: list[float], rows: int) -> dict[str, Any]:
+    return {'rows': rows, 'cols': len(data) // rows, 'data': [float(each) for each in data]}
 
 
 def _camera(contents: dict[Any, Any], rectified: bool) -> Camera | None:

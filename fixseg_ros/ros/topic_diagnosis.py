@@ -1,4 +1,4 @@
-"""Why a topic is silent, as far as the ROS graph can tell, and the cure."""
+"""Why a topic delivers no messages, as far as the ROS graph can tell, and the cure."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ _TRANSPORTS = {
 }
 
 
-def why_silent(node: Node, subscription: MatchedSubscription) -> str:
+def why_no_messages(node: Node, subscription: MatchedSubscription) -> str:
     """The likeliest reason that nothing arrives."""
     if unmatched := why_unmatched(node, subscription):
         return unmatched
@@ -46,7 +46,7 @@ def why_unmatched(node: Node, subscription: MatchedSubscription) -> str | None:
     if carried:
         cure = _other_transport(subscription, {topic: carried}) or f'remap {name} to a {wanted}'
         return f'{topic} carries {min(carried)}; {cure}'
-    if subscription.last_heard is not None:
+    if subscription.last_received is not None:
         return f'the publisher of {topic} has gone'
     published = _published(node)
     cure = _other_transport(subscription, published) or _other_topics(subscription, published)
@@ -71,7 +71,7 @@ def _published(node: Node) -> dict[str, set[str]]:
 def _other_transport(
     subscription: MatchedSubscription, published: dict[str, set[str]]
 ) -> str | None:
-    """The parameter that would make the node hear the same camera."""
+    """The parameter that would make the node subscribe to the same camera."""
     if subscription.name not in _TRANSPORTS:
         return None
     parameter, compressed = _TRANSPORTS[subscription.name]

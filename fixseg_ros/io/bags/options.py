@@ -1,4 +1,4 @@
-"""What a user says about reading a bag."""
+"""The options for reading a bag."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ ROLES = {
 
 
 @dataclass(frozen=True)
-class BagRequest:
+class BagOptions:
     """Whatever is left out is found in the bag.
 
     Attributes:

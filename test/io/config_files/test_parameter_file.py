@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from fixseg_ros import Config, InputError
-from fixseg_ros.io.parameters import PASSED_OVER, Parameters, read_parameters
+from fixseg_ros.io.config_files.parameters import IGNORED, Parameters, read_parameters
 from fixseg_ros.ros.settings import NodeSettings
 
 
@@ -22,13 +22,13 @@ def section(node, parameters):
 
 
 def test_the_shipped_file_gives_the_defaults():
-    shipped = Path(__file__).parents[2] / 'config' / 'fixseg.yaml'
+    shipped = Path(__file__).parents[3] / 'config' / 'fixseg.yaml'
     assert read_parameters(shipped) == Parameters(source='motion')
 
 
 def test_every_setting_of_the_node_is_understood_or_passed_over():
     understood = {setting.name for setting in fields(Parameters)}
-    assert {setting.name for setting in fields(NodeSettings)} <= {*understood, *PASSED_OVER}
+    assert {setting.name for setting in fields(NodeSettings)} <= {*understood, *IGNORED}
 
 
 @pytest.mark.parametrize('node', ['/**', 'fixseg', '/arm/fixseg', '/**/fixseg', 'renamed'])

@@ -11,13 +11,13 @@ import numpy as np
 
 from fixseg_ros.drawing.overlay import draw_overlay
 from fixseg_ros.frame import Frame
-from fixseg_ros.io.output_folder import OutputFolder
 from fixseg_ros.io.recording import Skipped
+from fixseg_ros.io.results.output_folder import OutputFolder
 from fixseg_ros.result import Object, Result
 
 VERSION = 1
 OBJECTS = 'objects.jsonl'
-SKIPPED = 'skipped'  # a status beside those of `Status`
+SKIPPED = 'skipped'  # a status in addition to those of `Status`
 RESULT_NAMES = r'labels/[0-9]{8}\.png|overlays/[0-9]{8}\.jpg|objects\.jsonl'
 
 

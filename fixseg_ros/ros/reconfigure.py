@@ -11,7 +11,7 @@ from rclpy.node import Node
 from fixseg_ros.config import Config, checked
 from fixseg_ros.errors import InputError
 from fixseg_ros.io.images import read_image
-from fixseg_ros.ros.mailbox import Setup
+from fixseg_ros.ros.input_buffer import Setup
 from fixseg_ros.ros.parameters import declare_fields, drop_unknown
 from fixseg_ros.ros.settings import NodeSettings
 from fixseg_ros.segmenter import Segmenter

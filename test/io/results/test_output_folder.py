@@ -1,7 +1,7 @@
 import pytest
 
 from fixseg_ros import InputError
-from fixseg_ros.io.output_folder import LEDGER, OutputFolder
+from fixseg_ros.io.results.output_folder import MANIFEST, OutputFolder
 
 
 def output(folder, command='demo', **options):
@@ -63,10 +63,10 @@ def test_a_repeat_spares_another_commands_files_after_a_third_has_written(folder
         output(folder, 'run', repeatable=True)
 
 
-def test_the_ledger_cannot_reach_other_files(folder):
+def test_the_manifest_cannot_reach_other_files(folder):
     (folder.parent / 'precious').write_text('mine')
-    with (folder / LEDGER).open('a') as ledger:
-        ledger.write('demo - ../precious\n')
+    with (folder / MANIFEST).open('a') as manifest:
+        manifest.write('demo - ../precious\n')
     output(folder, overwrite=True).write('data/1.txt', b'new')
     assert (folder.parent / 'precious').read_text() == 'mine'
 

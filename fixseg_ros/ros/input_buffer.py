@@ -7,32 +7,13 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from sensor_msgs.msg import CameraInfo
 
 from fixseg_ros.config import Config
 from fixseg_ros.errors import InputError
 from fixseg_ros.frame import MAX_FIXATIONS
-from fixseg_ros.ros.images import AnyImage
+from fixseg_ros.io.streams.synchronizer import MessageSet
 from fixseg_ros.ros.settings import NodeSettings
 from fixseg_ros.segmenter import Segmenter
-
-
-@dataclass(frozen=True, eq=False)
-class Capture:
-    """One moment's messages, not yet decoded.
-
-    Attributes:
-        partner: The depth or right image.
-        arrival: The monotonic time at which it was complete.
-        breaks: How often the stream had broken before it: by time running backward, or a pause.
-    """
-
-    image: AnyImage
-    partner: AnyImage | None
-    info: CameraInfo | None
-    right_info: CameraInfo | None
-    arrival: float
-    breaks: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,11 +34,11 @@ class Setup:
     enabled: bool = True
 
 
-class Mailbox:
-    """Holds only the newest capture and setup, so that no result is stale.
+class InputBuffer:
+    """Holds only the newest frame and setup, so that no result is stale.
 
     Attributes:
-        received: How many captures were put.
+        received: How many frames were put.
         skipped: How many of those were replaced or cleared before the worker came for them.
     """
 
@@ -65,7 +46,7 @@ class Mailbox:
         self.setup = setup
         self.received = self.skipped = 0
         self._changed = threading.Condition()
-        self._capture: Capture | None = None
+        self._messages: MessageSet | None = None
         self._fixations: list[tuple[float, float]] = []
 
     def change(self, **changes: Any) -> None:
@@ -74,20 +55,20 @@ class Mailbox:
             self.setup = replace(self.setup, **changes)
             self._changed.notify()
 
-    def put_capture(self, capture: Capture) -> None:
-        """Replace the capture that waits, if one does."""
+    def put_frame(self, messages: MessageSet) -> None:
+        """Replace the frame that waits, if one does."""
         with self._changed:
             self.received += 1
-            self.skipped += self._capture is not None
-            self._capture = capture
+            self.skipped += self._messages is not None
+            self._messages = messages
             self._changed.notify()
 
-    def take(self, known: Setup | None) -> tuple[Setup, Capture | None]:
-        """Wait for a capture, or for a setup other than the known one."""
+    def take(self, known: Setup | None) -> tuple[Setup, MessageSet | None]:
+        """Wait for a frame, or for a setup other than the known one."""
         with self._changed:
-            self._changed.wait_for(lambda: self.setup is not known or self._capture is not None)
-            capture, self._capture = self._capture, None
-            return self.setup, capture
+            self._changed.wait_for(lambda: self.setup is not known or self._messages is not None)
+            messages, self._messages = self._messages, None
+            return self.setup, messages
 
     def put_fixation(self, x: float, y: float) -> None:
         """Leave a pixel for the next frame. Fixations outlive skipped frames."""
@@ -103,7 +84,7 @@ class Mailbox:
             return fixations
 
     def clear(self) -> None:
-        """Drop the capture and the fixations that wait."""
+        """Drop the frame and the fixations that wait."""
         with self._changed:
-            self.skipped += self._capture is not None
-            self._capture, self._fixations = None, []
+            self.skipped += self._messages is not None
+            self._messages, self._fixations = None, []

@@ -11,11 +11,11 @@ from typing import Any
 from fixseg_ros.config import Config, checked
 from fixseg_ros.errors import InputError
 from fixseg_ros.frame import SOURCES
-from fixseg_ros.io.yaml_file import read_mapping
+from fixseg_ros.io.config_files.yaml_file import read_mapping
 
 NODE_NAME = 'fixseg'
-# These say how to listen to topics, and so mean nothing for files.
-PASSED_OVER = (
+# These say how to subscribe, and so mean nothing for files.
+IGNORED = (
     'image_transport',
     'depth_image_transport',
     'sync_tolerance',
@@ -80,7 +80,7 @@ def _interpret(given: dict[Any, Any]) -> Parameters:
     settings = {setting.name: setting.default for setting in fields(Config)}
     known = [*settings, 'source', 'surface_image', 'rectified']
     for name, value in given.items():
-        if name not in known and str(name).split('.')[0] not in PASSED_OVER:
+        if name not in known and str(name).split('.')[0] not in IGNORED:
             raise InputError(f'unknown parameter {name!r}: the parameters are {", ".join(known)}')
         if isinstance(settings.get(name), float) and isinstance(value, str):
             with contextlib.suppress(ValueError):  # ROS reads 1e-1 as a number; YAML 1.1 does not

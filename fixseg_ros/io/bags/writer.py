@@ -19,12 +19,14 @@ from rosbags.interfaces import (
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
 
 from fixseg_ros.frame import Frame
+from fixseg_ros.io.bags.deserialization import typestore
 from fixseg_ros.io.bags.files import METADATA
-from fixseg_ros.io.bags.message import CAMERA_INFO, IMAGE, typestore
 from fixseg_ros.io.images import to_millimetres
 from fixseg_ros.io.messages.calibration import camera_fields
 from fixseg_ros.io.messages.header import CAMERA_FRAME, NANOSECONDS
-from fixseg_ros.io.output_folder import OutputFolder
+from fixseg_ros.io.messages.images import size_of
+from fixseg_ros.io.messages.message import CAMERA_INFO, IMAGE
+from fixseg_ros.io.results.output_folder import OutputFolder
 from fixseg_ros.io.scene import Scene
 
 # Version 9 has a list of QoS profiles where Humble reads text. Later distros read both versions.
@@ -112,7 +114,7 @@ def _image(pixels: np.ndarray, encoding: str) -> dict[str, Any]:
 
 def _info(frame: Frame, right: bool) -> dict[str, Any]:
     assert frame.camera is not None
-    fields = camera_fields(frame.camera, (frame.image.shape[1], frame.image.shape[0]), right)
+    fields = camera_fields(frame.camera, size_of(frame.image), right)
     whole = _make('sensor_msgs/msg/RegionOfInterest', 0, 0, 0, 0, False)
     arrays = {name: np.array(fields[name], np.float64) for name in 'dkrp'}
     return {**fields, **arrays, 'binning_x': 0, 'binning_y': 0, 'roi': whole}

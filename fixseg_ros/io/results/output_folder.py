@@ -14,17 +14,17 @@ import numpy as np
 from fixseg_ros.errors import InputError
 from fixseg_ros.io.images import encode_image
 
-LEDGER = '.fixseg-files'
-LEDGER_VERSION = 1
-_HEADER = f'fixseg files {LEDGER_VERSION}'
+MANIFEST = '.fixseg-files'
+MANIFEST_VERSION = 1
+_HEADER = f'fixseg files {MANIFEST_VERSION}'
 _UNFINISHED = '-'  # in place of the checksum of a file that is still growing
 _BLOCK = 1 << 20  # bytes read at a time
 
 
 class OutputFolder:
-    """Keeps a ledger of the files that it writes, and replaces no others.
+    """Keeps a manifest of the files that it writes, and replaces no others.
 
-    The ledger is a version line, then `command checksum path` for each file; the last entry counts.
+    The manifest is a version line, then `command checksum path` for each file; later lines win.
     Nothing changes on disk before the first write, so a run that fails at once costs no results.
 
     Args:
@@ -52,12 +52,12 @@ class OutputFolder:
         self._begun = False
         if path.exists() and not path.is_dir():
             raise InputError(f'{path} is a file; name a folder to write into')
-        self._ledger = self._read_ledger()
+        self._manifest = self._read_manifest()
         self._stale = [name for name in self._listing() if self._names.fullmatch(name)]
         reading = {source.resolve() for source in inputs}
         for name in self._stale:
             file = path / name
-            if name not in self._ledger:
+            if name not in self._manifest:
                 raise InputError(
                     f'{file} is in the way, and fixseg did not write it; '
                     'move it, or choose another folder'
@@ -109,21 +109,21 @@ class OutputFolder:
         self.path.mkdir(parents=True, exist_ok=True)
         for name in self._stale:
             (self.path / name).unlink(missing_ok=True)
-        # Files of another command stay on the ledger, so that --overwrite still knows them.
+        # Files of another command stay on the manifest, so that --overwrite still knows them.
         kept = [
             f'{command} {checksum} {name}'
-            for name, (command, checksum) in self._ledger.items()
+            for name, (command, checksum) in self._manifest.items()
             if not self._names.fullmatch(name)
         ]
-        (self.path / LEDGER).write_text('\n'.join([_HEADER, *kept, '']), 'utf-8')
+        (self.path / MANIFEST).write_text('\n'.join([_HEADER, *kept, '']), 'utf-8')
         self._begun = True
 
     def _note(self, name: str, checksum: str) -> None:
-        with (self.path / LEDGER).open('a', encoding='utf-8') as ledger:
-            ledger.write(f'{self._command} {checksum} {name}\n')
+        with (self.path / MANIFEST).open('a', encoding='utf-8') as manifest:
+            manifest.write(f'{self._command} {checksum} {name}\n')
 
-    def _read_ledger(self) -> dict[str, tuple[str, str]]:
-        file = self.path / LEDGER
+    def _read_manifest(self) -> dict[str, tuple[str, str]]:
+        file = self.path / MANIFEST
         text = file.read_text('utf-8', 'replace') if file.is_file() else ''
         header, _, body = text.partition('\n')
         entries = re.findall(r'^(\S+) (\S+) (.+)$', body, re.MULTILINE) if header == _HEADER else []
@@ -134,7 +134,7 @@ class OutputFolder:
         return sorted(file.relative_to(self.path).as_posix() for file in found)
 
     def _intact(self, name: str) -> bool:
-        command, checksum = self._ledger[name]
+        command, checksum = self._manifest[name]
         now = _file_checksum(self.path / name)
         return command == self._command and checksum in (_UNFINISHED, now)
 

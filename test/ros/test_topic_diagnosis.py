@@ -4,8 +4,8 @@ import pytest
 from rig import BEST_EFFORT, RELIABLE
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image, PointCloud2
 
-from fixseg_ros.ros.silence import why_silent
 from fixseg_ros.ros.subscription import MatchedSubscription
+from fixseg_ros.ros.topic_diagnosis import why_no_messages
 
 FOREIGN = ('/cam-1/image', ['sensor_msgs/msg/Image'])  # a name that DDS allows and ROS does not
 
@@ -54,14 +54,14 @@ def test_the_cause_and_the_cure_are_named(rig, name, transport, offered, cause, 
         rig.node.create_publisher(kind, topic, RELIABLE)
     subscription = MatchedSubscription(rig.node, Image, name, print, transport=transport)
     rig.until(lambda: all(rig.node.count_publishers(topic) for topic in offered))
-    assert cause.replace('~', rig.namespace) in why_silent(rig.node, subscription)
+    assert cause.replace('~', rig.namespace) in why_no_messages(rig.node, subscription)
 
 
 def test_a_silent_best_effort_camera_is_suspected_of_losing_images(rig):
     rig.node.create_publisher(Image, 'image', BEST_EFFORT)
     subscription = MatchedSubscription(rig.node, Image, 'image', print)
     rig.until(subscription.publishers)
-    assert 'it is best-effort' in why_silent(rig.node, subscription)
+    assert 'it is best-effort' in why_no_messages(rig.node, subscription)
 
 
 def test_an_override_is_suspected_first(rig):
@@ -70,4 +70,4 @@ def test_an_override_is_suspected_first(rig):
     rig.node.create_publisher(Image, 'image', BEST_EFFORT)
     subscription = MatchedSubscription(rig.node, Image, 'image', print)
     rig.until(subscription.publishers)
-    assert 'qos_overrides may not suit' in why_silent(rig.node, subscription)
+    assert 'qos_overrides may not suit' in why_no_messages(rig.node, subscription)

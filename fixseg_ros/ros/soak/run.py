@@ -19,8 +19,8 @@ from visualization_msgs.msg import MarkerArray
 
 from fixseg_ros.io.messages.header import nanoseconds
 from fixseg_ros.ros.diagnostics import PERIOD_SECONDS
-from fixseg_ros.ros.soak.camera import RoughCamera
-from fixseg_ros.ros.soak.report import Measures
+from fixseg_ros.ros.soak.camera import FaultyCamera
+from fixseg_ros.ros.soak.report import Measurements
 
 START_SECONDS = 600.0  # a cold start compiles every kernel
 ANSWER_SECONDS = 30.0
@@ -30,14 +30,14 @@ QUEUE_SIZE = 10
 _START_NODE = 'from fixseg_ros.ros.main import node; node()'
 
 
-class Trial:
+class SoakRun:
     """One run, with labels, markers and diagnostics subscribed."""
 
     def __init__(self, frames: int, rate: float) -> None:
-        self._measures, self._rate = Measures(frames), rate
+        self._measurements, self._rate = Measurements(frames), rate
         self._namespace = f'/soak_{os.getpid()}'
         node = Node('soak', namespace=self._namespace)
-        self._camera = RoughCamera(node, rate)
+        self._camera = FaultyCamera(node, rate)
         self._latencies: list[float] = []
         node.create_subscription(Image, 'fixseg/labels', self._on_labels, QUEUE_SIZE)
         # Left unparsed, since this process shares the cores with the node.
@@ -46,7 +46,7 @@ class Trial:
         self._executor = SingleThreadedExecutor()
         self._executor.add_node(node)
 
-    def run(self, log: Path) -> Measures:
+    def run(self, log: Path) -> Measurements:
         """Start the node, soak it and stop it. Its output goes to `log`."""
         command = [sys.executable, '-c', _START_NODE, '--ros-args', '-p', 'source:=depth']
         command += ['-r', f'__ns:={self._namespace}', '-r', '/diagnostics:=diagnostics']
@@ -56,41 +56,41 @@ class Trial:
             if self._answers(START_SECONDS):
                 self._soak()
                 self._camera.recover()
-                self._measures.answered = self._answers(ANSWER_SECONDS)
-            if self._measures.answered:
+                self._measurements.answered = self._answers(ANSWER_SECONDS)
+            if self._measurements.answered:
                 self._rest()
             self._process.send_signal(signal.SIGINT)
-            self._measures.exit_status = self._wait_for_exit()
+            self._measurements.exit_status = self._wait_for_exit()
         finally:
             self._process.kill()
             self._process.wait()
-        self._measures.faults = self._camera.faults
-        self._measures.tracebacks = log.read_text().count('Traceback')
-        return self._measures
+        self._measurements.faults = self._camera.faults
+        self._measurements.tracebacks = log.read_text().count('Traceback')
+        return self._measurements
 
     def _soak(self) -> None:
-        measures = self._measures
+        measurements = self._measurements
         self._spin(2 * PERIOD_SECONDS)  # for the report on the first frames, which do not count
         self._latencies.clear()
-        measures.periods.clear()
+        measurements.periods.clear()
         before, due = self._cpu_seconds(str(self._process.pid)), time.monotonic()
-        for index in tqdm(range(measures.frames), unit='frame', leave=False, disable=None):
+        for index in tqdm(range(measurements.frames), unit='frame', leave=False, disable=None):
             self._camera.send(index)
             due = max(due + 1 / self._rate, time.monotonic())  # a stall is not made up for
             self._spin(due - time.monotonic())
             if self._process.poll() is not None:
                 return
             pages = Path(f'/proc/{self._process.pid}/statm').read_text().split()[1]
-            measures.memory.append(int(pages) * os.sysconf('SC_PAGE_SIZE'))
-        measures.receiving = self._cpu_seconds(str(self._process.pid)) - before
+            measurements.memory.append(int(pages) * os.sysconf('SC_PAGE_SIZE'))
+        measurements.receiving = self._cpu_seconds(str(self._process.pid)) - before
         self._spin(2 * PERIOD_SECONDS)
-        measures.latencies = list(self._latencies)
+        measurements.latencies = list(self._latencies)
 
     def _rest(self) -> None:
         self._spin(2 * PERIOD_SECONDS)
         before, started = self._cpu_seconds(), time.monotonic()
         self._spin(IDLE_SECONDS)
-        self._measures.idle = (self._cpu_seconds() - before) / (time.monotonic() - started)
+        self._measurements.idle = (self._cpu_seconds() - before) / (time.monotonic() - started)
 
     def _answers(self, seconds: float) -> bool:
         """Send good frames until one gets a result."""
@@ -98,8 +98,8 @@ class Trial:
         while len(self._latencies) == known:
             if time.monotonic() > deadline or self._process.poll() is not None:
                 return False
-            if self._camera.is_heard():
-                self._camera.send(0, rough=False)
+            if self._camera.has_subscribers():
+                self._camera.send(0, faulty=False)
             self._spin(RESEND_SECONDS)
         return True
 
@@ -124,9 +124,11 @@ class Trial:
         self._latencies.append(time.monotonic() - self._camera.sent[nanoseconds(labels)])
 
     def _on_report(self, report: DiagnosticArray) -> None:
-        measures, values = self._measures, {v.key: v.value for v in report.status[0].values}
-        frames = int(values['frames_processed']) - int(measures.counts.get('frames_processed', 0))
+        measurements, values = self._measurements, {v.key: v.value for v in report.status[0].values}
+        frames = int(values['frames_processed']) - int(
+            measurements.counts.get('frames_processed', 0)
+        )
         if frames and values['processing_ms']:
             times = float(values['processing_ms']), float(values['overhead_ms'])
-            measures.periods.append((frames, *times))
-        measures.counts = values
+            measurements.periods.append((frames, *times))
+        measurements.counts = values

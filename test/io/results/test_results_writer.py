@@ -6,8 +6,8 @@ import pytest
 
 from fixseg_ros import Box, Frame, Object, Result, Status
 from fixseg_ros.geometry.plane import SupportPlane
-from fixseg_ros.io import results
-from fixseg_ros.io.results import ResultsWriter, results_output
+from fixseg_ros.io.results import writer as results
+from fixseg_ros.io.results.writer import ResultsWriter, results_output
 
 FRAME = Frame(np.zeros((48, 64, 3), np.uint8), stamp=1.5)
 EMPTY = Result(np.zeros((48, 64), np.uint16), (), Status.WARMING_UP)

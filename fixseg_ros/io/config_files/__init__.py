@@ -1,0 +1,1 @@
+"""The YAML files that ROS users have: camera calibrations and node parameters."""
