@@ -16,7 +16,7 @@ LIBRARIES = [
     'PyYAML',
     'tqdm',
     # Only the command line's bag reader and writer import these, so a robot may go without.
-    'mcap>=1.2,<2',
+    'mcap>=1.2.1,<2',
     'rosbags>=0.11.7,<0.12',
     'rosbags-image>=0.10.4',
 ]

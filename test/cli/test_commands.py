@@ -217,10 +217,11 @@ def test_every_option_is_documented(fixseg, command):
         assert f'`{option}' in manual
 
 
-@pytest.mark.parametrize(('name', 'complaint'), [('cut.png', 'png'), ('cut.mp4', 'moov atom')])
+@pytest.mark.parametrize(('name', 'complaint'), [('bad.png', 'libpng'), ('bad.mp4', 'moov atom')])
 def test_a_decoders_complaint_comes_before_the_one_line(scene, tmp_path, name, complaint):
-    png = (scene / 'depth/0000.png').read_bytes()[:3000]
-    (tmp_path / name).write_bytes(png if name == 'cut.png' else b'\0\0\0\x10ftypisom' + bytes(99))
+    png = (scene / 'depth/0000.png').read_bytes()
+    png = png[:100] + bytes(50) + png[150:]
+    (tmp_path / name).write_bytes(png if name == 'bad.png' else b'\0\0\0\x10ftypisom' + bytes(99))
     command = [*FIXSEG, 'run', tmp_path / name, '--out', tmp_path / 'out']
     done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, timeout=300)
     assert (done.returncode, done.stdout) == (1, '')

@@ -91,7 +91,7 @@ def test_it_survives_bad_messages(motion):
     assert 'Traceback' not in motion.process.log
 
 
-def test_a_best_effort_camera_of_another_size_with_no_stamps_has_subscribers(motion):
+def test_a_best_effort_camera_of_another_size_with_no_stamps_is_received(motion):
     rig = motion.rig
     camera = rig.node.create_publisher(Image, 'eye/raw', BEST_EFFORT)
     small = image(view()[:48, :64], 'rgb8', padding=1)

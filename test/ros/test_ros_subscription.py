@@ -36,7 +36,7 @@ def test_it_follows_cameras_that_come_and_go(rig):
 
 
 @pytest.mark.parametrize('subscriber_first', [True, False])
-def test_it_hears_a_latched_and_a_volatile_publisher_together(rig, subscriber_first):
+def test_it_receives_a_latched_and_a_volatile_publisher_together(rig, subscriber_first):
     if subscriber_first:
         _, received = subscribe(rig, latched=True)
     volatile = rig.node.create_publisher(Image, 'image', BEST_EFFORT)

@@ -1,1 +1,1 @@
-"""A long, faulty run of the node over DDS: `python3 -m fixseg_ros.ros.soak`."""
+"""A long run of the node on faulty input, over DDS: `python3 -m fixseg_ros.ros.soak`."""
