@@ -214,7 +214,7 @@ def test_every_option_is_documented(fixseg, command):
     manual = (ROOT / 'docs/command-line.md').read_text()
     assert command in COMMANDS
     for option in set(re.findall(r'--[a-z-]+[a-z]', fixseg(command, '--help').split('\n\n')[0])):
-        assert f'`{option}' in manual
+        assert re.search(f'`{option}(?![a-z-])', manual), option
 
 
 @pytest.mark.parametrize(('name', 'complaint'), [('bad.png', 'libpng'), ('bad.mp4', 'moov atom')])

@@ -38,7 +38,7 @@ def test_a_slow_camera_carries_two_frames_in_three_and_their_masks_stay_true(set
     assert [each.result.carried for each in run[3:]] == [False, True, True] * 2
     scores = [compare(each.result.labels, each.truth).overlap_f for each in run[3:]]
     assert min(scores) > 0.95 and min(scores[1:3]) > scores[0] - 0.01
-    assert all(each.ids == run[3].ids for each in run[3:])
+    assert len(run[3].ids) == 3 and all(each.ids == run[3].ids for each in run[3:])
 
 
 def test_a_carried_frame_has_its_own_depth_and_boxes(setting):
@@ -106,6 +106,7 @@ def test_a_late_calibration_gives_boxes_at_once(frame):
 def test_drawing_on_the_stages_changes_no_later_result(frame):
     segmenter = settled(frame)
     first = segmenter.process(frame, stages=True)
+    assert len(first.stages.selected) == len(first.objects) == 3
     first.stages.image[:] = 0
     for segment in first.stages.selected:
         segment.mask[:] = False
