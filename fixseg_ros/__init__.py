@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+# ruff: noqa: F401
 if TYPE_CHECKING:
     from fixseg_ros.config import Config
     from fixseg_ros.errors import InputError
@@ -13,18 +14,6 @@ if TYPE_CHECKING:
     from fixseg_ros.segmenter import Segmenter
 
 __version__ = '0.1.0'
-__all__ = [
-    'Box',
-    'Camera',
-    'Config',
-    'Frame',
-    'InputError',
-    'Object',
-    'Result',
-    'Segmenter',
-    'Stages',
-    'Status',
-]
 _HOMES = {
     'Box': 'geometry.boxes.box',
     'Camera': 'geometry.camera',
@@ -37,6 +26,7 @@ _HOMES = {
     'Stages': 'result',
     'Status': 'result',
 }
+__all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> Any:

@@ -11,7 +11,13 @@ import numpy as np
 
 from fixseg_ros.errors import InputError
 from fixseg_ros.geometry.camera import Camera
-from fixseg_ros.imaging.working_image import PreprocessedFrame
+from fixseg_ros.imaging.working_image import (
+    PreprocessedFrame,
+    known_depth,
+    resize_colour,
+    resize_nearest,
+    working_size,
+)
 
 SOURCES = ('motion', 'depth', 'stereo')
 MIN_SIDE = 32
@@ -64,8 +70,19 @@ class Frame:
 
     def preprocessed(self) -> PreprocessedFrame:
         """The frame as the chain reads it, at the working size."""
-        return PreprocessedFrame.of(
-            self.source, self.image, self.stamp, self.depth, self.right, self.camera, self.fixations
+        image, size = self.image, working_size(self.image.shape)
+        scale = np.array(size) / image.shape[1::-1]
+        points = np.zeros((0, 2)) if self.fixations is None else np.asarray(self.fixations)
+        return PreprocessedFrame(
+            self.source,
+            self.stamp,
+            resize_colour(image, size),
+            None if self.depth is None else known_depth(resize_nearest(self.depth, size)),
+            None if self.right is None else resize_colour(self.right, size),
+            (self.camera or Camera.nominal(*image.shape[1::-1])).scaled(*scale),
+            self.camera is not None,
+            np.rint((points + 0.5) * scale - 0.5).clip(0, np.array(size) - 1),
+            image.shape,
         )
 
 

@@ -121,12 +121,8 @@ def _demo(frames: int, plan: Plan) -> Scene:
 
 def _rendered(scene: Scene) -> Scene:
     """Make all shots now, so that rendering does not disturb the timing."""
-    shots = []
-    with progress(len(scene.shots), 'frames') as bar:
-        for shot in scene.shots:
-            shots.append(shot)
-            bar.update()
-    return replace(scene, shots=shots)
+    with progress(len(scene.shots), 'frames', scene.shots) as shots:
+        return replace(scene, shots=list(shots))
 
 
 def _time(scene: Scene, source: str, plan: Plan, size: tuple[int, int] | None = None) -> Timing:

@@ -53,15 +53,14 @@ def run(args: argparse.Namespace) -> None:
     segmenter.set_surface(None if args.no_surface else scene.surface)
 
     scores, leaders = [], []
-    with ResultsWriter(out) as writer, progress(len(scene.shots), 'frames') as bar:
-        for index, shot in enumerate(scene.shots):
+    with ResultsWriter(out) as writer, progress(len(scene.shots), 'frames', scene.shots) as bar:
+        for index, shot in enumerate(bar):
             frame = as_source(shot.frame, source)
             result = segmenter.process(frame, stages=index == len(scene.shots) - 1)
             writer.write(frame, result)
             if index >= WARM_UP and shot.label is not None:
                 scores.append(compare(result.labels, shot.label))
                 leaders.append(leading_ids(result.labels, shot.label))
-            bar.update()
     _draw(out, frame, result, chosen.config.method)
 
     score = mean_score(scores)

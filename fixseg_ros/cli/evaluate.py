@@ -36,12 +36,11 @@ def run(args: argparse.Namespace) -> None:
             '`fixseg render` writes some'
         )
     rows: dict[str, SceneScore] = {}
-    with progress(len(paths), 'scenes') as bar:
-        for path in paths:
+    with progress(len(paths), 'scenes', paths) as bar:
+        for path in bar:
             row = score_scene(read_scene(path), chosen.config, chosen.source, not args.no_surface)
             if row is not None:
                 rows[row.name if path == args.folder else str(path.relative_to(args.folder))] = row
-            bar.update()
     unjudged = f'no label on a judged frame (a video is judged from frame {WARM_UP + 1})'
     if not rows:
         raise InputError(f'{args.folder} has {unjudged}; name each label as its colour image')

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Iterable
 from typing import Any
 
 from tqdm import tqdm
 
 
-def progress(total: int | None, unit: str) -> tqdm[Any]:
+def progress(total: int | None, unit: str, items: Iterable[Any] | None = None) -> tqdm[Any]:
     """A bar, only on a terminal. Use it in a `with` block, so that it is gone before an error."""
-    return tqdm(total=total, unit=f' {unit}', leave=False, disable=None, dynamic_ncols=True)
+    return tqdm(items, total=total, unit=f' {unit}', leave=False, disable=None, dynamic_ncols=True)
 
 
 def warn(message: str) -> None:

@@ -62,10 +62,9 @@ def _write_folders(args: argparse.Namespace) -> None:
     folders = {seed: args.folder / f'{args.kind}_{seed:04}' for seed in seeds}
     for folder in folders.values():  # refuse now, not after minutes of rendering
         scene_output(folder, args.overwrite)
-    with progress(len(folders), 'scenes') as bar:
-        for seed, folder in folders.items():
+    with progress(len(folders), 'scenes', folders.items()) as bar:
+        for seed, folder in bar:
             write_scene(folder, _scene(args, seed), args.overwrite)
-            bar.update()
     print(f'scenes: {len(folders)}\nfolder: {args.folder}')
 
 

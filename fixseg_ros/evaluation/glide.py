@@ -46,9 +46,8 @@ def glide(still: Scene, seed: int, share: float = 1.0) -> Scene:
 
     random = np.random.default_rng(seed)
     heading = random.uniform(-HEADING, HEADING) + math.pi * random.integers(2)
-    slide = (
-        share * random.uniform(*STEP) * camera.fx * np.array([math.cos(heading), math.sin(heading)])
-    )
+    direction = np.array([math.cos(heading), math.sin(heading)])
+    slide = share * random.uniform(*STEP) * camera.fx * direction
     roll = random.uniform(-ROLL, ROLL)
     shots = []
     for index in range(FRAMES):

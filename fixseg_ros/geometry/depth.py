@@ -65,8 +65,7 @@ def _trust(nearness: np.ndarray, confidence: np.ndarray) -> None:
             most[x + 1] = max(above[x], row[x], below[x])
         least[0], least[-1], most[0], most[-1] = least[1], least[-2], most[1], most[-2]
         for x in range(width):
-            step = max(most[x], most[x + 1], most[x + 2]) - min(
-                least[x], least[x + 1], least[x + 2]
-            )
+            step = max(most[x], most[x + 1], most[x + 2])
+            step -= min(least[x], least[x + 1], least[x + 2])
             edge = min(step / (np.float32(EDGE_STEP) * row[x]), one)
             confidence[y, x] = one - loss * edge * edge if row[x] > 0 else np.float32(0)

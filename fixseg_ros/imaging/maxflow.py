@@ -65,30 +65,22 @@ class Cut:
     cost: float
 
 
-def min_cut(
-    graph: Graph,
-    source: np.ndarray,
-    sink: np.ndarray,
-    capacity: np.ndarray,
-    reverse: np.ndarray | None = None,
-) -> Cut:
+def min_cut(graph: Graph, source: np.ndarray, sink: np.ndarray, capacity: np.ndarray) -> Cut:
     """Split the nodes into inside and outside at the least cost. No cost may be negative.
 
     Args:
         source: (nodes,) the cost of leaving each node outside. Infinity holds it inside.
         sink: (nodes,) the cost of putting each node inside. Infinity holds it outside.
-        capacity: (edges,) finite: the cost if an edge's first node is inside and its second not.
-        reverse: (edges,) finite: the cost the other way round. By default, the same.
+        capacity: (edges,) finite: the cost of parting each edge's two nodes.
     """
     source, sink = _costs('source', source, graph.nodes), _costs('sink', sink, graph.nodes)
     capacity = _costs('capacity', capacity, len(graph.forward))
-    reverse = capacity if reverse is None else _costs('reverse', reverse, len(graph.forward))
     unavoidable = float(np.minimum(source, sink).sum())
     if np.isinf(unavoidable):
         raise InputError('a node cannot be held both inside and outside')
-    if np.isinf(capacity.sum() + reverse.sum()):
+    if np.isinf(capacity.sum()):
         raise InputError('the capacities of edges must be finite')
-    residual = _spread(graph.forward, graph.sister, capacity, reverse)
+    residual = _spread(graph.forward, graph.sister, capacity)
     tree, flow = _max_flow(graph.first, graph.head, graph.sister, residual, source - sink)
     return Cut(tree == _SOURCE, unavoidable + flow)
 
@@ -121,13 +113,10 @@ def _arcs(first: np.ndarray, pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray,
 
 
 @kernel
-def _spread(
-    forward: np.ndarray, sister: np.ndarray, capacity: np.ndarray, reverse: np.ndarray
-) -> np.ndarray:
+def _spread(forward: np.ndarray, sister: np.ndarray, capacity: np.ndarray) -> np.ndarray:
     residual = np.empty(len(sister))
     for edge in range(len(forward)):
-        residual[forward[edge]] = capacity[edge]
-        residual[sister[forward[edge]]] = reverse[edge]
+        residual[forward[edge]] = residual[sister[forward[edge]]] = capacity[edge]
     return residual
 
 

@@ -52,10 +52,8 @@ class SceneColours:
         """
         on_plane = np.ones(self.coarse.shape, np.float32)
         if geometry.plane is not None:
-            nearness, confidence = (
-                subsample(4, geometry.nearness),
-                subsample(4, geometry.confidence),
-            )
+            nearness = subsample(4, geometry.nearness)
+            confidence = subsample(4, geometry.confidence)
             level = geometry.plane.nearness(geometry.camera.rays(geometry.nearness.shape, 4))
             miss = (nearness - level) / (ON_PLANE * nearness + np.float32(1e-6))
             on_plane = confidence / (1 + miss * miss) + (1 - confidence) * UNMEASURED

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from numpy.typing import ArrayLike
 
 from fixseg_ros.geometry.camera import Camera
 
@@ -33,33 +32,6 @@ class PreprocessedFrame:
     calibrated: bool
     fixations: np.ndarray
     original_shape: tuple[int, ...]
-
-    @classmethod
-    def of(
-        cls,
-        source: str,
-        image: np.ndarray,
-        stamp: float,
-        depth: np.ndarray | None,
-        right: np.ndarray | None,
-        camera: Camera | None,
-        fixations: ArrayLike | None,
-    ) -> PreprocessedFrame:
-        """Resize the fields of a `Frame`."""
-        size = working_size(image.shape)
-        scale = np.array(size) / image.shape[1::-1]
-        points = np.zeros((0, 2)) if fixations is None else np.asarray(fixations)
-        return cls(
-            source,
-            stamp,
-            resize_colour(image, size),
-            None if depth is None else known_depth(resize_nearest(depth, size)),
-            None if right is None else resize_colour(right, size),
-            (camera or Camera.nominal(*image.shape[1::-1])).scaled(*scale),
-            camera is not None,
-            np.rint((points + 0.5) * scale - 0.5).clip(0, np.array(size) - 1),
-            image.shape,
-        )
 
 
 def working_size(shape: tuple[int, ...]) -> tuple[int, int]:

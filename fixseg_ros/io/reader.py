@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import warnings
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +21,7 @@ from fixseg_ros.io.scene_folder import (
     is_scene,
     scene_files,
 )
-from fixseg_ros.io.video import VIDEO_SUFFIXES, VideoFrames
+from fixseg_ros.io.video import VIDEO_SUFFIXES, open_video
 
 
 def open_recording(
@@ -47,18 +48,15 @@ def open_recording(
     if options is not None and options.topics:
         raise InputError(f'{path} is not a bag, so it has no topics; leave out the topic options')
     if is_scene(path):
-        shots = scene_files(path, rectified)
         # Labels are left unread, so that a faulty one cannot stop a run that does not use it.
-        unlabelled = ShotFiles(shots.colour, shots.calibration, shots.depth, shots.right)
-        return _from_files(unlabelled, folder_surface(path))
+        return _from_files(replace(scene_files(path, rectified), label={}), folder_surface(path))
     if path.is_dir():
         shots = ShotFiles(frame_paths(path), folder_calibration(path, rectified))
         return _from_files(shots, folder_surface(path))
     if is_image(path):
         return _from_files(ShotFiles([path]), None)
     if path.suffix.lower() in VIDEO_SUFFIXES:
-        video = VideoFrames(path)
-        return Recording(video.__iter__, video.length)
+        return open_video(path)
     raise InputError(
         f'{path} is not a kind of file that fixseg reads; name a folder of images, '
         'a bag (.mcap, .db3, .bag), a video (.mp4, .mkv, .avi ...) or an image (.png, .jpg ...)'

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -10,6 +9,7 @@ import cv2
 
 from fixseg_ros.errors import InputError
 from fixseg_ros.frame import Frame
+from fixseg_ros.io.recording import Recording
 from fixseg_ros.io.scene_folder import FRAME_RATE
 
 # A fixed list, because FFmpeg would also play a text file, or follow a playlist to the network.
@@ -21,46 +21,41 @@ _MAX_RATE = 1000  # Hz: a variable-rate file may report its time base, such as M
 _MAX_LENGTH = 1e9  # a stream with no index reports a negative or absurd count
 
 
-class VideoFrames:
-    """A video's frames, stamped by its frame rate. Each iteration starts from the beginning.
+def open_video(path: Path) -> Recording:
+    """A video's frames, stamped by its frame rate. Some formats only estimate their length."""
+    capture = _capture(path)
+    rate, count = capture.get(cv2.CAP_PROP_FPS), capture.get(cv2.CAP_PROP_FRAME_COUNT)
+    playable = capture.read()[0]
+    capture.release()
+    if not playable:
+        raise InputError(
+            f'cannot play {path}: it is damaged, or OpenCV lacks its codec; '
+            'convert it to H.264, or to a folder of images'
+        )
+    rate = rate if 0 < rate < _MAX_RATE else FRAME_RATE
+    return Recording(lambda: _frames(path, rate), int(count) if 0 < count < _MAX_LENGTH else None)
 
-    Attributes:
-        length: How many frames the file says that it has, if it says. Some formats only estimate.
-    """
 
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        capture = self._open()
-        rate, count = capture.get(cv2.CAP_PROP_FPS), capture.get(cv2.CAP_PROP_FRAME_COUNT)
-        playable = capture.read()[0]
+def _frames(path: Path, rate: float) -> Iterator[Frame]:
+    capture, index = _capture(path), 0
+    try:
+        while (image := capture.read()[1]) is not None:
+            yield Frame(image, index / rate)
+            index += 1
+    except InputError as error:
+        raise InputError(f'{path}: {error}') from None
+    finally:
         capture.release()
-        if not playable:
-            raise InputError(
-                f'cannot play {path}: it is damaged, or OpenCV lacks its codec; '
-                'convert it to H.264, or to a folder of images'
-            )
-        self._rate = rate if 0 < rate < _MAX_RATE else FRAME_RATE
-        self.length = int(count) if 0 < count < _MAX_LENGTH else None
 
-    def __iter__(self) -> Iterator[Frame]:
-        capture, index = self._open(), 0
-        try:
-            while (image := capture.read()[1]) is not None:
-                yield Frame(image, index / self._rate)
-                index += 1
-        except InputError as error:
-            raise InputError(f'{self._path}: {error}') from None
-        finally:
-            capture.release()
 
-    def _open(self) -> cv2.VideoCapture:
-        # An absolute path cannot be taken for a URL, as `12:30.mp4` would be.
-        name = os.fspath(self._path.absolute())
-        try:
-            name.encode()
-            self._path.open('rb').close()
-        except UnicodeEncodeError:
-            raise InputError(f'OpenCV cannot open {name!a}: rename it in UTF-8') from None
-        except OSError as error:
-            raise InputError(f'cannot read {self._path}: {error.strerror}') from None
-        return cv2.VideoCapture(name)
+def _capture(path: Path) -> cv2.VideoCapture:
+    # An absolute path cannot be taken for a URL, as `12:30.mp4` would be.
+    name = str(path.absolute())
+    try:
+        name.encode()
+        path.open('rb').close()
+    except UnicodeEncodeError:
+        raise InputError(f'OpenCV cannot open {name!a}: rename it in UTF-8') from None
+    except OSError as error:
+        raise InputError(f'cannot read {path}: {error.strerror}') from None
+    return cv2.VideoCapture(name)

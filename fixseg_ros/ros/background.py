@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable
+from concurrent.futures import Future
 
 from rclpy.node import Node
 
@@ -20,8 +21,7 @@ class BackgroundNode(Node):
         # This shows `declare` what the user gave, before rclpy judges it.
         super().__init__(name, automatically_declare_parameters_from_overrides=True)
         self.publish_lock = threading.Lock()
-        self._ended = False
-        self._failure: Exception | None = None
+        self._outcome: Future[None] = Future()
 
     def start(self, work: Callable[[], None]) -> None:
         """Begin the work."""
@@ -29,9 +29,7 @@ class BackgroundNode(Node):
 
     def finished(self) -> bool:
         """Whether the function has returned. If it raised, so does this."""
-        if self._failure is not None:
-            raise self._failure
-        return self._ended
+        return self._outcome.done() and self._outcome.result() is None
 
     def destroy_node(self) -> None:
         """Wait until the thread is not publishing, and keep it out from then on."""
@@ -40,8 +38,6 @@ class BackgroundNode(Node):
 
     def _run(self, work: Callable[[], None]) -> None:
         try:
-            work()
+            self._outcome.set_result(work())
         except Exception as error:
-            self._failure = error
-        else:
-            self._ended = True
+            self._outcome.set_exception(error)

@@ -45,18 +45,11 @@ class Inputs:
         self._node, self._buffer, self._health = node, buffer, health
         settings, subscribe = buffer.setup.settings, partial(MatchedSubscription, node)
         self._synchronizer = Synchronizer(settings.source, settings.sync_tolerance, live=True)
-        self._images = [
-            subscribe(
-                Image,
-                name,
-                partial(self._on_message, role),
-                depth=IMAGE_QUEUE,
-                transport=(
-                    settings.depth_image_transport if name == 'depth' else settings.image_transport
-                ),
-            )
-            for name, role in IMAGE_TOPICS[settings.source].items()
-        ]
+        self._images = []
+        for name, role in IMAGE_TOPICS[settings.source].items():
+            via = settings.depth_image_transport if name == 'depth' else settings.image_transport
+            receive = partial(self._on_message, role)
+            self._images.append(subscribe(Image, name, receive, depth=IMAGE_QUEUE, transport=via))
         self.camera = self._images[0].topic
         self._infos = [
             subscribe(CameraInfo, name, partial(self._on_message, role), latched=True)

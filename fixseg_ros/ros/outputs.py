@@ -58,9 +58,7 @@ class Outputs:
 
     def want_stages(self) -> bool:
         """Whether a debug image has a subscriber."""
-        return self._has_subscribers('~/debug/boundary') or self._has_subscribers(
-            '~/debug/geometry'
-        )
+        return any(map(self._has_subscribers, ('~/debug/boundary', '~/debug/geometry')))
 
     def clear_markers(self) -> None:
         """Take the last result off the screen, where it would otherwise stay."""

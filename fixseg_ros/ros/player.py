@@ -53,7 +53,7 @@ class Player(BackgroundNode):
 
     def _play(self) -> None:
         settings, publish_lock = self._settings, self.publish_lock
-        surface, playlist = _open(settings, self._warn)
+        surface, playlist = _open(settings, self.get_logger().warning)
         if surface is not None:
             self._publish_surface(surface)
         if settings.wait:
@@ -73,9 +73,6 @@ class Player(BackgroundNode):
         for name in ('depth', 'right/image', 'image'):
             with publish_lock:
                 self._streams[name].wait_for_all_acked(Duration(seconds=ACK_SECONDS))
-
-    def _warn(self, text: str) -> None:
-        self.get_logger().warning(text)
 
     def _wait_for_subscriber(self) -> None:
         self.get_logger().info(f'waiting for a subscriber to {self.resolve_topic_name("image")}')

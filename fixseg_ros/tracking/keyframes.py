@@ -47,7 +47,8 @@ class KeyframeSelector:
         elif len(view.fixations):
             self.require()
         elif self._may_carry and not (self._required or unsteady or _moved_far(since)):
-            if _changed(self._keyframe, view, since):
+            key = self._keyframe
+            if _recoloured(key.image, view.image, since) or _reshaped(key.depth, view.depth, since):
                 self.require()
             elif self._carried < MOST_CARRIED:
                 self._carried += 1
@@ -58,10 +59,6 @@ class KeyframeSelector:
 
 def _moved_far(since: ImageMotion) -> bool:
     return not (since.slip <= MOST_SLIP and _travel(since) <= MOST_TRAVEL)
-
-
-def _changed(before: PreprocessedFrame, now: PreprocessedFrame, since: ImageMotion) -> bool:
-    return _recoloured(before.image, now.image, since) or _reshaped(before.depth, now.depth, since)
 
 
 def _travel(since: ImageMotion) -> float:

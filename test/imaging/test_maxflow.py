@@ -11,18 +11,16 @@ from fixseg_ros.errors import InputError
 from fixseg_ros.imaging.maxflow import Graph, min_cut
 
 
-def severed(inside, edges, source, sink, capacity, reverse):
+def severed(inside, edges, source, sink, capacity):
     a, b = inside[edges].T
-    return (
-        source[~inside].sum() + sink[inside].sum() + capacity[a & ~b].sum() + reverse[b & ~a].sum()
-    )
+    return source[~inside].sum() + sink[inside].sum() + capacity[a != b].sum()
 
 
-def scipy_flow(edges, source, sink, capacity, reverse):
+def scipy_flow(edges, source, sink, capacity):
     n = len(source)
     tails = np.concatenate([edges[:, 0], edges[:, 1], np.full(n, n), np.arange(n)])
     heads = np.concatenate([edges[:, 1], edges[:, 0], np.arange(n), np.full(n, n + 1)])
-    values = np.concatenate([capacity, reverse, source, sink]).astype(np.int32)
+    values = np.concatenate([capacity, capacity, source, sink]).astype(np.int32)
     keep = tails != heads
     matrix = coo_matrix((values[keep], (tails[keep], heads[keep])), shape=(n + 2, n + 2))
     return maximum_flow(matrix.tocsr(), n, n + 1).flow_value
@@ -36,7 +34,7 @@ def test_random_graphs_agree_with_scipy(seed):
     graph = Graph.from_edges(nodes, edges)
     for share in (0.03, 0.3, 1.0):  # one topology serves every call
         terminals = rng.integers(60, size=(2, nodes)) * (rng.random((2, nodes)) < share)
-        costs = (*terminals, *rng.integers(12, size=(2, len(edges))))
+        costs = (*terminals, rng.integers(12, size=len(edges)))
         cut = min_cut(graph, *costs)
         assert cut.cost == scipy_flow(edges, *costs) == severed(cut.inside, edges, *costs)
 
@@ -50,7 +48,7 @@ def test_long_paths_across_a_grid_agree_with_scipy(seed):
     source, sink = 10**6 * (node.ravel() % 60 == 0), 10**6 * (node.ravel() % 60 == 59)
     capacity = rng.integers(1, 1000, len(edges))
     cut = min_cut(Graph.from_edges(node.size, edges), source, sink, capacity)
-    costs = (source, sink, capacity, capacity)
+    costs = (source, sink, capacity)
     assert cut.cost == scipy_flow(edges, *costs) == severed(cut.inside, edges, *costs)
 
 
@@ -58,7 +56,7 @@ def test_long_paths_across_a_grid_agree_with_scipy(seed):
 def test_real_capacities_give_the_cheapest_of_all_cuts(seed):
     rng = np.random.default_rng(seed)
     edges = rng.integers(8, size=(16, 2))
-    costs = (*np.exp(rng.uniform(-9, 3, (2, 8))), *np.exp(rng.uniform(-9, 3, (2, 16))))
+    costs = (*np.exp(rng.uniform(-9, 3, (2, 8))), np.exp(rng.uniform(-9, 3, 16)))
     cut = min_cut(Graph.from_edges(8, edges), *costs)
     every = itertools.product([False, True], repeat=8)
     least = min(severed(np.array(inside), edges, *costs) for inside in every)

@@ -112,7 +112,4 @@ def _timed_lines(arguments: list[str], folder: Path) -> Iterator[tuple[float, st
         finally:
             process.kill()
     if status:
-        raise ChildProcessError(
-            f'the measured process ended with status {status} '
-            '(`python -X dev -m fixseg_ros` shows its messages)'
-        )
+        raise ChildProcessError(f'the measured process ended with status {status}')

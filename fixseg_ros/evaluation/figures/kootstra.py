@@ -79,12 +79,9 @@ def correlations(runs: Sequence[Run], objects_only: bool = False) -> np.ndarray:
 
 def chosen_and_best(run: Run, count: int) -> tuple[float, float]:
     """Figure 6: after `count` fixations, the F1 of the highest goodness, and the highest F1."""
-    observation = run.turn < count
-    if not observation.any():
-        return 0.0, 0.0
-    return float(run.f1[observation][run.goodness[observation].argmax()]), float(
-        run.f1[observation].max()
-    )
+    so_far = run.turn < count
+    f1, goodness = run.f1[so_far], run.goodness[so_far]
+    return (float(f1[goodness.argmax()]), float(f1.max())) if len(f1) else (0.0, 0.0)
 
 
 def report(folder: Path, weights: Weights) -> str:
@@ -98,7 +95,7 @@ def report(folder: Path, weights: Weights) -> str:
         draws = [frame.random_fixations(most, rng) for _ in range(RANDOM_RUNS)]
         random.append([run_fixations(frame, model, draw) for draw in draws])
         salient = symmetry_fixations(symmetry_saliency(observation.image), 10 * most)
-        judged = salient[frame.owner[[frame.patches.at(point) for point in salient]] >= 0]
+        judged = salient[frame.owner[frame.patches.superpixels.at(salient)] >= 0]
         symmetric.append([run_fixations(frame, model, judged[:most])])
     if not random:
         raise InputError(f'{folder} holds no scene folder with a labelled frame')

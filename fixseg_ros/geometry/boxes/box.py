@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from fixseg_ros.geometry.boxes.inferred_points import far_side, shape_from_outline
 from fixseg_ros.geometry.boxes.measured_points import surface_points
@@ -72,7 +73,7 @@ def fit_boxes(labels: np.ndarray, geometry: Geometry) -> dict[int, Box]:
     if not blocks:
         return {}
     axes = plane.axes
-    level = _quaternion(axes.T)
+    level = Rotation.from_rotvec(cv2.Rodrigues(axes.T)[0].ravel()).as_quat().tolist()
     return {
         number: _place(block, _bottom(block, blocks.values()), axes, level, plane.distance)
         for number, block in blocks.items()
@@ -146,14 +147,6 @@ def _bottom(block: _Block, others: Iterable[_Block]) -> float:
             if 2 * along < other.sides[0] + leeway and 2 * across < other.sides[1] + leeway:
                 bottom = max(bottom, other.top, block.lowest - STACK_GAP)
     return bottom
-
-
-def _quaternion(rotation: np.ndarray) -> list[float]:
-    """(x, y, z, w) of a 3x3 rotation."""
-    vector = cv2.Rodrigues(rotation)[0].ravel().tolist()
-    angle = math.hypot(*vector)
-    scale = math.sin(angle / 2) / angle if angle else 0.0
-    return [*(scale * part for part in vector), math.cos(angle / 2)]
 
 
 def _place(

@@ -110,10 +110,8 @@ def _half_turn(
     for i in range(len(points)):
         across[i] = left + right - (sin * points[i, 0] - cos * points[i, 1])
         along[i] = cos * points[i, 0] + sin * points[i, 1]
-        descent, drop = (
-            _descent(skyline, across[i], mirror - along[i]),
-            camera_height - points[i, 2],
-        )
+        descent = _descent(skyline, across[i], mirror - along[i])
+        drop = camera_height - points[i, 2]
         limits[i] = along[i] + drop / descent if MIN_OBLIQUITY / 2 < descent < np.inf else np.inf
     mirror = min(mirror, least(limits, int(OVERSTEP * len(points))))
 

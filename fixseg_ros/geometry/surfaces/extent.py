@@ -11,7 +11,6 @@ from fixseg_ros.geometry.plane import SupportPlane
 from fixseg_ros.geometry.surfaces.grid import Grid
 from fixseg_ros.geometry.surfaces.patch import HORIZON, Patch
 from fixseg_ros.geometry.surfaces.pieces import MIN_PIECE
-from fixseg_ros.runtime.kernel import kernel
 
 LIKE = 0.6  # the likeness at which an unmeasured cell counts as surface
 MIN_MEASURED = 0.6  # the share of a surface's look-alike cells that a working sensor measures
@@ -88,8 +87,8 @@ def _cropped_sides(grid: Grid, outline: np.ndarray) -> np.ndarray:
     """Which sides lie along, or beyond, one border of what the sensor sees."""
     known = grid.nearness > 0
     across, down = grid.rays[..., 0], grid.rays[..., 1]
-    left, right = _margin(known), _margin(known[:, ::-1].copy())
-    top, bottom = _margin(known.T.copy()), _margin(known[::-1].T.copy())
+    left, right = _margin(known), _margin(known[:, ::-1])
+    top, bottom = _margin(known.T), _margin(known[::-1].T)
     x, y = (outline[:, :2] / np.maximum(outline[:, 2:], 1e-6)).T
     # A lens bends a border, so take its innermost ray.
     insets = np.array(
@@ -108,23 +107,11 @@ def _cropped_sides(grid: Grid, outline: np.ndarray) -> np.ndarray:
     return (insets.min(axis=0) < BORDER) | near_corner
 
 
-@kernel
 def _margin(known: np.ndarray) -> int:
     """The median number of unknown cells that start a row, among rows with a dead band at most."""
-    rows, columns = known.shape
-    counts, total = np.zeros(int(DEAD_BAND * columns) + 1, np.int64), 0
-    for y in range(rows):
-        for x in range(len(counts)):
-            if known[y, x]:
-                counts[x] += 1
-                total += 1
-                break
-    passed = 0
-    for margin in range(len(counts)):
-        passed += counts[margin]
-        if passed > total // 2:
-            return margin
-    return 0
+    band = known[:, : int(DEAD_BAND * known.shape[1]) + 1]
+    margins = np.sort(band.argmax(axis=1)[band.any(axis=1)])
+    return int(margins[len(margins) // 2]) if len(margins) else 0
 
 
 def _hull(mask: np.ndarray) -> np.ndarray:

@@ -43,7 +43,8 @@ class Grid:
 
     def samples(self, cells: np.ndarray) -> np.ndarray:
         """The (4, n) float32 rows X/Z, Y/Z, nearness and weight, of cells given by flat index."""
-        return _samples(self.rays.reshape(-1, 3), self.nearness.ravel(), self.weight.ravel(), cells)
+        layers = self.rays[..., 0], self.rays[..., 1], self.nearness, self.weight
+        return np.stack([layer.take(cells) for layer in layers])
 
     def noise(self) -> float:
         """The standard deviation of the nearness, from second differences, which planes lack."""
@@ -105,14 +106,3 @@ def _points(rays: np.ndarray, nearness: np.ndarray, mask: np.ndarray) -> np.ndar
                     points[count, axis] = rays[y, x, axis] / nearness[y, x]
                 count += 1
     return points[:count]
-
-
-@kernel
-def _samples(
-    rays: np.ndarray, nearness: np.ndarray, weight: np.ndarray, cells: np.ndarray
-) -> np.ndarray:
-    samples = np.empty((4, len(cells)), np.float32)
-    for i in range(len(cells)):
-        samples[0, i], samples[1, i] = rays[cells[i], 0], rays[cells[i], 1]
-        samples[2, i], samples[3, i] = nearness[cells[i]], weight[cells[i]]
-    return samples

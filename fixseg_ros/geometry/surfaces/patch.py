@@ -119,11 +119,8 @@ def _is_gentle(blurred: np.ndarray, slope: float) -> np.ndarray:
         mean[y, 0], mean[y, -1] = mean[y, 2], mean[y, -3]
     gentle = np.empty((rows, columns), np.bool_)
     for y in range(rows):
-        a, b, c = (
-            mean[y - 1 if y > 0 else 1 % rows],
-            mean[y],
-            mean[y + 1 if y + 1 < rows else y - 1],
-        )
+        up, low = y - 1 if y > 0 else 1 % rows, y + 1 if y + 1 < rows else y - 1
+        a, b, c = mean[up], mean[y], mean[low]
         for x in range(columns):
             across = a[x + 2] - a[x] + 2 * (b[x + 2] - b[x]) + c[x + 2] - c[x]
             down = c[x] - a[x] + 2 * (c[x + 1] - a[x + 1]) + c[x + 2] - a[x + 2]

@@ -52,8 +52,8 @@ class _Selector:
         if role not in self._options.topics:
             return None
         name = self._options.topics[role].strip('/')
-        matches = [topic for topic in self._all if name in (_bare(topic.name), _bare(topic.base))]
-        matches = _prefer(matches, lambda t: _bare(t.name) == name, lambda t: not t.fault)
+        matches = [t for t in self._all if name in (t.name.strip('/'), t.base.strip('/'))]
+        matches = _prefer(matches, lambda t: t.name.strip('/') == name, lambda t: not t.fault)
         if matches and matches[0].fault:
             raise InputError(f'cannot read {matches[0]}')
         fitting = [topic for topic in self._all if topic.kind in _KINDS.get(role, _PICTURES)]
@@ -219,10 +219,6 @@ def _several(topics: list[Topic], role: str) -> InputError:
 
 def _list(topics: Iterable[Topic]) -> str:
     return ' or '.join(map(str, topics)) or 'nothing in this bag'
-
-
-def _bare(name: str) -> str:
-    return name.strip('/')
 
 
 def _intrinsics(info: Topic) -> tuple[float, ...]:

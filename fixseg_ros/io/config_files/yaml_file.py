@@ -23,9 +23,8 @@ def read_mapping(path: Path, kind: str) -> dict[Any, Any]:
         cure = f'it should be {kind}'
         before, invisible, _ = data.partition('\N{NO-BREAK SPACE}'.encode())
         if invisible:
-            cure += (
-                f', so retype the no-break space in line {len((before + invisible).splitlines())}'
-            )
+            line = len((before + invisible).splitlines())
+            cure += f', so retype the no-break space in line {line}'
         raise InputError(f'{path}{place}: {error.problem}; {cure}') from None
     except Exception as error:  # a bad date or tag, or deep nesting, gives Python's own errors
         problem = str(error).partition('\n')[0]

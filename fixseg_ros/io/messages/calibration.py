@@ -67,12 +67,11 @@ def camera_fields(camera: Camera, size: tuple[int, int], right: bool = False) ->
     if right:
         projection[0, 3] = -camera.fx * camera.baseline
     distortion = list(camera.distortion) + [0.0] * (_PLUMB_BOB_LENGTH - len(camera.distortion))
+    model = 'plumb_bob' if len(distortion) == _PLUMB_BOB_LENGTH else 'rational_polynomial'
     return {
         'width': size[0],
         'height': size[1],
-        'distortion_model': (
-            'plumb_bob' if len(distortion) == _PLUMB_BOB_LENGTH else 'rational_polynomial'
-        ),
+        'distortion_model': model,
         'd': distortion,
         'k': camera.matrix.ravel().tolist(),
         'r': np.eye(3).ravel().tolist(),

@@ -86,15 +86,9 @@ def decode_colour(message: Any, name: str, to_bgr: Callable[[Packed], np.ndarray
     if encoding not in _NAMED:
         return _from_yuv(message, name)
     values = _values(message, name, *_NAMED[encoding], message.height)
-    packed = Packed(
-        message.height,
-        message.width,
-        encoding,
-        values[0].nbytes,
-        values.view(np.uint8).ravel().data,
-    )
+    data = values.view(np.uint8).ravel().data
     try:
-        return to_bgr(packed)
+        return to_bgr(Packed(message.height, message.width, encoding, values[0].nbytes, data))
     except cv2.error as error:
         raise InputError(f'cannot convert {name}: {" ".join(str(error).split())}') from None
 
@@ -113,10 +107,9 @@ def decode_depth(message: Any) -> np.ndarray:
 
 def to_metres(units: np.ndarray, metres_per_unit: float) -> np.ndarray:
     """Depth as float32 metres, with 0 for every kind of unknown (REP 117)."""
-    known = (
-        units if units.dtype.kind == 'u' else np.where(np.isfinite(units) & (units > 0), units, 0)
-    )
-    return np.multiply(known, metres_per_unit, dtype=np.float32)
+    if units.dtype.kind != 'u':
+        units = np.where(np.isfinite(units) & (units > 0), units, 0)
+    return np.multiply(units, metres_per_unit, dtype=np.float32)
 
 
 def check_not_oversized(width: int, height: int, name: str) -> None:

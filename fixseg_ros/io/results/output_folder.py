@@ -71,7 +71,7 @@ class OutputFolder:
 
     def write(self, name: str, contents: bytes) -> None:
         """Write a file, which appears whole or not at all."""
-        file = self._enter(name, _checksum(contents))
+        file = self._enter(name, f'{zlib.crc32(contents):08x}')
         partial = file.with_name(f'.{file.name}.{os.getpid()}.part')
         try:
             partial.write_bytes(contents)
@@ -137,10 +137,6 @@ class OutputFolder:
         command, checksum = self._manifest[name]
         now = _file_checksum(self.path / name)
         return command == self._command and checksum in (_UNFINISHED, now)
-
-
-def _checksum(contents: bytes) -> str:
-    return f'{zlib.crc32(contents):08x}'
 
 
 def _file_checksum(file: Path) -> str:

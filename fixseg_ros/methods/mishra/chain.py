@@ -43,7 +43,7 @@ class Mishra:
         clock.lap('fixation')
 
         requested = observation.fixations
-        segments = close_contours(image, boundary, fixations, fragments.middles, requested)  # VI
+        segments = close_contours(image, boundary, fixations, fragments, requested)  # VI
         clock.lap('segmentation')
 
         selected, rejected = select_objects(segments, boundary)  # VII-A and VII-B

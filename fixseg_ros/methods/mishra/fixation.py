@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import cv2
 import numpy as np
 from scipy.sparse import coo_matrix
@@ -18,27 +16,17 @@ MAX_TURN = np.radians(30)  # between neighbours' ownership: more than one step o
 MIN_WIDTH = 4  # pixels; a boundary nearer than this to a fragment is the same one
 
 
-@dataclass(frozen=True, eq=False)
-class Fragments:
-    """Unbroken stretches of boundary, the longest and surest first.
-
-    Attributes:
-        middles: (n, 2) int (x, y): the pixel of each that is nearest to its centroid.
-        lengths: (n,) in pixels.
-    """
-
-    middles: np.ndarray
-    lengths: np.ndarray
-
-
-def find_fragments(boundary: BoundaryMap) -> Fragments:
+def find_fragments(boundary: BoundaryMap) -> np.ndarray:
     """Break the boundary pixels I_B at their ends, junctions and corners.
 
     Lines that meet differ in direction, so one test finds both junctions and corners.
+
+    Returns:
+        (n, 2) int (x, y): each fragment's pixel nearest to its centroid, longest and surest first.
     """
     y, x = np.nonzero(boundary.probability > MIN_PROBABILITY)
     if not len(x):
-        return Fragments(np.empty((0, 2), np.intp), np.empty(0, np.intp))
+        return np.empty((0, 2), np.intp)
     inward = boundary.ownership[y, x]
     number = np.full(np.add(boundary.probability.shape, 2), -1)
     number[y + 1, x + 1] = np.arange(len(x))
@@ -54,22 +42,21 @@ def find_fragments(boundary: BoundaryMap) -> Fragments:
     evidence = np.bincount(fragment, boundary.probability[y, x] - MIN_PROBABILITY)
     order = np.argsort(-evidence, kind='stable')
     order = order[lengths[order] >= MIN_LENGTH]
-    return Fragments(np.stack([x, y], axis=1)[middle[order]], lengths[order])
+    return np.stack([x, y], axis=1)[middle[order]]
 
 
-def fixate(fragments: Fragments, boundary: BoundaryMap) -> np.ndarray:
+def fixate(middles: np.ndarray, boundary: BoundaryMap) -> np.ndarray:
     """Step 20 px from each fragment's middle to the side that owns it; (n, 2) float (x, y).
 
     On anything narrower than 40 px, such as a pen, stop halfway to the boundary that faces back.
     """
     height, width = boundary.probability.shape
-    start = fragments.middles
-    inward = boundary.ownership[start[:, 1], start[:, 0]]
+    inward = boundary.ownership[middles[:, 1], middles[:, 0]]
     steps = np.arange(MIN_WIDTH, 2 * DISTANCE + 1)
-    x, y = np.rint(start[:, None] + steps[:, None] * inward[:, None]).astype(int).T
+    x, y = np.rint(middles[:, None] + steps[:, None] * inward[:, None]).astype(int).T
     beyond = (x < 0) | (x >= width) | (y < 0) | (y >= height)
     # Summing over 2x2 thickens the lines, so that a walk cannot slip between diagonal neighbours.
     thick = cv2.boxFilter(boundary.ownership, -1, (2, 2), normalize=False)
     facing = (thick[y.clip(0, height - 1), x.clip(0, width - 1)] * inward).sum(axis=2) < -0.1
     room = np.where(beyond | facing, steps[:, None], 2 * DISTANCE).min(axis=0)
-    return np.clip(start + inward * room[:, None] / 2, 0, (width - 1, height - 1))
+    return np.clip(middles + inward * room[:, None] / 2, 0, (width - 1, height - 1))

@@ -17,7 +17,8 @@ from std_msgs.msg import Header
 from fixseg_ros.evaluation.rendering.scenes import demo_scene
 from fixseg_ros.io.images import to_millimetres
 from fixseg_ros.io.messages.calibration import camera_fields
-from fixseg_ros.io.messages.header import CAMERA_FRAME, NANOSECONDS, nanoseconds
+from fixseg_ros.io.messages.header import CAMERA_FRAME, NANOSECONDS
+from fixseg_ros.io.messages.images import size_of
 from fixseg_ros.ros.images import encode
 
 SHOTS = 12  # of the demo scene, played to and fro
@@ -48,14 +49,9 @@ class FaultyCamera:
         self._views = []
         for frame in (shots[index].frame for index in range(SHOTS)):
             assert frame.depth is not None and frame.camera is not None
-            height, width = frame.depth.shape
-            self._views.append(
-                (
-                    CameraInfo(**camera_fields(frame.camera, (width, height))),
-                    encode(to_millimetres(frame.depth), '16UC1', Header()),
-                    encode(frame.image[..., ::-1].copy(), 'rgb8', Header()),
-                )
-            )
+            info = CameraInfo(**camera_fields(frame.camera, size_of(frame.image)))
+            depth = encode(to_millimetres(frame.depth), '16UC1', Header())
+            self._views.append((info, depth, encode(frame.image[..., ::-1], 'rgb8', Header())))
         self._views += self._views[-2:0:-1]
         self._start(ReliabilityPolicy.RELIABLE)
 
@@ -85,8 +81,7 @@ class FaultyCamera:
             self.faults['bad frames'] += 1
             depth, image = self._spoil(copy.deepcopy(depth), copy.deepcopy(image))
         header = Header(stamp=Time(nanoseconds=self._stamp).to_msg(), frame_id=CAMERA_FRAME)
-        image.header = header
-        self.sent[nanoseconds(image)] = time.monotonic()
+        self.sent[self._stamp] = time.monotonic()
         for publisher, message in zip(self._publishers, (info, depth, image), strict=True):
             if message is not None:
                 message.header = header

@@ -60,7 +60,8 @@ class SoakRun:
             if self._measurements.answered:
                 self._rest()
             self._process.send_signal(signal.SIGINT)
-            self._measurements.exit_status = self._wait_for_exit()
+            self._spin(ANSWER_SECONDS, lambda: self._process.poll() is not None)
+            self._measurements.exit_status = self._process.poll()
         finally:
             self._process.kill()
             self._process.wait()
@@ -103,10 +104,6 @@ class SoakRun:
             self._spin(RESEND_SECONDS)
         return True
 
-    def _wait_for_exit(self) -> int | None:
-        self._spin(ANSWER_SECONDS, lambda: self._process.poll() is not None)
-        return self._process.poll()
-
     def _spin(self, seconds: float, done: Callable[[], bool] = lambda: False) -> None:
         deadline = time.monotonic() + seconds
         while True:
@@ -125,9 +122,8 @@ class SoakRun:
 
     def _on_report(self, report: DiagnosticArray) -> None:
         measurements, values = self._measurements, {v.key: v.value for v in report.status[0].values}
-        frames = int(values['frames_processed']) - int(
-            measurements.counts.get('frames_processed', 0)
-        )
+        before = int(measurements.counts.get('frames_processed', 0))
+        frames = int(values['frames_processed']) - before
         if frames and values['processing_ms']:
             times = float(values['processing_ms']), float(values['overhead_ms'])
             measurements.periods.append((frames, *times))

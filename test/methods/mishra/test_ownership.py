@@ -29,8 +29,7 @@ def test_each_side_of_a_square_is_fixated_20_px_inside():
 
 def test_a_junction_parts_fragments_and_the_longest_comes_first():
     fragments = find_fragments(lines((np.s_[50, 20:61], (0, 1)), (np.s_[51:152, 40], (1, 0))))
-    assert fragments.lengths.tolist() == [101, 41]
-    assert fragments.middles.tolist() == [[40, 101], [40, 50]]
+    assert fragments.tolist() == [[40, 101], [40, 50]]
 
 
 def test_a_pen_is_fixated_on_its_axis():

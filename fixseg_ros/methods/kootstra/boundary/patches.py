@@ -44,9 +44,7 @@ class Patches:
 
     def at(self, point: np.ndarray) -> int:
         """The superpixel at (x, y), or at the nearest pixel of the image."""
-        labels = self.superpixels.labels
-        x, y = np.clip(np.rint(point), 0, np.subtract(labels.shape[::-1], 1)).astype(int)
-        return int(labels[y, x])
+        return int(self.superpixels.at(point))
 
     def segment(self, members: np.ndarray, fixation: np.ndarray) -> Segment:
         """The pixels of (n,) bool members, of which there must be at least one."""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -24,13 +23,11 @@ class Hypothesis:
     segment: Segment
 
 
-def hypotheses_at(
-    field: Field, fixations: np.ndarray, settings: Sequence[float] = EAGERNESS
-) -> list[Hypothesis]:
+def hypotheses_at(field: Field, fixations: np.ndarray) -> list[Hypothesis]:
     """The distinct segments that grow from (k, 2) fixations (x, y)."""
     found: dict[bytes, Hypothesis] = {}
     for fixation in fixations:
-        for eagerness in settings:
+        for eagerness in EAGERNESS:
             members = cut_from(field, field.patches.at(fixation), eagerness)
             if (key := members.tobytes()) not in found:
                 found[key] = Hypothesis(members, field.patches.segment(members, fixation))

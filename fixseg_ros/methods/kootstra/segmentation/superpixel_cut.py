@@ -89,10 +89,8 @@ def cut_from(field: Field, fixated: int, eagerness: float = 0.0) -> np.ndarray:
         gain = logit * field.patches.area
         gain[fixated] = np.inf
         cut = min_cut(field.graph, np.maximum(gain, 0), np.maximum(-gain, 0), field.capacity)
-        previous, members = (
-            members,
-            _reach(field.graph.first, field.graph.head, cut.inside, fixated),
-        )
+        previous = members
+        members = _reach(field.graph.first, field.graph.head, cut.inside, fixated)
         if np.array_equal(members, previous):
             break
     return members

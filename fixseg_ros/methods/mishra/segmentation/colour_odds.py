@@ -19,12 +19,9 @@ def colour_cells(image: np.ndarray) -> np.ndarray:
 
 def colour_odds(inside: np.ndarray, outside: np.ndarray) -> np.ndarray:
     """For every cell, log(P(cell | inside) / P(cell | outside)), from two lists of cells."""
-    shares = np.stack(
-        [
-            np.bincount(cells, minlength=LEVELS**3) / max(len(cells), 1)
-            for cells in (inside, outside)
-        ]
-    ).reshape(2, LEVELS, LEVELS, LEVELS)
+    sides = inside, outside
+    both = [np.bincount(cells, minlength=LEVELS**3) / max(len(cells), 1) for cells in sides]
+    shares = np.reshape(both, (2, LEVELS, LEVELS, LEVELS))
     for axis in (1, 2, 3):
         shares = convolve1d(shares, _SPREAD, axis=axis)
     return np.log((shares[0] + _FLOOR) / (shares[1] + _FLOOR)).ravel().clip(-MAX_ODDS, MAX_ODDS)
