@@ -18,8 +18,8 @@ from fixseg_ros.geometry.measurement import Geometry
 from fixseg_ros.runtime.kernel import kernel
 
 ANGLES = 45  # tried in a quarter turn
-HUG = 4.0  # the weight of the points' distance from the sides, against the footprint's size
-STRAYS = 0.01  # the share of points that may lie beyond each side
+SIDE_WEIGHT = 4.0  # the weight of the points' distance from the sides, against the footprint's size
+OUTLIERS = 0.01  # the share of points that may lie beyond each side
 MIN_UNSEEN = 0.07  # of a side
 MIN_SIDE = 0.002  # metres: a sheet of paper still gets a box that can be drawn
 STACK_GAP = 0.015  # metres that a stacked thing may seem to sink into its support
@@ -91,7 +91,7 @@ def _enclose(seen: np.ndarray, hidden: np.ndarray, spacing: float) -> _Block:
     v, width = _side(seen, hidden, (-sin, cos, 0.0), spacing)
     if width > length:
         length, width, angle = width, length, angle - math.pi / 2
-    lowest, top = span(seen, (0.0, 0.0, 1.0), int(STRAYS * len(seen)))
+    lowest, top = span(seen, (0.0, 0.0, 1.0), int(OUTLIERS * len(seen)))
     centre = u * cos - v * sin, u * sin + v * cos
     return _Block(centre, (length, width), angle, lowest, max(top, MIN_SIDE))
 
@@ -100,9 +100,9 @@ def _side(
     seen: np.ndarray, hidden: np.ndarray, direction: tuple[float, float, float], spacing: float
 ) -> tuple[float, float]:
     """The middle and the length of the block along a level direction."""
-    low, high = span(seen, direction, int(STRAYS * len(seen)))
+    low, high = span(seen, direction, int(OUTLIERS * len(seen)))
     if len(hidden):
-        hidden_low, hidden_high = span(hidden, direction, int(STRAYS * len(hidden)))
+        hidden_low, hidden_high = span(hidden, direction, int(OUTLIERS * len(hidden)))
         # A side that is seen to about its end is known better than by the half turn.
         doubt = MIN_UNSEEN * (high - low)
         low = hidden_low if hidden_low < low - doubt else low
@@ -128,7 +128,7 @@ def _best_angle(points: np.ndarray) -> float:
         for i in range(len(points)):
             u, v = points[i, 0] * cos + points[i, 1] * sin, points[i, 1] * cos - points[i, 0] * sin
             gaps += min(u - left, right - u, v - front, back - v)
-        cost = math.sqrt((right - left) * (back - front)) + HUG * gaps / len(points)
+        cost = math.sqrt((right - left) * (back - front)) + SIDE_WEIGHT * gaps / len(points)
         if cost < least:
             best, least = angle, cost
     return best

@@ -102,9 +102,9 @@ def _half_turn(
 ) -> np.ndarray:
     """The turned points that lie beyond the axis and beneath the skyline, if most do."""
     cos, sin = frame[1, 0], frame[1, 1]
-    strays = min(1, len(points) - 1)
-    left, right = span(points, (sin, -cos, 0.0), strays)
-    front, back = span(points, (cos, sin, 0.0), strays)
+    outliers = min(1, len(points) - 1)
+    left, right = span(points, (sin, -cos, 0.0), outliers)
+    front, back = span(points, (cos, sin, 0.0), outliers)
     mirror = front + max(back, front + right - left)  # twice the axis's distance
     across, along, limits = np.empty(len(points)), np.empty(len(points)), np.empty(len(points))
     for i in range(len(points)):

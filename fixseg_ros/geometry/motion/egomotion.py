@@ -13,7 +13,7 @@ import numpy as np
 
 from fixseg_ros.geometry.motion.cheirality import translation_sign
 from fixseg_ros.geometry.motion.rotation import GENERATORS, TOLERANCE
-from fixseg_ros.geometry.motion.warps import apply, followed, solve
+from fixseg_ros.geometry.motion.warps import apply, apply_step, solve
 from fixseg_ros.runtime.fast_arrays import percentiles
 from fixseg_ros.runtime.kernel import kernel
 
@@ -169,7 +169,7 @@ def _fit(
         for j, departure in enumerate(_departures(turn)):
             system[3 + j, 11] -= stiffness[3 + j] * departure
         solve(system)
-        turn = followed(turn, GENERATORS, system)
+        turn = apply_step(turn, GENERATORS, system)
         for j in range(3):
             heading[j] += system[8 + j, 11]
         heading /= np.sqrt(heading[0] ** 2 + heading[1] ** 2 + heading[2] ** 2)

@@ -31,7 +31,7 @@ LONGEST_BLIND = 2.0  # seconds for which such pictures are no cut
 NOMINAL_PERIOD = 1 / 30  # seconds between frames whose stamps do not advance
 STAMP_TOLERANCE = 1e-3  # seconds: a span of exactly so many frames must not hang on rounding
 _DOUBLE = np.diag([2.0, 2.0, 1.0])
-_WAYS = np.eye(9)[:8].reshape(8, 3, 3)
+_GENERATORS = np.eye(9)[:8].reshape(8, 3, 3)
 _STIFFNESS = np.array([0.3, 0.3, 1e-6, 0.3, 0.3, 1e-6, 3, 3])
 
 
@@ -142,7 +142,7 @@ def dominant_motion(before: np.ndarray, after: np.ndarray) -> tuple[np.ndarray, 
     centre = np.array([[1, 0, -x], [0, 1, -y], [0, 0, scale]])
     points, targets, warp = before.astype(float), transform(after, centre), centre @ motion
     for tolerance in (2.0, 1.0, 0.5, 0.5):
-        warp, _ = improve_warp(points, targets, warp, _WAYS, _STIFFNESS, tolerance / scale, 2)
+        warp, _ = improve_warp(points, targets, warp, _GENERATORS, _STIFFNESS, tolerance / scale, 2)
     motion = np.linalg.inv(centre) @ warp
     near = np.linalg.norm(transform(before, motion) - after, axis=1) < 4
     return motion / motion[2, 2], int(near.sum())

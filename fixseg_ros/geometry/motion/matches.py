@@ -11,7 +11,7 @@ from fixseg_ros.geometry.motion.corners import follow, match_exposure, mismatch,
 from fixseg_ros.geometry.motion.image_motion import dominant_motion
 
 MARGIN = 4  # px within the earlier frame
-MISLAID = 5.0  # px: a guess this far off lets patterns slip, so the match is made again
+MAX_CORRECTION = 5.0  # px: a guess this far off lets patterns slip, so the match is made again
 WORSE = 1.3  # how many times a match's own mismatch rules another place out
 LEAST_MISMATCH = 0.5  # squared grey levels: rounding alone gives this much
 
@@ -22,16 +22,16 @@ class Matches:
 
     Attributes:
         alignment: The homography that lays most of the earlier frame over the newest.
-        newest, laid: The newest grey image, and the earlier one roughly aligned with it.
-        laying: The homography that made `laid`.
+        newest, warped: The newest grey image, and the earlier one roughly aligned with it.
+        warp: The homography that made `warped`.
     """
 
     here: np.ndarray
     there: np.ndarray
     alignment: np.ndarray
     newest: np.ndarray
-    laid: np.ndarray
-    laying: np.ndarray
+    warped: np.ndarray
+    warp: np.ndarray
 
     def rule_out(self, elsewhere: np.ndarray) -> np.ndarray:
         """Whether each corner fits clearly worse at another of (n, 2) places in the earlier frame.
@@ -40,7 +40,7 @@ class Matches:
         says nothing against the place that it left.
         """
         own, other = (
-            mismatch(self.newest, self.here, self.laid, transform(places, self.laying))[0]
+            mismatch(self.newest, self.here, self.warped, transform(places, self.warp))[0]
             for places in (self.there, elsewhere)
         )
         return other > WORSE * own + LEAST_MISMATCH
@@ -52,16 +52,16 @@ def match_corners(
     """Follow corners into an earlier grey image, given a `guess` at its alignment."""
     size = np.array(newest.shape[::-1])
     for _ in range(2):
-        laying = guess
-        laid = cv2.warpPerspective(earlier, laying, size.tolist(), borderMode=cv2.BORDER_REFLECT)
-        laid = match_exposure(laid, newest)
-        here, nearly = follow(corners, newest, laid, 2)
-        there = transform(nearly, np.linalg.inv(laying))
+        warp = guess
+        warped = cv2.warpPerspective(earlier, warp, size.tolist(), borderMode=cv2.BORDER_REFLECT)
+        warped = match_exposure(warped, newest)
+        here, nearly = follow(corners, newest, warped, 2)
+        there = transform(nearly, np.linalg.inv(warp))
         inside = ((there > MARGIN) & (there < size - 1 - MARGIN)).all(axis=1)
         correction, _ = dominant_motion(nearly[inside], here[inside])
-        guess = correction @ laying
-        if np.abs(transform(here, correction) - here).max(initial=0) < MISLAID:
+        guess = correction @ warp
+        if np.abs(transform(here, correction) - here).max(initial=0) < MAX_CORRECTION:
             break
     # Softened, so that interpolation does not favour half-pixel shifts of noise.
-    newest, laid = (cv2.GaussianBlur(each, (3, 3), 0) for each in (newest, laid))
-    return Matches(here[inside], there[inside], guess, newest, laid, laying)
+    newest, warped = (cv2.GaussianBlur(each, (3, 3), 0) for each in (newest, warped))
+    return Matches(here[inside], there[inside], guess, newest, warped, warp)

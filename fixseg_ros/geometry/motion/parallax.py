@@ -37,7 +37,7 @@ def measure_parallax(
     """Sweep around the dominant plane, between two softened BGR images."""
     height, width = newest.shape[:2]
     base, pixels = motion.plane, motion.pixels
-    offset, scale = _gauge(motion.nearness)
+    offset, scale = _normalisation(motion.nearness)
     levels, spacing, usual = _levels(motion.relief, TALL * USUAL_NEARNESS / scale * pixels)
     spacing /= pixels
     start, end = (
@@ -89,7 +89,7 @@ def _positions(
     return np.ascontiguousarray(fine[GRID : GRID + rows, GRID : GRID + columns])
 
 
-def _gauge(nearness: np.ndarray) -> tuple[float, float]:
+def _normalisation(nearness: np.ndarray) -> tuple[float, float]:
     """The offset and then the scale that make the corners' nearness that of a usual scene."""
     low, middle, high = percentiles(nearness, 3, 50, 97)
     span = max(high - low, 1e-5)

@@ -1,4 +1,4 @@
-"""Robust fits of homographies that are free in only some ways."""
+"""Robust fits of homographies that are free only along given generators."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ def improve_warp(
     points: np.ndarray,
     targets: np.ndarray,
     warp: np.ndarray,
-    ways: np.ndarray,
+    basis: np.ndarray,
     stiffness: np.ndarray,
     tolerance: float,
     sharpness: int,
@@ -21,18 +21,18 @@ def improve_warp(
 
     Args:
         points, targets: (n, 2) float64.
-        ways: (k, 3, 3): the generators of the changes that the warp may take.
+        basis: (k, 3, 3): the generators of the changes that the warp may take.
         stiffness: (k,) the cost of a unit of each.
         tolerance, sharpness: A point's weight is Cauchy's at that miss, to that power.
     """
-    count, missed = len(ways), 0.0
+    count, missed = len(basis), 0.0
     system, across, down = np.zeros((count, count + 1)), np.empty(count + 1), np.empty(count + 1)
     for i in range(len(points)):
         x, y, _ = apply(warp, points[i, 0], points[i, 1])
         for k in range(count):
-            recede = ways[k, 2, 0] * x + ways[k, 2, 1] * y + ways[k, 2, 2]
-            across[k] = ways[k, 0, 0] * x + ways[k, 0, 1] * y + ways[k, 0, 2] - recede * x
-            down[k] = ways[k, 1, 0] * x + ways[k, 1, 1] * y + ways[k, 1, 2] - recede * y
+            recede = basis[k, 2, 0] * x + basis[k, 2, 1] * y + basis[k, 2, 2]
+            across[k] = basis[k, 0, 0] * x + basis[k, 0, 1] * y + basis[k, 0, 2] - recede * x
+            down[k] = basis[k, 1, 0] * x + basis[k, 1, 1] * y + basis[k, 1, 2] - recede * y
         across[count], down[count] = targets[i, 0] - x, targets[i, 1] - y
         miss = np.sqrt(across[count] ** 2 + down[count] ** 2)
         weight, missed = (1 / (1 + (miss / tolerance) ** 2)) ** sharpness, missed + miss
@@ -42,7 +42,7 @@ def improve_warp(
     for k in range(count):
         system[k, k] += stiffness[k]
     solve(system)
-    return followed(warp, ways, system), missed / len(points)
+    return apply_step(warp, basis, system), missed / len(points)
 
 
 @kernel
@@ -54,15 +54,15 @@ def apply(warp: np.ndarray, x: float, y: float) -> tuple[float, float, float]:
 
 
 @kernel
-def followed(warp: np.ndarray, ways: np.ndarray, solved: np.ndarray) -> np.ndarray:
-    """The warp, and then as much of each way as the last column of `solved` says.
+def apply_step(warp: np.ndarray, basis: np.ndarray, solved: np.ndarray) -> np.ndarray:
+    """The warp, and then as much of each generator as the last column of `solved` says.
 
     The change is exponentiated. To first order alone, a turn of 4 degrees would zoom by a pixel.
     """
     change, result = np.zeros((3, 3)), warp.copy()
-    for k in range(len(ways)):
+    for k in range(len(basis)):
         for cell in range(9):
-            change[cell // 3, cell % 3] += solved[k, -1] * ways[k, cell // 3, cell % 3]
+            change[cell // 3, cell % 3] += solved[k, -1] * basis[k, cell // 3, cell % 3]
     for order in (3, 2, 1):  # Horner's rule
         inner, result = result, warp.copy()
         for a in range(3):

@@ -39,7 +39,7 @@ def find_support(
         None if too little is known, or no plane faces upward.
     """
     grid = sample_grid(nearness, confidence, camera, likeness)
-    best, best_merit = None, 0.0
+    best, best_score = None, 0.0
     taken = np.zeros(grid.nearness.shape, np.float32)
     for fit in find_planes(grid):
         facing = _facing(fit.coefficients)
@@ -48,13 +48,13 @@ def find_support(
         if patch is None or _mean(taken, patch.surface) > MAX_REPEAT:
             continue
         taken[patch.surface] = 1
-        appeal = facing * _prior_score(grid, patch)
-        if _score(grid, appeal, int(np.count_nonzero(patch.above))) <= best_merit:
+        prior = facing * _prior_score(grid, patch)
+        if _score(grid, prior, int(np.count_nonzero(patch.above))) <= best_score:
             continue  # it could not win even if it bore all that is above it
         seen = outline_patch(grid, patch)
-        merit = _score(grid, appeal, _load(grid, patch, seen)) if len(seen.outline) > 2 else 0.0
-        if merit > best_merit:
-            best, best_merit = (patch, seen), merit
+        score = _score(grid, prior, _load(grid, patch, seen)) if len(seen.outline) > 2 else 0.0
+        if score > best_score:
+            best, best_score = (patch, seen), score
     if best is None:
         return None
     patch, seen = best
@@ -74,14 +74,14 @@ def _facing(coefficients: np.ndarray) -> float:
 def _prior_score(grid: Grid, patch: Patch) -> float:
     """Grows with a patch's size, its nearness and its likeness to the sample."""
     area = np.count_nonzero(patch.surface) / patch.surface.size
-    appeal = math.sqrt(area) * _mean(grid.nearness, patch.surface)
+    prior = math.sqrt(area) * _mean(grid.nearness, patch.surface)
     if grid.likeness is not None:
-        appeal *= (_mean(grid.likeness, patch.surface) + UNLIKE) ** 2
-    return appeal
+        prior *= (_mean(grid.likeness, patch.surface) + UNLIKE) ** 2
+    return prior
 
 
-def _score(grid: Grid, appeal: float, load: float) -> float:
-    return appeal * math.sqrt(load / grid.nearness.size + BARE)
+def _score(grid: Grid, prior: float, load: float) -> float:
+    return prior * math.sqrt(load / grid.nearness.size + BARE)
 
 
 def _load(grid: Grid, patch: Patch, seen: SupportPlane) -> float:
