@@ -9,7 +9,7 @@ import numpy as np
 
 from fixseg_ros.frame import Frame
 
-Warn = Callable[[str], None]  # is given one line about something that the reading goes on without
+Warn = Callable[[str], object]  # is given one line about something that reading goes on without
 
 
 @dataclass(frozen=True)

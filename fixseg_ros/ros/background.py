@@ -21,7 +21,7 @@ class BackgroundNode(Node):
         # This shows `declare` what the user gave, before rclpy judges it.
         super().__init__(name, automatically_declare_parameters_from_overrides=True)
         self.publish_lock = threading.Lock()
-        self._outcome: Future[None] = Future()
+        self._outcome: Future[bool] = Future()
 
     def start(self, work: Callable[[], None]) -> None:
         """Begin the work."""
@@ -29,7 +29,7 @@ class BackgroundNode(Node):
 
     def finished(self) -> bool:
         """Whether the function has returned. If it raised, so does this."""
-        return self._outcome.done() and self._outcome.result() is None
+        return self._outcome.done() and self._outcome.result()
 
     def destroy_node(self) -> None:
         """Wait until the thread is not publishing, and keep it out from then on."""
@@ -38,6 +38,7 @@ class BackgroundNode(Node):
 
     def _run(self, work: Callable[[], None]) -> None:
         try:
-            self._outcome.set_result(work())
+            work()
+            self._outcome.set_result(True)
         except Exception as error:
             self._outcome.set_exception(error)
