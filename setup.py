@@ -13,6 +13,7 @@ LIBRARIES = [
     'opencv-python-headless>=4.5',
     'scipy>=1.8',
     'numba>=0.55',
+    'onnxruntime>=1.12',
     'PyYAML',
     'tqdm',
     # Only the command line's bag reader and writer import these, so a robot may go without.
@@ -47,7 +48,11 @@ setup(
     ],
     install_requires=[] if BY_COLCON else LIBRARIES,
     # `colcon test` runs pytest only if this extra names it. launch_testing's plugin needs < 9.
-    extras_require={'test': ['pytest<9', 'hypothesis']},
+    extras_require={
+        'test': ['pytest<9', 'hypothesis'],
+        # The export relies on PyTorch's older exporter, which a later release may drop.
+        'train': ['torch>=2.5,<2.15', 'timm>=1.0.9', 'onnx>=1.16', 'pycocotools>=2.0.8'],
+    },
     entry_points={
         'console_scripts': [
             f'fixseg = {NAME}.cli.main:main',

@@ -26,6 +26,9 @@
     # The most threads to segment on. 0 leaves it to OpenCV, which takes every core.
     threads: 0
 
+    # Where the image network runs: cpu, or with onnxruntime-gpu installed, cuda or tensorrt.
+    provider: cpu
+
     # An image file of the bare surface, used until one arrives on surface_sample.
     # With neither, the node works the surface out from the scene.
     surface_image: ''

@@ -11,6 +11,7 @@ from typing import Any
 from fixseg_ros.errors import InputError
 
 METHODS = ('fused', 'mishra', 'kootstra')
+PROVIDERS = ('cpu', 'cuda', 'tensorrt')
 _KINDS = {bool: 'true or false', int: 'a whole number', float: 'a number', str: 'text'}
 
 
@@ -37,6 +38,9 @@ class Config:
         0,
         'The most threads to segment on. 0 leaves it to OpenCV, which takes every core.',
         range=(0, 256),
+    )
+    provider: str = setting(
+        'cpu', 'Where the image network runs: cpu, or a GPU by cuda or tensorrt.', choices=PROVIDERS
     )
 
     def __post_init__(self) -> None:

@@ -39,10 +39,10 @@ class Segmenter:
         if config is not None and not isinstance(config, Config):
             raise InputError(f'config must be a Config, not {type(config).__name__}')
         keep_freed_memory()
-        self.config = config or Config()
-        self._method = method = create_method(self.config.method, self.config.weights)
-        self._persistence = method.persistence if self.config.persistence else Persistence()
-        self._keyframe_selector = KeyframeSelector(method.may_carry and self.config.persistence)
+        self.config = config = config or Config()
+        self._method = method = create_method(config.method, config.weights, config.provider)
+        self._persistence = method.persistence if config.persistence else Persistence()
+        self._keyframe_selector = KeyframeSelector(method.may_carry and config.persistence)
         self._geometry_estimator = GeometryEstimator(method.needs_consecutive_frames)
         self._sample: SurfaceSample | None = None
         self._keyframe: tuple[Observation, Findings]

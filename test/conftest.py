@@ -26,6 +26,8 @@ OPTIONAL = {
     'rclpy': 'ros',
     'rosbags': 'io/bags/*',
     'mcap': 'io/bags/*',
+    'timm': 'training/*',
+    'pycocotools': 'io/test_coco.py',
     'open3d': 'evaluation/benchmark/test_open3d_recipe.py',
 }
 LEFT_OUT = {library: tests for library, tests in OPTIONAL.items() if not find_spec(library)}

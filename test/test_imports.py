@@ -36,6 +36,7 @@ ROSDEP_KEYS = {
     'hypothesis': 'python3-hypothesis',
     'numba': 'python3-numba',
     'numpy': 'python3-numpy',
+    'onnxruntime': 'python3-onnxruntime-pip',
     'pytest': 'python3-pytest',
     'scipy': 'python3-scipy',
     'tqdm': 'python3-tqdm',
@@ -43,6 +44,7 @@ ROSDEP_KEYS = {
 }
 # These come from pip. Only bags need them, and rosbags brings the zstd of older Pythons.
 BAG_LIBRARIES = {'rosbags', 'mcap', 'backports', 'compression'}
+TRAIN_LIBRARIES = {'torch', 'timm', 'onnx', 'pycocotools'}  # the `train` extra
 
 
 def imports(path):
@@ -58,7 +60,7 @@ def imports(path):
 
 def libraries(paths):
     found = {name.split('.')[0] for path in paths for name in imports(path)}
-    return found - set(sys.stdlib_module_names) - {PACKAGE} - BAG_LIBRARIES
+    return found - set(sys.stdlib_module_names) - {PACKAGE} - BAG_LIBRARIES - TRAIN_LIBRARIES
 
 
 def sources(part):
@@ -145,3 +147,20 @@ def test_only_bags_need_their_libraries(tmp_path):
     done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, timeout=300)
     assert done.returncode == 1
     assert done.stderr.startswith('fixseg: bags need the Python packages rosbags, rosbags-image')
+
+
+def test_only_training_needs_its_extra(tmp_path):
+    users = {
+        path.relative_to(ROOT / PACKAGE).as_posix()
+        for path in (ROOT / PACKAGE).rglob('*.py')
+        if TRAIN_LIBRARIES & {name.split('.')[0] for name in imports(path)}
+    }
+    assert {name for name in users if not name.startswith('training/')} == {'io/coco.py'}
+    without = (
+        f'import sys; sys.modules.update(dict.fromkeys({TRAIN_LIBRARIES})); '
+        'from fixseg_ros.cli.main import main; sys.exit(main())'
+    )
+    command = [sys.executable, '-c', without, 'train', '--out', tmp_path / 'weights.npz']
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, timeout=300)
+    assert done.returncode == 1 and "pip install '.[train]'" in done.stderr
+    assert not list(tmp_path.iterdir())

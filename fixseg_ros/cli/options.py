@@ -9,7 +9,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from fixseg_ros.config import METHODS
+from fixseg_ros.config import METHODS, PROVIDERS
 from fixseg_ros.frame import SOURCES
 from fixseg_ros.io.bags.options import ROLES, BagOptions
 from fixseg_ros.io.config_files.parameters import Parameters, read_parameters
@@ -24,6 +24,7 @@ def add_settings(parser: argparse.ArgumentParser, default_source: str) -> None:
     )
     group.add_argument('--method', choices=METHODS, help=f'(default: {METHODS[0]})')
     group.add_argument('--weights', type=path, metavar='FILE', help='a file from `fixseg train`')
+    group.add_argument('--provider', choices=PROVIDERS, help='of the image network (default: cpu)')
     group.add_argument(
         '--min-goodness', type=float, metavar='G', help='drop objects below this, from 0 to 1'
     )
@@ -45,7 +46,7 @@ def add_settings(parser: argparse.ArgumentParser, default_source: str) -> None:
 def settings(args: argparse.Namespace) -> Parameters:
     """The defaults, overridden by the parameter file, overridden by the options."""
     base = read_parameters(args.params) if args.params else Parameters()
-    names = ('method', 'weights', 'min_goodness', 'persistence')
+    names = ('method', 'weights', 'provider', 'min_goodness', 'persistence')
     given = {name: getattr(args, name) for name in names if getattr(args, name) is not None}
     config = replace(base.config, **given)
     if config.weights:

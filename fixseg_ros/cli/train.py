@@ -27,8 +27,8 @@ from fixseg_ros.io.scene_folder import find_scenes, read_scene
 from fixseg_ros.methods.fused.chain import Fused
 from fixseg_ros.models.weights import Weights, load_weights
 
-RENDERED, RENDERED_GOING_ON = 1400, 150  # scenes: from nothing, and with --from
-LIBRARIES = ('torch', 'timm', 'onnx')  # the `train` extra
+RENDERED, RENDERED_GOING_ON = 2000, 200  # scenes: from nothing, and with --from
+LIBRARIES = ('torch', 'timm', 'onnx', 'pycocotools')  # the `train` extra
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -107,6 +107,10 @@ def _usable(name: str) -> Weights:
 
 
 def _scenes(source: Path) -> list[Scene]:
+    if source.is_file():
+        from fixseg_ros.io.coco import read_coco  # its library is optional too
+
+        return read_coco(source)
     if not (found := find_scenes(source)):
         raise InputError(f'{source} holds no scene folder; each needs rgb/ and label/')
     return [read_scene(each) for each in found]

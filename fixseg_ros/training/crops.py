@@ -18,9 +18,10 @@ CROP = (256, 192)
 ZOOM = (0.62, 1.45)
 TURNED = 0.2  # the share of crops that are turned by any angle, and not by a few degrees
 RECOLOURED = 0.6
-BLIND = 0.25  # ... that lose their geometry
+BLIND = 0.1  # ... that lose their geometry
 PASTED = 0.3  # ... and that get objects from other pictures, which also costs them their geometry
 PASTED_SIZE = (12, 130)  # px: the root of such an object's area
+MOST_ENLARGED = 1.8
 FEWEST_PIXELS = 150  # of an object that is cut out
 
 
@@ -40,7 +41,7 @@ def random_crop(picture: Picture, donor: Callable[[], Picture], rng: Generator) 
     warp = _warp(size / 2 + rng.uniform(-1, 1, 2) * slack, np.divide(CROP, 2), zoom, rng)
     image = cv2.warpAffine(picture.image, warp, CROP, borderMode=cv2.BORDER_REFLECT)
     label = cv2.warpAffine(
-        picture.label, warp, CROP, flags=cv2.INTER_NEAREST, borderMode=cv2.BORDER_REFLECT
+        picture.label, warp, CROP, flags=cv2.INTER_NEAREST, borderValue=(UNJUDGED,)
     )
     # The same warp between the centres of pixels that are twice as wide.
     halved = np.column_stack([warp[:, :2], (warp[:, 2] + warp[:, :2].sum(axis=1) / 2 - 0.5) / 2])
@@ -82,7 +83,7 @@ def _paste(image: np.ndarray, label: np.ndarray, donor: Picture, rng: Generator)
             rng.random(2) * CROP,
             np.argwhere((label[::4, ::4] > 0) & (label[::4, ::4] < SOME_OBJECT)),
         )
-        size = min(spread(rng, *PASTED_SIZE), 1.8 * areas[number] ** 0.5)
+        size = min(spread(rng, *PASTED_SIZE), MOST_ENLARGED * float(areas[number] ** 0.5))
         if len(there) and rng.random() < 0.4:
             to = 4 * there[rng.integers(len(there)), ::-1] + rng.normal(0, 0.6 * size, 2)
         warp = _warp(

@@ -38,16 +38,16 @@ def fit_image_model(
     shares = np.array([share * bool(pictures) for pictures, share in sources])
 
     def picture() -> Picture:
-        pictures, _ = sources[rng.choice(len(sources), p=shares / shares.sum())]
+        pictures, _ = sources[int(rng.choice(len(sources), p=shares / shares.sum()))]
         return pictures[rng.integers(len(pictures))]()
 
     convolutions = [each for each in model.modules() if isinstance(each, nn.Conv2d)]
     for each in convolutions:
         parametrize.register_parametrization(each, 'weight', _Scaled(each.weight))
     groups: dict[float, list[Tensor]] = {BACKBONE_RATE: [], PYRAMID_RATE: [], BIAS_RATE: []}
-    for name, each in model.named_parameters():
+    for name, parameter in model.named_parameters():
         own = BIAS_RATE if name.endswith('bias') else PYRAMID_RATE
-        groups[BACKBONE_RATE if name.startswith('backbone') else own].append(each)
+        groups[BACKBONE_RATE if name.startswith('backbone') else own].append(parameter)
     optimiser = torch.optim.Adam(
         [{'params': each, 'lr': rate} for rate, each in groups.items()],
         betas=(0.9, 0.99),
@@ -100,7 +100,7 @@ def _targets(label: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     edge = least != most
     inside = 1 + (BETWEEN_OBJECTS - 1) * (least > 0) * edge + edge
     maps = label > 0, edge, weight, BOUNDARY_WEIGHT * weight * inside * (most < SOME_OBJECT)
-    halves = [cv2.resize(np.float32(each), None, fx=0.5, fy=0.5) for each in maps]  # type: ignore[call-overload]
+    halves = [cv2.resize(each.astype(np.float32), None, fx=0.5, fy=0.5) for each in maps]
     return np.array(halves[:2]), np.array(halves[2:])
 
 

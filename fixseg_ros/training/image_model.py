@@ -114,8 +114,8 @@ def to_onnx(parameters: Parameters) -> bytes:
         torch.onnx.export(
             ImageModel(parameters).eval(),
             example,
-            file,
-            dynamo=False,
+            file,  # type: ignore[arg-type]
+            dynamo=False,  # the newer exporter needs an opset that robots' runtimes lack
             opset_version=14,  # type: ignore[arg-type]
             input_names=INPUTS,
             output_names=OUTPUTS,

@@ -30,30 +30,19 @@ def fit_network(
     """Fit (n, inputs) features to (n,) targets from 0 to 1, by least cross-entropy.
 
     The features may have any scale, and be strongly correlated, which Adam is slow to untangle.
-    So they are whitened, and that is folded into the first layer.
+    So they are whitened, and that is folded into the first layer. What is fitted is the change
+    from `start`, so weight decay pulls back towards that.
     """
     rng = np.random.default_rng(seed)
     mean = features.mean(0, np.float64)
     whitening = whiten(features[:: 1 + len(features) // 100_000] - mean)
-    layers = [
-        (
-            rng.normal(0, inputs**-0.5, (inputs, outputs))
-            if start is None
-            else np.zeros((inputs, outputs)),
-            np.zeros(outputs),
-        )
-        for inputs, outputs in pairwise((features.shape[1], *hidden, 1))
-    ]
-    changes = [
-        torch.tensor(each, dtype=torch.float32, requires_grad=True)
-        for layer in layers
-        for each in layer
-    ]
-    given = (
-        [torch.tensor(each) for layer in start.layers for each in layer]
-        if start
-        else [0] * len(changes)
-    )
+    changes: list[torch.Tensor] = []
+    for inputs, outputs in pairwise((features.shape[1], *hidden, 1)):
+        matrix = rng.normal(0, 0 if start else inputs**-0.5, (inputs, outputs))
+        changes += [torch.tensor(matrix, dtype=torch.float32), torch.zeros(outputs)]
+    given = [torch.zeros_like(each.requires_grad_()) for each in changes]
+    if start:
+        given = [torch.tensor(each) for layer in start.layers for each in layer]
     centre, basis = (torch.tensor(each, dtype=torch.float32) for each in (mean, whitening))
     rows, answers = (torch.tensor(each, dtype=torch.float32) for each in (features, targets))
 

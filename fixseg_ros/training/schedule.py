@@ -28,7 +28,7 @@ from fixseg_ros.training.workers import Workers, start_workers
 
 REAL_DRAWS = 0.6  # from the real scenes, for each rendered one
 MOST_DRAWS = 30  # from one real scene: more would only teach it by heart
-NETWORK_STEPS = 3.2  # on each core, for each rendered scene
+NETWORK_STEPS = 2.1  # on each core, for each rendered scene
 CROP_SHARES = (0.45, 0.25, 0.3)  # from rendered scenes, real draws, and real shots as recorded
 PLAIN_SHOTS = 3  # of one scene that are shown as recorded: so many with labels, and so many without
 KOOTSTRA_REAL, KOOTSTRA_RENDERED = 110, 40  # scenes: its few weights need no more, nor altered ones
@@ -61,7 +61,7 @@ def train(
         groups = _cases('rendered', made, workers), _cases('real', drawn, workers)
         items = [[(case.fold, case.picture) for case in group] for group in groups]
         first, *others = map(Pictures, [*items, plain], CROP_SHARES)
-        earlier = start and start.arrays.get(image_network.ARRAY)
+        earlier = start.arrays.get(image_network.ARRAY) if start else None
         network, unseen = fit_image_networks(
             first,
             others,

@@ -45,10 +45,10 @@ def fit_head(shown: Sequence[tuple[OnDisk[Picture], OnDisk[np.ndarray]]], seed: 
     rows = []
     for picture, stored in shown:
         label, features = picture().label, stored()
-        shares = np.float32(np.dstack([label != UNJUDGED, label > 0]))
+        shares = np.dstack([label != UNJUDGED, label > 0]).astype(np.float32)
         judged, solid = cv2.split(
             cv2.resize(shares, features.shape[1::-1], interpolation=cv2.INTER_AREA)
-        )  # type: ignore[call-overload]
+        )
         rows.append(np.dstack([features, solid.astype(np.float16)])[judged > JUDGED])
     table = np.vstack(rows).astype(np.float32)
     return fit_network(table[:, :-1], table[:, -1], HIDDEN, seed, STEPS, DECAY)

@@ -43,6 +43,8 @@ class Workers:
         self, caption: str, make: Callable[..., Item], calls: Mapping[str, tuple[Any, ...]]
     ) -> list[OnDisk[Item]]:
         """Call `make` with each set of arguments, unless a result of that name is there already."""
+        if not calls:
+            return []
         futures = [
             self._pool.submit(_once_alone, self.folder / name, make, *arguments)
             for name, arguments in calls.items()

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from onnxruntime import get_available_providers
 
 from fixseg_ros import Config, InputError, Segmenter
 from fixseg_ros.models.ensemble import Ensemble, GraphEnsemble
@@ -7,8 +8,10 @@ from fixseg_ros.models.graph_network import Logits
 from fixseg_ros.models.weights import SHIPPED, Weights, load_weights
 
 
-def test_the_shipped_models_are_under_two_megabytes():
-    assert sum(path.stat().st_size for path in SHIPPED.parent.glob('*.npz')) < 2_000_000
+def test_the_shipped_models_are_under_fifteen_megabytes():
+    assert (
+        sum(path.stat().st_size for path in SHIPPED.parent.glob('*.npz')) < 15_000_000
+    )  # the image network is most of it
 
 
 def test_a_saved_file_opens_whole_under_its_exact_name(tmp_path):
@@ -28,7 +31,10 @@ def test_a_saved_file_opens_whole_under_its_exact_name(tmp_path):
         ({'goodness/bias2': np.array(['1'])}, 'goodness/bias2 holds something other'),
         ({'joined1/goodness/bias0': np.zeros(3)}, 'joined1: goodness/bias0 has shape'),
         ({f'joined{n}/x': np.zeros(1) for n in range(9)}, 'over 8 fits'),
-        ({'version': np.array(2)}, 'version 2'),
+        ({'version': np.array(3)}, 'version 3'),
+        ({'goodness/names': np.array(['smell'])}, "goodness/names needs 'smell'"),
+        ({'level1/odd_names': np.zeros(3)}, 'level1/odd_names is missing, or is no list'),
+        ({'image_network/onnx': np.zeros(9, np.uint8)}, 'image_network/onnx cannot run'),
         ({'version': np.array([1, 1])}, r'version \[1, 1\]'),
         ({'extra': np.array([print], object)}, 'allow_pickle'),
     ],
@@ -54,10 +60,32 @@ def test_a_missing_array_is_named():
         Weights({}).take('net/bias0', (1,))
 
 
-def test_a_committee_gives_the_mean_of_its_members():
+def test_an_ensemble_gives_the_mean_of_its_members():
     def answering(value):
         return lambda _: Logits(*np.float32([[value], [2 * value], [3 * value], [4 * value]]))
 
     mean = GraphEnsemble([answering(1), answering(3)])(None)
     assert [mean.object, mean.surface, mean.boundary, mean.owner] == [2, 4, 6, 8]
     assert Ensemble([np.sqrt, np.square])(np.array([4.0])) == 9
+
+
+def test_inputs_are_found_by_name_and_a_new_one_gets_no_weight():
+    weights = Weights({'matrix': np.float32([[1], [2]]), 'names': np.array(['b', 'a'])})
+    assert weights.take_inputs('matrix', 'names', ('a', 'new', 'b'), (1,)).tolist() == [
+        [2],
+        [0],
+        [1],
+    ]
+
+
+def test_the_shipped_weights_record_the_one_command_that_made_them():
+    (command,) = load_weights().arrays['commands']
+    assert command.startswith('fixseg train train --seed 0 ') and '--from' not in command
+
+
+@pytest.mark.skipif('CUDAExecutionProvider' in get_available_providers(), reason='it has CUDA')
+def test_a_provider_that_is_not_there_is_refused_and_not_replaced_by_the_cpu():
+    with pytest.raises(
+        InputError, match='provider cuda cannot start here; install onnxruntime-gpu'
+    ):
+        Segmenter(Config(provider='cuda'))

@@ -2,17 +2,11 @@ from functools import partial
 
 import numpy as np
 import pytest
+import torch
 
-from fixseg_ros.models.graph_network import GraphInput, GraphNetwork
-from fixseg_ros.runtime.matmul import matmul, matmul_transposed
-from fixseg_ros.training.graph_fit import (
-    LabelledGraph,
-    fit_graph_network,
-    loss_gradient,
-    new_network,
-)
+from fixseg_ros.models.graph_network import GraphInput
+from fixseg_ros.training.graph_fit import LabelledGraph, fit_graph_network, forward
 from fixseg_ros.training.regression import fit_network
-from fixseg_ros.training.soap import Soap
 
 
 def chain(seed, count=70):
@@ -42,30 +36,19 @@ def accuracy(network):
     return np.mean((network(unseen.graph).boundary > 0) == unseen.targets[2])
 
 
-@pytest.mark.parametrize('rows', [0, 5, 20_000])
-def test_blocked_products_equal_whole_ones(rows):
-    a, b, matrix = (
-        np.random.default_rng(n).normal(size=s)
-        for n, s in enumerate([(rows, 7), (rows, 3), (7, 3)])
-    )
-    assert np.allclose(matmul(a, matrix), a @ matrix) and np.allclose(
-        matmul_transposed(a, b), a.T @ b
-    )
+def test_a_batch_in_pytorch_gives_what_each_graph_gives_in_use():
+    graphs, network = [chain(0).graph, chain(1, 31).graph], fit_graph_network(chains(8), 5, 0)
+    parameters = {name: torch.tensor(each) for name, each in network.parameters.items()}
+    singly = zip(*(vars(network(each)).values() for each in graphs), strict=True)
+    for batched, expected in zip(forward(parameters, graphs), singly, strict=True):
+        assert batched.numpy() == pytest.approx(np.concatenate(expected), abs=1e-4)
+        assert batched.std() > 0.01
 
 
-def test_back_propagation_agrees_with_finite_differences():
-    rng, example = np.random.default_rng(0), chain(0)
-    start = new_network([example.graph], rng).parameters
-    parameters = {name: array + rng.normal(0, 0.02, array.shape) for name, array in start.items()}
-    _, gradients = loss_gradient(GraphNetwork(parameters), example)
-    assert {name for name in parameters if not name.endswith(('_mean', '_scale'))} == set(gradients)
-    for name, gradient in gradients.items():
-        nudge = rng.normal(0, 1e-7, gradient.shape)
-        above, below = (
-            loss_gradient(GraphNetwork({**parameters, name: parameters[name] + way}), example)[0]
-            for way in (nudge, -nudge)
-        )
-        assert (above - below) / 2 == pytest.approx(np.vdot(gradient, nudge), rel=1e-3), name
+def test_going_on_learns_from_a_feature_that_the_start_never_read():
+    start = fit_graph_network(chains(8), 2, 0)
+    start.parameters['regions_scale'][0] = 0
+    assert accuracy(fit_graph_network(chains(80), 40, 1, start)) > 0.9 > accuracy(start)
 
 
 def test_the_graph_network_learns_a_rule_that_needs_both_neighbours():
@@ -83,11 +66,12 @@ def test_going_on_keeps_what_was_learned_and_leaves_the_start_alone():
 
 def test_reading_borders_from_the_other_side_only_swaps_ownership():
     graph = chain(0).graph
-    network = new_network([graph], np.random.default_rng(0))
+    network = fit_graph_network(chains(8), 5, 0)
     other = GraphInput(
         graph.regions, graph.even, -graph.odd, graph.pairs[:, ::-1], graph.area, graph.length
     )
     ours, theirs = network(graph), network(other)
+    assert np.abs(ours.owner).max() > 0.01
     assert np.allclose(ours.boundary, theirs.boundary, atol=1e-5)
     assert np.allclose(ours.owner, -theirs.owner, atol=1e-5)
 
@@ -106,14 +90,11 @@ def test_the_perceptron_goes_on_from_its_start_on_inputs_of_another_spread():
     assert np.abs(further(x) - x[:, 0] ** 2).mean() < 0.03
 
 
-def test_the_optimiser_solves_a_badly_conditioned_problem():
+def test_the_perceptron_untangles_features_that_are_nearly_the_same():
     rng = np.random.default_rng(0)
-    inputs = (rng.normal(size=(200, 1)) + 0.03 * rng.normal(size=(200, 6))).astype(np.float32)
-    wanted, matrix = rng.normal(0, 0.5, (6, 3)).astype(np.float32), np.zeros((6, 3), np.float32)
-    optimiser = Soap([matrix], steps=400, rate=0.03)
-    for _ in range(400):
-        optimiser.step([inputs.T @ (inputs @ (matrix - wanted)) / len(inputs)])
-    assert np.abs(matrix - wanted).max() < 0.02
+    features = rng.normal(size=(2000, 1)) + 0.03 * rng.normal(size=(2000, 2))
+    sides = features[:, 0] > features[:, 1]
+    assert np.mean((fit_network(features, sides, [], 0, steps=600)(features) > 0.5) == sides) > 0.95
 
 
 def test_a_seed_gives_the_same_weights():

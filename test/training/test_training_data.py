@@ -37,14 +37,11 @@ def test_a_shake_moves_each_row_by_its_own_few_pixels():
     assert np.ptp(shifts, axis=2).max() <= 1 and 3 <= np.ptp(shifts, axis=1).max() <= 20
 
 
-def test_an_unjudged_floor_becomes_background_and_an_unjudged_object_does_not(view):
-    floor = (view.label == 0) & (view.surface == 0)
-    label = np.where(floor | (view.label == 2), UNJUDGED, view.label).astype(np.uint8)
-    key = ground_truth(shot_of(view, label), None)
-    assert np.mean(key.label[floor] == 0) > 0.98
-    assert np.mean(key.label[view.label == 2] == UNJUDGED) > 0.98
-    assert np.mean((key.surface == 1) == (view.surface[::2, ::2] > 0)) > 0.99
-    assert (label[floor] == UNJUDGED).all()
+def test_depth_tells_the_surface_and_what_is_unjudged_stays_so(view):
+    label = np.where(view.surface | (view.label == 1), view.label, UNJUDGED).astype(np.uint8)
+    truth = ground_truth(shot_of(view, label), None)
+    assert np.array_equal(truth.label, label)
+    assert np.mean((truth.surface == 1) == view.surface[::2, ::2]) > 0.99
 
 
 @pytest.mark.parametrize('seed', range(4))

@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 
 from fixseg_ros.imaging.segment import Segment
+from fixseg_ros.methods.fused.features.names import CONTOUR
 from fixseg_ros.methods.fused.segmentation.contour_refinement import (
     REFINER_LAYERS,
     ContourBand,
@@ -16,7 +17,7 @@ SHAPE = (120, 160)
 
 @pytest.fixture(scope='module')
 def belongs():
-    return Network.load(load_weights(), 'rim', REFINER_LAYERS)
+    return Network.load(load_weights(), 'rim', REFINER_LAYERS, CONTOUR)
 
 
 def disc(radius, centre=(80, 60)):

@@ -8,12 +8,14 @@ from fixseg_ros.evaluation.rendering.view import render_view
 from fixseg_ros.evaluation.rendering.world import World, box, look_at, plane
 from fixseg_ros.imaging.superpixels import smooth_lab, superpixels
 from fixseg_ros.methods.fused.boundary.agglomeration import agglomerate
-from fixseg_ros.methods.fused.boundary.cascade import SIZES, first_level, load_cascade, next_level
+from fixseg_ros.methods.fused.boundary.cascade import first_level, load_cascade, next_level
+from fixseg_ros.methods.fused.features.appearance import add_appearance
 from fixseg_ros.methods.fused.features.extraction import extract_features
 from fixseg_ros.methods.fused.features.heights import heights_over_surface
 from fixseg_ros.methods.fused.features.hulls import hull_area, joint_hulls, measure_shapes, shape_of
 from fixseg_ros.methods.fused.features.image import ImageFeatures
 from fixseg_ros.methods.fused.features.junctions import Junctions
+from fixseg_ros.methods.fused.features.names import LEVELS
 from fixseg_ros.methods.fused.features.shape_maps import shape_maps_of
 from fixseg_ros.methods.fused.features.surface_contrast import surface_contrast
 from fixseg_ros.models.weights import load_weights
@@ -22,12 +24,18 @@ CAMERA = Camera(580, 580, 319.5, 239.5)
 HEIGHT = 0.1
 
 
+def extracted(seen):
+    image, maps = ImageFeatures.of(seen.image), shape_maps_of(seen.geometry)
+    parts, features = extract_features(image, maps, seen.geometry, None)
+    return parts, add_appearance(features, None)
+
+
 @pytest.fixture(scope='module')
 def scene():
     world = World(plane((170, 190, 205)), [box((0.15, 0.15, HEIGHT), (0, 0), (40, 40, 200))])
     view = render_view(world, look_at(distance=0.8, pitch=60), CAMERA)
     seen = next(observe([Frame(view.image, depth=view.depth, camera=CAMERA)]))
-    parts, features = extract_features(ImageFeatures.of(seen.image), seen.geometry, None)
+    parts, features = extracted(seen)
     solid = np.bincount(parts.labels.ravel(), view.label.ravel()) > features.graph.area / 2
     return view, seen, parts, features, solid
 
@@ -79,7 +87,7 @@ def test_a_shadow_keeps_the_hue_and_grain_of_the_surface_and_a_dark_patch_does_n
     image[180:300, 120:240] *= 0.6
     image[180:300, 400:520] = 85
     seen = next(observe([Frame(image.astype(np.uint8))]))
-    parts, features = extract_features(ImageFeatures.of(seen.image), seen.geometry, None)
+    parts, features = extracted(seen)
     groups = np.zeros(parts.count, np.int32)
     for group, left in ((1, 120), (2, 400)):
         groups[(np.abs(parts.centres - (left + 60, 240)) < 60).all(axis=1)] = group
@@ -101,10 +109,10 @@ def test_each_level_has_the_stated_finite_features_and_fewer_regions(scene):
     level, counts = first_level(features), []
     for index, network in enumerate(load_cascade(load_weights())):
         graph = level.inputs
-        assert graph.sizes == SIZES[index]
+        assert graph.sizes == tuple(map(len, LEVELS[index]))
         assert all(np.isfinite(each).all() for each in (graph.regions, graph.even, graph.odd))
         counts.append(len(graph.area))
-        if index < len(SIZES) - 1:
+        if index < len(LEVELS) - 1:
             level = next_level(features, level, network(graph), index)
     assert counts[0] > counts[1] > counts[2]
 

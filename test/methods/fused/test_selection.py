@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from fixseg_ros.methods.fused.boundary.region_boundaries import RegionBoundaries
+from fixseg_ros.methods.fused.features.appearance import VECTOR
 from fixseg_ros.methods.fused.features.graph import RegionGraph
 from fixseg_ros.methods.fused.features.hulls import DIRECTIONS
 from fixseg_ros.methods.fused.features.regions import HEIGHT
@@ -44,6 +45,8 @@ def boundaries(borders=BORDERS, objects=OBJECT, bridges=0):
         even,
         even[:, :0],
         np.ones(2, np.float32),
+        np.zeros((count, VECTOR.stop), np.float32),
+        even[:, :2],
     )
     chances = np.array(objects, np.float32), rows[:, 3], rows[:, 4]
     return RegionBoundaries(graph, np.zeros((20, 20), np.int16), np.arange(count), *chances)

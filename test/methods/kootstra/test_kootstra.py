@@ -4,6 +4,7 @@ The camera looks straight down on a table one metre away.
 """
 
 from dataclasses import replace
+from importlib import import_module
 
 import cv2
 import numpy as np
@@ -29,7 +30,6 @@ from fixseg_ros.methods.kootstra.selection.gestalt import Gestalt
 from fixseg_ros.methods.method import Observation
 from fixseg_ros.models.weights import Weights, load_weights
 from fixseg_ros.runtime.stopwatch import Stopwatch
-from fixseg_ros.training.kootstra import fit_kootstra
 
 SHAPE = (480, 640)
 CAMERA = Camera(525, 525, 319.5, 239.5)
@@ -234,8 +234,14 @@ class TestMethod:
         assert boundary.ownership[left_side][..., 0].sum() > 40
 
 
+@pytest.fixture
+def fit_kootstra():
+    pytest.importorskip('timm', reason='training needs the `train` extra')
+    return import_module('fixseg_ros.training.kootstra').fit_kootstra
+
+
 class TestTraining:
-    def test_a_fit_is_repeatable_complete_and_finds_blocks_that_it_has_not_seen(self):
+    def test_a_fit_is_repeatable_complete_and_finds_blocks_that_it_has_not_seen(self, fit_kootstra):
         rng = np.random.default_rng(2)
         examples = [
             world(
@@ -252,7 +258,7 @@ class TestTraining:
         seen, label = world()
         assert max(f1(one, label == 1) for one in find(seen, Weights(arrays)).selected) > 0.9
 
-    def test_examples_with_no_object_are_refused(self):
+    def test_examples_with_no_object_are_refused(self, fit_kootstra):
         with pytest.raises(InputError, match='labelled object'):
             fit_kootstra([world(())], 0)
 

@@ -20,7 +20,7 @@ def run_network(
     network: ImageNetwork | None, image: np.ndarray, maps: ShapeMaps, geometry: Geometry
 ) -> NetworkMaps | None:
     """The network's answer on a working image, if the weights have a network."""
-    return network and network(*network_input(image, maps, geometry))
+    return None if network is None else network(*network_input(image, maps, geometry))
 
 
 def network_input(
@@ -45,7 +45,7 @@ def network_input(
         total, count = (cv2.blur(each, (side, side)) for each in (weighted, weight))
         channels.append(soft((nearness * count - total) / (np.abs(total) + np.float32(1e-6)), gain))
     up = (0.0, 0.0, 0.0) if geometry.plane is None else geometry.plane.normal.tolist()
-    flatness = sum(np.square(cv2.blur(each, (3, 3))) for each in (x, y, z))
+    flatness = np.sum([np.square(cv2.blur(each, (3, 3))) for each in (x, y, z)], axis=0)
     channels += [
         soft(rise, maps.pixels / 4) / 2,
         up[0] * x + up[1] * y + up[2] * z,
