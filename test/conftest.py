@@ -57,6 +57,8 @@ def pytest_configure():
     # Domains 215 to 231 are little used, and their ports lie above Linux's ephemeral range.
     os.environ['ROS_DOMAIN_ID'] = str(215 + os.getpid() % 17)
     os.environ['ROS_PYTHON_CHECK_FIELDS'] = '1'
+    # PyTorch's threads spin while they wait, which on a busy machine makes small fits crawl.
+    os.environ['OMP_NUM_THREADS'] = '1'
 
 
 def pytest_report_header():

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import os
 from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
-import onnxruntime
 
 from fixseg_ros.errors import InputError
 from fixseg_ros.models.weights import Weights
+
+# Its official builds report to Microsoft, from the moment that they are loaded, unless this is set.
+os.environ.setdefault('ORT_DISABLE_TELEMETRY', '1')
+import onnxruntime
 
 ARRAY = 'image_network/onnx'  # in a weights file: the bytes of the ONNX model
 PROVIDERS = {
@@ -77,7 +81,6 @@ def _session(model: bytes, provider: str) -> onnxruntime.InferenceSession:
     )
     if PROVIDERS[provider] not in onnxruntime.get_available_providers():
         raise missing
-    onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     options.log_severity_level = 4  # failures are raised, and need not be printed too

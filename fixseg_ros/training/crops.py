@@ -87,7 +87,7 @@ def _paste(image: np.ndarray, label: np.ndarray, donor: Picture, rng: Generator)
         if len(there) and rng.random() < 0.4:
             to = 4 * there[rng.integers(len(there)), ::-1] + rng.normal(0, 0.6 * size, 2)
         warp = _warp(
-            np.array([x + width / 2, y + height / 2]), to, size / areas[number] ** 0.5, rng
+            np.array([x + width / 2, y + height / 2]), to, size / float(areas[number] ** 0.5), rng
         )
         cover = cv2.warpAffine(mask.astype(np.float32), warp, CROP)
         # The cut-out's last pixel has the colour of its old background.

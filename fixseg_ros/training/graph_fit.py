@@ -22,8 +22,8 @@ from fixseg_ros.training.optimiser import minimise
 from fixseg_ros.training.regression import whiten
 
 BATCH = 4  # graphs
-RATE, DECAY = 0.003, 0.1
-GOING_ON = 0.25  # the share of the rate for weights that are fitted already
+RATE, DECAY = 0.006, 0.05
+GOING_ON = 0.1  # the share of the rate for weights that are fitted already
 DROPPED = 0.03  # the share of the features hidden from each step, so that none is leant on alone
 SAMPLE = 500  # graphs from which the features are standardised
 

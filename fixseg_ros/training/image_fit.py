@@ -39,7 +39,7 @@ def fit_image_model(
 
     def picture() -> Picture:
         pictures, _ = sources[int(rng.choice(len(sources), p=shares / shares.sum()))]
-        return pictures[rng.integers(len(pictures))]()
+        return pictures[int(rng.integers(len(pictures)))]()
 
     convolutions = [each for each in model.modules() if isinstance(each, nn.Conv2d)]
     for each in convolutions:

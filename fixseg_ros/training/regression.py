@@ -59,7 +59,9 @@ def fit_network(
         return functional.binary_cross_entropy_with_logits(values[:, 0], answers[batch])
 
     rate = RATE if start is None else RATE * GOING_ON
-    minimise(loss, [torch.optim.AdamW(changes, rate, weight_decay=decay, fused=True)], steps)
+    minimise(
+        loss, [torch.optim.AdamW(changes, rate, (0.9, 0.99), weight_decay=decay, fused=True)], steps
+    )
     fitted = [each.detach().numpy() for each in parameters()]
     return Network(tuple(zip(fitted[::2], fitted[1::2], strict=True)))
 

@@ -1,6 +1,9 @@
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pytest
-from onnxruntime import get_available_providers
 
 from fixseg_ros import Config, InputError, Segmenter
 from fixseg_ros.models.ensemble import Ensemble, GraphEnsemble
@@ -83,9 +86,23 @@ def test_the_shipped_weights_record_the_one_command_that_made_them():
     assert command.startswith('fixseg train train --seed 0 ') and '--from' not in command
 
 
-@pytest.mark.skipif('CUDAExecutionProvider' in get_available_providers(), reason='it has CUDA')
-def test_a_provider_that_is_not_there_is_refused_and_not_replaced_by_the_cpu():
+def test_a_provider_that_is_not_there_is_refused_and_not_replaced_by_the_cpu(monkeypatch):
+    monkeypatch.setattr('onnxruntime.get_available_providers', lambda: ['CPUExecutionProvider'])
     with pytest.raises(
         InputError, match='provider cuda cannot start here; install onnxruntime-gpu'
     ):
         Segmenter(Config(provider='cuda'))
+
+
+def test_onnx_runtimes_telemetry_is_off_before_it_is_loaded():
+    script = """
+import os, sys
+def note(event, arguments):
+    if event == 'import' and arguments[0] == 'onnxruntime':
+        print(os.environ.get('ORT_DISABLE_TELEMETRY'), flush=True)
+        os._exit(0)
+sys.addaudithook(note)
+from fixseg_ros import Segmenter
+"""
+    unset = {name: value for name, value in os.environ.items() if not name.startswith('ORT_')}
+    assert subprocess.check_output([sys.executable, '-c', script], env=unset, text=True) == '1\n'

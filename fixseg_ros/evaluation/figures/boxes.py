@@ -13,6 +13,7 @@ from fixseg_ros.config import Config
 from fixseg_ros.evaluation.metrics import leading_ids
 from fixseg_ros.evaluation.rendering.filming import shoot, surface_sample
 from fixseg_ros.evaluation.rendering.scenes import KINDS
+from fixseg_ros.evaluation.rendering.settings import SETTINGS
 from fixseg_ros.evaluation.rendering.staging import Staging, stage
 from fixseg_ros.evaluation.rendering.view import render_view
 from fixseg_ros.evaluation.rendering.world import Body, Pose
@@ -107,7 +108,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
             + '|'
         )
         everything = []
-        for kind in KINDS:
+        for kind in (each for each in KINDS if each not in SETTINGS):  # boxes need one surface
             pairs = [pair for seed in seeds for pair in box_pairs(stage(seed, kind), masks)]
             everything += pairs
             print(summarise(kind, pairs), flush=True)
