@@ -145,7 +145,7 @@ def _fit_goodness(
     tables: Sequence[OnDisk[np.ndarray]], seed: int, start: Network | None
 ) -> Network:
     rows = np.vstack([each() for each in tables])
-    steps = min(GOODNESS_STEPS, len(rows) // 32 + 100)
+    steps = min(GOODNESS_STEPS, len(rows) // 128 + 1 if start else len(rows) // 32 + 100)
     return fit_network(
         rows[:, :-1], rows[:, -1], GOODNESS_SIZES[1:-1], seed, steps, GOODNESS_DECAY, start
     )

@@ -150,5 +150,7 @@ def _initial(
         parameters[f'{name}_scale'][new] = 1 / spread[new]
         if start:
             parameters[f'{name}_in'][new] = 0
-        bases[f'{name}_in'] = torch.tensor(spread[:, None] * whiten(centred), dtype=torch.float32)
+        bases[f'{name}_in'] = torch.tensor(
+            spread[:, None] * whiten(centred, going_on=bool(start)), dtype=torch.float32
+        )
     return parameters, bases

@@ -15,7 +15,9 @@ from fixseg_ros.training.optimiser import minimise
 BATCH = 512
 RATE = 0.01
 GOING_ON = 0.15  # the share of the rate for weights that are fitted already
-RIDGE = 0.01  # of a feature's variance: directions with less are not magnified to match the rest
+# Of a feature's variance: directions with less are not magnified to match the rest. Going on, the
+# examples are few, and what hardly varies among them may vary much elsewhere.
+RIDGE, RIDGE_GOING_ON = 0.01, 1.0
 
 
 def fit_network(
@@ -35,7 +37,7 @@ def fit_network(
     """
     rng = np.random.default_rng(seed)
     mean = features.mean(0, np.float64)
-    whitening = whiten(features[:: 1 + len(features) // 100_000] - mean)
+    whitening = whiten(features[:: 1 + len(features) // 100_000] - mean, going_on=bool(start))
     changes: list[torch.Tensor] = []
     for inputs, outputs in pairwise((features.shape[1], *hidden, 1)):
         matrix = rng.normal(0, 0 if start else inputs**-0.5, (inputs, outputs))
@@ -66,9 +68,13 @@ def fit_network(
     return Network(tuple(zip(fitted[::2], fitted[1::2], strict=True)))
 
 
-def whiten(centred: np.ndarray) -> np.ndarray:
+def whiten(centred: np.ndarray, going_on: bool) -> np.ndarray:
     """The matrix that makes (n, k) features about uncorrelated. A constant one gets zeros."""
     spread = np.sqrt(np.square(centred).mean(axis=0))
     scale = 1 / np.where(spread > 1e-6, spread, np.inf)
     variances, axes = np.linalg.eigh((centred * scale).T @ (centred * scale) / len(centred))
-    return scale[:, None] * (axes / np.sqrt(variances + RIDGE)) @ axes.T
+    return (
+        scale[:, None]
+        * (axes / np.sqrt(variances + (RIDGE_GOING_ON if going_on else RIDGE)))
+        @ axes.T
+    )

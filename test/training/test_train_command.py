@@ -9,6 +9,7 @@ from pathlib import Path
 from types import SimpleNamespace
 from unittest.mock import patch
 
+import cv2
 import numpy as np
 import pytest
 
@@ -16,6 +17,7 @@ from fixseg_ros import Config, Segmenter
 from fixseg_ros.cli.main import main
 from fixseg_ros.cli.stopping import signals_as_interrupt
 from fixseg_ros.evaluation.rendering.scenes import render_scene
+from fixseg_ros.io.images import read_label
 from fixseg_ros.io.scene_folder import write_scene
 from fixseg_ros.models.weights import Weights, load_weights
 
@@ -92,8 +94,15 @@ def test_adapting_moves_fused_a_little_and_a_killed_run_resumes_to_the_same_weig
 
 def test_a_version_1_file_and_coco_labels_can_be_gone_on_from(scenes, tmp_path):
     image = {'id': 1, 'file_name': 'scenes/one/rgb/0000.jpg'}
-    mask = {'image_id': 1, 'segmentation': [[100, 100, 160, 100, 160, 150]]}
-    (tmp_path / 'labels.json').write_text(json.dumps({'images': [image], 'annotations': [mask]}))
+    label = read_label(scenes / 'one/label/0000.png')
+    outlines = (
+        cv2.findContours(np.uint8(label == number), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+        for number in np.unique(label[(label > 0) & (label < 255)])
+    )
+    masks = [
+        {'image_id': 1, 'segmentation': [o.ravel().tolist() for o in each]} for each in outlines
+    ]
+    (tmp_path / 'labels.json').write_text(json.dumps({'images': [image], 'annotations': masks}))
     old, out = Path(__file__).parents[1] / 'models/version1.npz', tmp_path / 'new.npz'
     options = ['--rendered', '4', '--from', str(old), '--out', str(out)]
     assert main(['train', str(tmp_path / 'labels.json'), *options]) == 0

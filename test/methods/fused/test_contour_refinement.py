@@ -58,7 +58,7 @@ def test_a_mask_never_leaves_the_callers_fixation(belongs):
     assert refine_contours([segment], picture(disc(30)), belongs)[0].full(SHAPE)[60, 112]
 
 
-def test_a_mask_that_fills_the_image_has_no_rim(belongs):
+def test_a_mask_that_fills_the_image_has_no_contour_to_move(belongs):
     whole = np.ones(SHAPE, bool)
     segment = Segment.from_mask(whole, (80, 60))
     assert not len(ContourBand.of(segment, picture(whole), whole).features)
