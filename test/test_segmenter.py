@@ -186,6 +186,6 @@ def test_a_refused_frame_does_not_hide_a_jump_in_time(scene):
 @pytest.mark.parametrize('source', ['motion', 'depth'])
 def test_a_lens_model_with_no_inverse_still_gives_true_objects(scene, source, distortion):
     segmenter, camera = Segmenter(), Camera(200, 200, 319.5, 239.5, distortion=distortion)
-    for shot in scene.shots[:2]:
+    for shot in scene.shots:  # the first parallax through such a lens is nonsense, and is outvoted
         result = segmenter.process(replace(as_source(shot.frame, source), camera=camera))
     assert result.objects and compare(result.labels, shot.label).precision_75 == 1

@@ -160,7 +160,7 @@ def _doubled(values: Tensor) -> Tensor:
 
 
 def _fold_normalisation(model: nn.Module) -> None:
-    """Fold each batch norm into the convolution before it. A step then takes a third less."""
+    """Fold each batch norm into the convolution before it. The bias that this gives is frozen."""
     for module in list(model.modules()):
         for (name, conv), (after, norm) in pairwise(list(module.named_children())):
             if isinstance(conv, nn.Conv2d) and isinstance(norm, nn.BatchNorm2d):

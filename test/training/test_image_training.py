@@ -72,7 +72,7 @@ def test_onnx_runtime_gives_what_pytorch_does_at_any_size_and_the_weights_come_b
     assert np.abs(maps.embedding - embedding[0].detach().numpy()).max() < 1e-2
 
 
-def test_a_fit_lowers_the_loss_and_moves_every_layer(parameters):
+def test_a_fit_lowers_the_loss_and_moves_every_filter(parameters):
     fitted = fit_image_model(parameters, [([discs], 1.0)], 25, (2.0, 2.0), seed=0)
     batch = [random_crop(discs(), discs, np.random.default_rng(n)) for n in range(8)]
     before, after = (
@@ -80,7 +80,8 @@ def test_a_fit_lowers_the_loss_and_moves_every_layer(parameters):
         for each in (parameters, fitted)
     )
     assert after < 0.5 * before
-    assert not [name for name in fitted if np.array_equal(fitted[name], parameters[name])]
+    still = [name for name in fitted if np.array_equal(fitted[name], parameters[name])]
+    assert all(name.startswith('backbone') and name.endswith('bias') for name in still)  # folded
 
 
 def test_the_teacher_labels_only_what_is_unjudged_and_only_where_it_is_sure():

@@ -9,8 +9,10 @@ from functools import partial
 import cv2
 import numpy as np
 
+from fixseg_ros.config import Config
 from fixseg_ros.evaluation.behaviours.tabletop import (
     CAMERA,
+    Outcome,
     Rig,
     sample_of,
     slide,
@@ -18,10 +20,23 @@ from fixseg_ros.evaluation.behaviours.tabletop import (
     thing,
     viewpoint,
 )
+from fixseg_ros.evaluation.glide import glide
 from fixseg_ros.evaluation.rendering import prints, rooms
 from fixseg_ros.evaluation.rendering.noise import any_colour
-from fixseg_ros.evaluation.rendering.world import Light, Material, Pose, World, box, look_at, plane
+from fixseg_ros.evaluation.rendering.view import render_view
+from fixseg_ros.evaluation.rendering.world import (
+    Light,
+    Material,
+    Pose,
+    World,
+    box,
+    look_at,
+    plane,
+)
+from fixseg_ros.frame import Frame
+from fixseg_ros.io.scene import Scene, Shot
 from fixseg_ros.result import Status
+from fixseg_ros.segmenter import Segmenter
 
 WIDE_LENS = replace(CAMERA, distortion=(-0.3, 0.0, 0.0, 0.0))
 Check = Callable[[int], bool]
@@ -149,17 +164,19 @@ def steady(seed: int) -> bool:
     return all(each.right and each.ids == run[0].ids for each in run)
 
 
-def camouflaged(seed: int) -> bool:
-    """A box with the table's pattern, in flat light, is found only by a camera that moves."""
+def camouflaged(seed: int, weights: str = '') -> bool:
+    """A box that from the last pose looks exactly like the bare table is found from parallax."""
     world, pose = _setting(seed, 0, 'speckled')
-    pattern = world.surface.parts[0][1].texture[:128, :128]
-    hidden = box((0.12, 0.12, 0.14), (0, 0), Material(pattern), 30)
-    world = replace(world, objects=[hidden], lights=[Light(colour=(0, 0, 0))], ambient=(1, 1, 1))
-    parked, moved = (
-        _rig(world, pose, seed).play(world, path)[-1]
-        for path in ([pose] * 6, slide(pose, 6, 0.008))
-    )
-    return moved.right and not parked.right
+    solid = replace(world, objects=[box((0.12, 0.12, 0.14), (0, 0), (0, 0, 0), 30)])
+    bare, truth = (render_view(each, pose, CAMERA) for each in (world, solid))
+    still = Shot(Frame(bare.image, depth=truth.depth, camera=CAMERA), truth.label)
+    frames = [shot.frame for shot in glide(Scene('camouflage', [still]), seed).shots]
+
+    def found(run: list[Frame]) -> bool:
+        segmenter = Segmenter(Config(weights=weights))
+        return Outcome([segmenter.process(each) for each in run][-1], truth.label).right
+
+    return found(frames) and not found(frames[-1:] * len(frames))
 
 
 def _orbit(pose: Pose) -> list[Pose]:
