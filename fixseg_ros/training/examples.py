@@ -16,21 +16,24 @@ from fixseg_ros.evaluation.rendering.staging import Staging, stage
 from fixseg_ros.io.scene import Scene, Shot, as_source
 from fixseg_ros.methods.method import Observation
 from fixseg_ros.training.augment import recolour, reframe, roughen, shaken
+from fixseg_ros.training.camouflage import camouflaged, unlit
 from fixseg_ros.training.distractors import glaring, printed_still, printed_world
 from fixseg_ros.training.ground_truth import GroundTruth, ground_truth
 from fixseg_ros.training.resurface import resurfaced
 
 # Rendered scenes below this seed are never trained on, so tests and reports can use them.
 FIRST_SEED = 1_000_000
-KIND_ODDS = {'table': 17, 'pile': 13, 'blocks': 12, 'flat': 5, 'paper': 4, 'drive': 5}
-KIND_ODDS |= {'workcell': 20, 'room': 12, 'tote': 7, 'shelf': 5}
+KIND_ODDS = {'table': 14, 'pile': 14, 'blocks': 11, 'flat': 6, 'paper': 4, 'drive': 5}
+KIND_ODDS |= {'workcell': 17, 'station': 13, 'room': 7, 'tote': 6, 'shelf': 3}
 UNSAMPLED = 0.3  # the share of examples with no surface sample
 STEREO = 0.15  # the share of rendered scenes that also give a stereo example
 DEPTH = 0.6  # ... and a depth example
 PARKED = 0.35  # ... and, if they have no prints, an example with no geometry at all
 RECOLOURED = 0.3  # the share of rendered scenes that are altered as real ones are
 PRINTED = 0.25  # ... of scenes that get prints which the sample does not show
-GLARING = 0.15  # ... and of rendered ones that get more glare
+CAMOUFLAGED = 0.08  # ... of rendered ones in which colour does not show some objects
+UNLIT = 0.04  # ... and of depth examples with the lights off
+GLARING = 0.15  # the share of rendered scenes that get more glare
 TRAVELLED = 0.75  # the share of rendered scenes in which the camera has built up a baseline
 BASELINES = (5.0, 80.0)  # px by which that has moved the view
 SHAKEN = 0.4  # the share of motion examples whose earlier view a rolling shutter bends
@@ -57,6 +60,11 @@ def rendered_examples(seed: int) -> Iterator[Example]:
     stereo, printed = rng.random() < STEREO, rng.random() < PRINTED
     staging = stage(FIRST_SEED + seed, kind)
     sample, last = surface_sample(staging), int(rng.integers(1, 4))
+    if rng.random() < CAMOUFLAGED:
+        still = camouflaged(staging, rng)
+        earlier = glide(Scene(kind, [still]), seed, rng.uniform(LEAST_FOR_PRINTS, 1)).shots[0]
+        yield from _examples(Scene(kind, [earlier, still], sample), rng, deceptive=True)
+        return
     if printed:
         staging = replace(staging, world=printed_world(staging.world, rng))
     if printed or rng.random() < TRAVELLED:
@@ -111,8 +119,10 @@ def plain_example(scene: Scene, index: int) -> Iterator[Example]:
     yield Example(next(observe([shot.frame], scene.surface)), ground_truth(shot, scene.surface))
 
 
-def _examples(scene: Scene, rng: Generator, printed: bool, depth: bool = True) -> Iterator[Example]:
-    """Colour alone cannot tell a print from an object, so a `printed` scene is not shown by it."""
+def _examples(
+    scene: Scene, rng: Generator, deceptive: bool, depth: bool = True
+) -> Iterator[Example]:
+    """A `deceptive` scene, with prints or camouflage, is never shown by its colours alone."""
     *earlier, last = scene.shots
     runs: list[tuple[str, Sequence[Shot]]] = []
     if earlier:
@@ -121,8 +131,9 @@ def _examples(scene: Scene, rng: Generator, printed: bool, depth: bool = True) -
     if last.frame.right is not None:
         runs.append(('stereo', [last]))
     if depth and last.frame.depth is not None:
-        runs.append(('depth', [last]))
-    if (rng.random() < PARKED and not printed) or not runs:
+        image = unlit(last.frame.image, rng) if rng.random() < UNLIT else last.frame.image
+        runs.append(('depth', [replace(last, frame=replace(last.frame, image=image))]))
+    if (rng.random() < PARKED and not deceptive) or not runs:
         runs.append(('motion', [last]))
     truth = ground_truth(last, scene.surface)
     for source, shots in runs:
@@ -131,5 +142,5 @@ def _examples(scene: Scene, rng: Generator, printed: bool, depth: bool = True) -
         frames = [replace(as_source(shot.frame, source), stamp=0) for shot in shots]
         frames = frames if calibrated else [replace(each, camera=None) for each in frames]
         *_, observation = observe(frames, surface)
-        if observation.geometry.parallax or not printed:
+        if observation.geometry.parallax or not deceptive:
             yield Example(observation, truth)

@@ -160,9 +160,9 @@ def _doubled(values: Tensor) -> Tensor:
 
 
 def _fold_normalisation(model: nn.Module) -> None:
-    """Fold each batch norm into the convolution before it. The bias that this gives is frozen."""
+    """Fold each batch norm into the convolution before it."""
     for module in list(model.modules()):
         for (name, conv), (after, norm) in pairwise(list(module.named_children())):
             if isinstance(conv, nn.Conv2d) and isinstance(norm, nn.BatchNorm2d):
-                setattr(module, name, fuse_conv_bn_eval(conv, norm))
+                setattr(module, name, fuse_conv_bn_eval(conv, norm).requires_grad_())
                 setattr(module, after, norm.act)

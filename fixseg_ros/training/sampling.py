@@ -17,6 +17,7 @@ from fixseg_ros.io.scene import Scene
 
 FOLDS = 2
 VIDEO_WEIGHT = 2.0  # of a run of frames against a still
+FAMILIARITY = 0.4  # a scene's weight falls by this power of its family's size
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +35,7 @@ def weigh(scenes: Sequence[Scene]) -> list[RealScene]:
     families = [re.split(r'(?<=[^\W\d_])[\W\d_]', scene.name.casefold())[0] for scene in scenes]
     sizes = Counter(families)
     weights = [
-        (VIDEO_WEIGHT if len(scene.shots) > 1 else 1) / sizes[family] ** 0.5
+        (VIDEO_WEIGHT if len(scene.shots) > 1 else 1) / sizes[family] ** FAMILIARITY
         for scene, family in zip(scenes, families, strict=True)
     ]
     # With too few families to share out, scenes take turns.

@@ -26,7 +26,7 @@ from fixseg_ros.training.sampling import FOLDS, RealScene, turns, weigh
 from fixseg_ros.training.teacher import fit_head, patch_features, pseudo_labelled
 from fixseg_ros.training.workers import Workers, start_workers
 
-REAL_DRAWS = 0.6  # from the real scenes, for each rendered one
+REAL_DRAWS = 0.65  # from the real scenes, for each rendered one
 MOST_DRAWS = 30  # from one real scene: more would only teach it by heart
 NETWORK_STEPS = 2.1  # on each core, for each rendered scene
 CROP_SHARES = (0.45, 0.25, 0.3)  # from rendered scenes, real draws, and real shots as recorded

@@ -80,8 +80,7 @@ def test_a_fit_lowers_the_loss_and_moves_every_filter(parameters):
         for each in (parameters, fitted)
     )
     assert after < 0.5 * before
-    still = [name for name in fitted if np.array_equal(fitted[name], parameters[name])]
-    assert all(name.startswith('backbone') and name.endswith('bias') for name in still)  # folded
+    assert not [name for name in fitted if np.array_equal(fitted[name], parameters[name])]
 
 
 def test_the_teacher_labels_only_what_is_unjudged_and_only_where_it_is_sure():

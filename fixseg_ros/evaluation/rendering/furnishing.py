@@ -11,7 +11,7 @@ from fixseg_ros.evaluation.rendering import rooms
 from fixseg_ros.evaluation.rendering.kinds import Kind
 from fixseg_ros.evaluation.rendering.layout import Field
 from fixseg_ros.evaluation.rendering.optics import Optics
-from fixseg_ros.evaluation.rendering.paths import Path, free
+from fixseg_ros.evaluation.rendering.paths import PATHS, Path
 from fixseg_ros.evaluation.rendering.settings import SETTINGS
 from fixseg_ros.evaluation.rendering.solids import clearance
 from fixseg_ros.evaluation.rendering.view import render_view
@@ -49,7 +49,7 @@ def furnish(
         [world.surface, *world.objects, *world.scenery, *world.fixtures], start.position
     )
     leash = max(room - _MARGIN, 1e-3) / (3 if world.carried else 1)
-    return world, start, _leashed(free(rng, start, focal), start, leash)
+    return world, start, _leashed(PATHS[kind.motion](rng, start, focal), start, leash)
 
 
 def sometimes_grey(rng: Generator, optics: Optics) -> Optics:

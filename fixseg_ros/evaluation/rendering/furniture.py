@@ -14,13 +14,14 @@ from fixseg_ros.evaluation.rendering.world import Material, Part, paint
 
 Piece = tuple[list[Part], list[Support]]
 BOARD = 0.02  # metres thick
+_VENEERS = {'wood': 4, 'plain': 3, 'speckled': 1, 'marble': 0.5, 'tiled': 0.3, 'cloth': 0.3}
 
 
 def veneer(rng: Generator) -> Material:
-    """Wood, laminate or paint."""
+    """Wood, laminate, stone or paint."""
     if rng.random() < 0.25:
         return materials.plain(rng, any_colour(rng))
-    return Material(surface_texture(rng, pick(rng, {'wood': 1, 'plain': 1}), 256), 0.08, 20)
+    return Material(surface_texture(rng, pick(rng, _VENEERS), 256), 0.08, 20)
 
 
 def table(rng: Generator) -> Piece:

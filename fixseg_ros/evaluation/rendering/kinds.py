@@ -168,4 +168,12 @@ RECIPES = {
         focal=(450, 800), pitch=(0, 35), span=(0.7, 1.5), count=(2, 8), shapes=_EVERYTHING
     ),
     'room': Kind(focal=(400, 700), count=(4, 12), scale=1.3, shapes=_EVERYTHING, surfaces=_FLOORS),
+    'station': Kind(
+        focal=(400, 700),
+        count=(0, 6),
+        shapes=_EVERYTHING | {'block': 45, 'carton': 12, 'can': 8},
+        surfaces=_FLOORS,
+        harshness=0.7,
+        motion='drive',
+    ),
 }

@@ -1,4 +1,4 @@
-"""The furnished kinds of scene: a work cell, a tote, a shelf and a room."""
+"""The furnished kinds of scene: a work cell, a tote, a shelf, a room and a station."""
 
 from __future__ import annotations
 
@@ -24,6 +24,8 @@ _FURNITURE_ALONE = 0.125
 _ELBOW_ROOM = 0.18  # metres that arms and furniture keep from the camera
 _PIECES = {furniture.table: 4, furniture.chair: 4, furniture.cabinet: 3, furniture.sofa: 1.5}
 _PIECES |= {furniture.shelving: 1.5, furniture.radiator: 0.7}
+_STATIONS = {furniture.table: 5, furniture.cabinet: 3, furniture.shelving: 3, furniture.chair: 0.5}
+_TOTES = 0.45  # the share of wide supports that carry a tote
 
 
 def workcell(rng: Generator, kind: Kind, focal: float) -> Setting:
@@ -131,16 +133,77 @@ def room(rng: Generator, kind: Kind, focal: float) -> Setting:
         if not _claim(body, taken, limits, pose):
             continue
         fixtures.append(body)
-        for support in () if alone else supports:
-            centre = body.rotation @ np.array(support.centre) + body.position
-            most = min(5, int(12 * np.prod(support.size)) + 1)
-            found = stock(
-                rng, kind, replace(support, centre=centre, yaw=yaw), int(rng.integers(most + 1))
-            )
-            objects += found
-    ground = Support((*pose.position[:2] * 0.2, 0), (0.7 * away + 0.3,) * 2)
-    loose = stock(rng, kind, ground, 0 if alone else _count(rng, kind))
-    objects += [body for body in loose if _claim(body, taken, limits, pose)]
+        if not alone:
+            totes, found = load(rng, kind, body, supports, (0, 5))
+            fixtures, objects = fixtures + totes, objects + found
+    return _on_a_floor(rng, kind, pose, limits, fixtures, objects, taken, 0 if alone else away)
+
+
+def station(rng: Generator, kind: Kind, focal: float) -> Setting:
+    """A mobile robot's view as it drives up to a piece of furniture with objects on it."""
+    parts, supports = pick(rng, _STATIONS)(rng)
+    body, level = place(parts, (0, 0)), supports[int(rng.integers(len(supports)))].centre[2]
+    away, drop = spread(rng, 0.75, 1.7), rng.uniform(0.25, 0.85)
+    aim = (rng.normal(0, 0.2), 0, level - rng.uniform(0, 0.2))
+    pose = look_at(aim, np.hypot(away, drop), np.degrees(np.arctan2(drop, away)), rng.normal(0, 22))
+    limits = np.array([(-2.6, -2.6), (2.6, body.bounds[1, 1] + spread(rng, 0.03, 1.5))])
+    taken = [body.bounds[:, :2]]
+    totes, objects = load(rng, kind, body, supports, (2, 8))
+    fixtures = [body, *totes]
+    for side in (-1, 1):
+        parts, supports = pick(rng, _PIECES)(rng)
+        x = body.bounds[1, 0] + Body(parts).bounds[1, 0] + spread(rng, 0.03, 1.5)
+        beside = place(parts, (side * x, rng.uniform(-0.4, 0)))
+        if _claim(beside, taken, limits, pose):
+            totes, found = load(rng, kind, beside, supports, (0, 3))
+            fixtures, objects = [*fixtures, beside, *totes], objects + found
+    return _on_a_floor(rng, kind, pose, limits, fixtures, objects, taken, away + 1)
+
+
+SETTINGS = {'workcell': workcell, 'tote': tote, 'shelf': shelf, 'room': room, 'station': station}
+
+
+def load(
+    rng: Generator, kind: Kind, piece: Body, supports: list[Support], counts: tuple[int, int]
+) -> tuple[list[Body], list[Body]]:
+    """The totes and the objects on a placed piece of furniture. Each support gets `counts`."""
+    totes, objects = [], []
+    yaw = float(np.degrees(np.arctan2(piece.rotation[1, 0], piece.rotation[0, 0])))
+    for support in supports:
+        (x, y), places = support.size, [support]
+        if x > 0.7 and y > 0.3 and rng.random() < _TOTES:
+            size, side = rng.uniform((0.3, 0.22), (0.55 * x, min(y, 0.45))), rng.choice([-1, 1])
+            inside = np.add(support.centre, (side * (x - size[0] - 0.04) / 2, 0, 3 * fittings.FILM))
+            beside = np.add(support.centre, (-side * (size[0] + 0.04) / 2, 0, 0))
+            look, height = fittings.bin_material(rng), spread(rng, 0.04, 0.16)
+            parts = [*fittings.bin_walls(rng, size, height, look), fittings.flat(size, look, 0)]
+            totes.append(place(parts, piece.rotation @ inside + piece.position, yaw))
+            places = [
+                replace(support, centre=inside, size=size),
+                replace(support, centre=beside, size=(x - size[0] - 0.06, y)),
+            ]
+        for each in places:
+            most = max(min(counts[1], int(16 * np.prod(each.size)) + 1), counts[0])
+            centre = piece.rotation @ np.array(each.centre) + piece.position
+            count = int(rng.integers(counts[0], most + 1))
+            objects += stock(rng, kind, replace(each, centre=centre, yaw=yaw), count)
+    return totes, objects
+
+
+def _on_a_floor(
+    rng: Generator,
+    kind: Kind,
+    pose: Pose,
+    limits: np.ndarray,
+    fixtures: list[Body],
+    objects: list[Body],
+    taken: list[np.ndarray],
+    reach: float,
+) -> Setting:
+    """Add the floor and the walls, and objects on the floor as far as the camera's `reach`."""
+    ground = Support((*pose.position[:2] * 0.2, 0), (0.7 * reach + 0.3,) * 2)
+    loose = stock(rng, kind, ground, _count(rng, kind) if reach else 0)
+    objects = objects + [body for body in loose if _claim(body, taken, limits, pose)]
     scenery = rooms.walls(rng, limits, 0)
     if rng.random() < 0.4:
         scenery.append(
@@ -148,9 +211,6 @@ def room(rng: Generator, kind: Kind, focal: float) -> Setting:
         )
     floor = plane(rooms.surface_material(rng, kind, False), tile=rng.uniform(1.2, 2.5))
     return World(floor, objects, scenery=scenery, fixtures=fixtures), pose
-
-
-SETTINGS = {'workcell': workcell, 'tote': tote, 'shelf': shelf, 'room': room}
 
 
 def _count(rng: Generator, kind: Kind) -> int:
