@@ -1,4 +1,4 @@
-"""Masks, contours and lasting ids for unknown objects on a table or a floor."""
+"""Masks, contours and lasting ids for unknown objects in a room."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -10,8 +10,11 @@ if TYPE_CHECKING:
     from fixseg_ros.frame import Frame
     from fixseg_ros.geometry.boxes.box import Box
     from fixseg_ros.geometry.camera import Camera
+    from fixseg_ros.geometry.odometry.pose_check import PoseFault
     from fixseg_ros.result import Object, Result, Stages, Status
     from fixseg_ros.segmenter import Segmenter
+    from fixseg_ros.tracking.object_map import KnownObject
+    from fixseg_ros.tracking.surface_map import KnownSurface, Surface
 
 __version__ = '0.1.0'
 _HOMES = {
@@ -20,11 +23,15 @@ _HOMES = {
     'Config': 'config',
     'Frame': 'frame',
     'InputError': 'errors',
+    'KnownObject': 'tracking.object_map',
+    'KnownSurface': 'tracking.surface_map',
     'Object': 'result',
+    'PoseFault': 'geometry.odometry.pose_check',
     'Result': 'result',
     'Segmenter': 'segmenter',
     'Stages': 'result',
     'Status': 'result',
+    'Surface': 'tracking.surface_map',
 }
 __all__ = list(_HOMES)
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from fixseg_ros.errors import InputError
 from fixseg_ros.geometry.camera import Camera
+from fixseg_ros.geometry.pose import rigid
 from fixseg_ros.imaging.working_image import (
     PreprocessedFrame,
     known_depth,
@@ -24,6 +25,7 @@ MIN_SIDE = 32
 MAX_SIDE = 8192
 MAX_ASPECT = 8
 MAX_FIXATIONS = 64
+ROUNDING = 0.01  # by which a rotation that was printed with few digits may miss being one
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +39,9 @@ class Frame:
         right: The right image of a rectified pair, like `image`.
         camera: The calibration of `image`. Without it, no result is metric.
         fixations: (x, y) pixels at which the caller wants an object.
+        pose: 4x4, from the camera's optical frame to a fixed frame with z up, in metres.
+        up: The direction away from gravity in the optical frame. A `pose` replaces it.
+        ignore: (height, width) bool: pixels that are never an object.
     """
 
     image: np.ndarray
@@ -45,6 +50,9 @@ class Frame:
     right: np.ndarray | None = None
     camera: Camera | None = None
     fixations: Sequence[Sequence[float]] | np.ndarray | None = None
+    pose: np.ndarray | None = None
+    up: np.ndarray | None = None
+    ignore: np.ndarray | None = None
 
     def __post_init__(self) -> None:
         check_colour('image', self.image)
@@ -62,6 +70,12 @@ class Frame:
                 raise InputError(f'right has shape {self.right.shape}, image {self.image.shape}')
         if self.fixations is not None:
             object.__setattr__(self, 'fixations', _points(self.fixations, width, height))
+        if self.pose is not None:
+            object.__setattr__(self, 'pose', _pose(self.pose))
+        if self.up is not None:
+            object.__setattr__(self, 'up', _direction(self.up))
+        if self.ignore is not None:
+            _check_ignore(self.ignore, (height, width))
 
     @property
     def source(self) -> str:
@@ -83,6 +97,9 @@ class Frame:
             self.camera is not None,
             np.rint((points + 0.5) * scale - 0.5).clip(0, np.array(size) - 1),
             image.shape,
+            self.pose,
+            self.up if self.pose is None else self.pose[2, :3],
+            None if self.ignore is None else resize_nearest(self.ignore, size).copy(),
         )
 
 
@@ -118,6 +135,42 @@ def _check_depth(depth: object, shape: tuple[int, int]) -> None:
         )
     if depth.shape != shape:
         raise InputError(f'depth has shape {depth.shape}, image {shape}: register it to the image')
+
+
+def _check_ignore(ignore: object, shape: tuple[int, int]) -> None:
+    if not isinstance(ignore, np.ndarray) or ignore.dtype != bool:
+        raise InputError(f'ignore must be a bool array, such as mask > 0, not {_describe(ignore)}')
+    if ignore.shape != shape:
+        raise InputError(f'ignore has shape {ignore.shape}, image {shape}')
+
+
+def _pose(given: object) -> np.ndarray:
+    pose = _numbers('pose', given, (4, 4))
+    if np.abs(pose[3] - (0, 0, 0, 1)).max() > ROUNDING:
+        raise InputError(f"pose's last row must be 0 0 0 1, not {pose[3]}; is it transposed?")
+    left, scales, right = np.linalg.svd(pose[:3, :3])
+    if np.abs(scales - 1).max() > ROUNDING or np.linalg.det(pose[:3, :3]) < 0:
+        raise InputError("pose's top left 3x3 must be a rotation, but it scales or mirrors")
+    return rigid(left @ right, pose[:3, 3])
+
+
+def _direction(given: object) -> np.ndarray:
+    up = _numbers('up', given, (3,))
+    if not up.any():
+        raise InputError('up must be a direction, not (0, 0, 0); leave it out if it is unknown')
+    return up / math.hypot(*up)
+
+
+def _numbers(name: str, given: object, shape: tuple[int, ...]) -> np.ndarray:
+    try:
+        values = np.array(given, dtype=np.float64)
+    except (TypeError, ValueError):
+        raise InputError(f'{name} must be an array of numbers, not {_describe(given)}') from None
+    if values.shape != shape:
+        raise InputError(f'{name} must have shape {shape}, not {values.shape}')
+    if not np.isfinite(values).all():
+        raise InputError(f'{name} must be finite; leave it out if it is unknown')
+    return values
 
 
 def _points(fixations: object, width: int, height: int) -> np.ndarray:

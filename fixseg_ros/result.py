@@ -11,10 +11,13 @@ import numpy as np
 from fixseg_ros.frame import Frame
 from fixseg_ros.geometry.boxes.box import Box
 from fixseg_ros.geometry.measurement import Geometry
+from fixseg_ros.geometry.odometry.pose_check import PoseFault
 from fixseg_ros.geometry.plane import SupportPlane
 from fixseg_ros.imaging.boundary_map import BoundaryMap
 from fixseg_ros.imaging.segment import Segment, paint
 from fixseg_ros.imaging.working_image import known_depth, resize_nearest
+from fixseg_ros.tracking.object_map import KnownObject
+from fixseg_ros.tracking.surface_map import KnownSurface, Surface
 
 
 class Status(str, Enum):
@@ -42,7 +45,9 @@ class Object:
         bbox: (x, y, width, height) around all its pixels.
         area: How many pixels it has.
         goodness: From 0 to 1: how likely the mask is to be one whole object.
-        box: Its oriented box on the support plane, given metric depth on it.
+        box: Its upright box in the optical frame, where there are metres.
+        surface: The id of the surface beneath it. None if it is held or hangs, or has no box.
+        truncated: Whether the image's border cuts it, so that its box may be too small.
     """
 
     id: int
@@ -51,6 +56,8 @@ class Object:
     area: int
     goodness: float
     box: Box | None = None
+    surface: int | None = None
+    truncated: bool = False
 
     @property
     def centre(self) -> tuple[float, float, float] | None:
@@ -83,11 +90,16 @@ class Result:
     Attributes:
         labels: (height, width) uint16. 0 is background; any other value is an object's id.
         objects: In order of id.
-        plane: The support plane, given metric depth.
+        plane: That of the surface with most objects.
         depth: (height, width) float32 metres behind the boxes, 0 where unknown; None unless metric.
         carried: Whether the frame showed nothing new, so that the masks were only moved with it.
         stages: Those of the last frame that was not carried. Only on request.
         seconds: The time that each stage took.
+        surfaces: The support surfaces in view, where there are metres.
+        known: The object map, in order of id. Empty without poses.
+        known_surfaces: The surfaces of the map.
+        pose: The frame's, if it was believed. It takes `objects` and `surfaces` to the fixed frame.
+        pose_fault: Why the frame's `pose` or `up` was not believed.
     """
 
     labels: np.ndarray
@@ -98,6 +110,11 @@ class Result:
     carried: bool = False
     stages: Stages | None = None
     seconds: dict[str, float] = field(default_factory=dict)
+    surfaces: tuple[Surface, ...] = ()
+    known: tuple[KnownObject, ...] = ()
+    known_surfaces: tuple[KnownSurface, ...] = ()
+    pose: np.ndarray | None = None
+    pose_fault: PoseFault | None = None
 
 
 def build_result(

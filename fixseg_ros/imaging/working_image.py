@@ -21,6 +21,7 @@ class PreprocessedFrame:
         camera: A nominal one unless `calibrated`.
         fixations: (n, 2) float (x, y).
         original_shape: Of the image as given.
+        up: From the `pose`, if there is one.
     """
 
     source: str
@@ -32,6 +33,9 @@ class PreprocessedFrame:
     calibrated: bool
     fixations: np.ndarray
     original_shape: tuple[int, ...]
+    pose: np.ndarray | None = None
+    up: np.ndarray | None = None
+    ignore: np.ndarray | None = None
 
 
 def working_size(shape: tuple[int, ...]) -> tuple[int, int]:

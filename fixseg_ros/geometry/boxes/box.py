@@ -15,6 +15,7 @@ from fixseg_ros.geometry.boxes.measured_points import surface_points
 from fixseg_ros.geometry.boxes.quantiles import span
 from fixseg_ros.geometry.boxes.silhouette import silhouettes
 from fixseg_ros.geometry.measurement import Geometry
+from fixseg_ros.geometry.pose import apply
 from fixseg_ros.runtime.kernel import kernel
 
 ANGLES = 45  # tried in a quarter turn
@@ -38,6 +39,12 @@ class Box:
     centre: tuple[float, float, float]
     size: tuple[float, float, float]
     orientation: tuple[float, float, float, float]
+
+    def transformed(self, pose: np.ndarray) -> Box:
+        """The same box in another frame, given the 4x4 transform into that."""
+        turned = Rotation.from_matrix(pose[:3, :3]) * Rotation.from_quat(self.orientation)
+        centre = apply(pose, np.array(self.centre))
+        return Box(tuple(centre.tolist()), self.size, tuple(turned.as_quat().tolist()))
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,0 +1,1 @@
+"""Where the camera is: given poses, checked against the pictures, or the pictures alone."""

@@ -1,0 +1,38 @@
+"""Rigid transforms, as 4x4 matrices."""
+
+from __future__ import annotations
+
+import math
+
+import cv2
+import numpy as np
+
+
+def rigid(rotation: np.ndarray, translation: np.ndarray) -> np.ndarray:
+    """The transform that turns by a 3x3 matrix, and then shifts."""
+    pose = np.eye(4)
+    pose[:3, :3], pose[:3, 3] = rotation, translation
+    return pose
+
+
+def inverse(pose: np.ndarray) -> np.ndarray:
+    """The transform that undoes this one."""
+    return rigid(pose[:3, :3].T, -pose[:3, 3] @ pose[:3, :3])
+
+
+def apply(pose: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """Transform (..., 3) points."""
+    return points @ pose[:3, :3].T + pose[:3, 3]
+
+
+def angle_of(pose: np.ndarray) -> float:
+    """The radians by which a transform turns."""
+    return math.acos(min(max((float(np.trace(pose[:3, :3])) - 1) / 2, -1), 1))
+
+
+def levelled(pose: np.ndarray, up: np.ndarray) -> np.ndarray:
+    """A camera's pose, turned on the spot as little as takes its own `up` to the z axis."""
+    x, y, z = (pose[:3, :3] @ up).tolist()
+    sine = math.hypot(x, y)
+    axis = np.array([y, -x, 0]) / sine if sine else np.array([1.0, 0, 0])
+    return rigid(cv2.Rodrigues(axis * math.atan2(sine, z))[0] @ pose[:3, :3], pose[:3, 3])
