@@ -29,6 +29,23 @@
     # Where the image network runs: cpu, or with onnxruntime-gpu installed, cuda or tensorrt.
     provider: cpu
 
+    # Report objects on all surfaces, or only on those that look like the sample: sampled.
+    surfaces: all
+
+    # Drop objects whose box is more metres than this from the camera. 0 is no limit.
+    max_range: 0.0
+
+    # Drop objects whose box's longest side is under, or over, so many metres. 0 is no limit.
+    min_size: 0.005
+    max_size: 1.5
+
+    # Drop objects outside the least x, y, z and the greatest x, y, z, in metres in the fixed frame.
+    # All zero is everywhere. ROS wants all six written alike: 1.0, not 1.
+    workspace: [0.0, 0.0, 0.0, 0.0, 0.0, 0.0]
+
+    # Seconds for which the map keeps an unseen object. 0 keeps it until it is seen to be gone.
+    memory: 0.0
+
     # An image file of the bare surface, used until one arrives on surface_sample.
     # With neither, the node works the surface out from the scene.
     surface_image: ''

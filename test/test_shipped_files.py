@@ -35,7 +35,8 @@ def test_the_manifest_has_the_packages_version():
 
 def test_the_parameter_file_holds_every_default():
     file = yaml.safe_load((ROOT / 'config' / 'fixseg.yaml').read_text())
-    assert file == {'/**': {'ros__parameters': asdict(NodeSettings()) | asdict(Config())}}
+    defaults = asdict(NodeSettings()) | asdict(Config()) | {'workspace': list(Config().workspace)}
+    assert file == {'/**': {'ros__parameters': defaults}}
 
 
 def test_the_players_documented_parameters_are_the_real_ones():

@@ -44,7 +44,9 @@ def declare(
     elif 'range' in metadata:
         low, high = map(float, metadata['range'])
         descriptor.floating_point_range = [FloatingPointRange(from_value=low, to_value=high)]
-    return node.declare_parameter(name, value, descriptor, ignore_override=True).value
+    sent = list(value) if isinstance(value, tuple) else value
+    node.declare_parameter(name, sent, descriptor, ignore_override=True)
+    return value
 
 
 def declare_fields(node: Node, settings: type[Settings], live: bool = False) -> Settings:
