@@ -12,6 +12,7 @@ from fixseg_ros.evaluation.rendering.demo import FRAMES as BAG_FRAMES
 from fixseg_ros.evaluation.rendering.demo import stage_demo
 from fixseg_ros.evaluation.rendering.filming import film
 from fixseg_ros.evaluation.rendering.scenes import KINDS, render_scene
+from fixseg_ros.evaluation.rendering.tour import FRAMES as TOUR_FRAMES
 from fixseg_ros.frame import check_size
 from fixseg_ros.io.bags.files import require_rosbags
 from fixseg_ros.io.scene import Scene
@@ -32,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument('--kind', choices=KINDS, help=f'(default: {_DEFAULTS["kind"]})')
     for name, least, meaning in (
         ('scenes', 1, 'how many scenes'),
-        ('frames', 1, 'how many frames in each'),
+        ('frames', 1, f'how many frames in each; a tour has {TOUR_FRAMES}'),
         ('seed', 0, "the first scene's seed; the rest count up"),
     ):
         parser.add_argument(
@@ -50,6 +51,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     given = {name for name in _DEFAULTS if getattr(args, name) is not None}
     defaults = {**_DEFAULTS, 'scenes': 1, 'frames': BAG_FRAMES} if args.bag else _DEFAULTS
+    if args.kind == 'tour':
+        defaults = {**defaults, 'scenes': 1, 'frames': TOUR_FRAMES}
     vars(args).update({name: defaults[name] for name in defaults.keys() - given})
     if args.bag:
         _write_bag(args, demo=not given & {'kind', 'seed', 'size'} and not args.no_sensor_noise)

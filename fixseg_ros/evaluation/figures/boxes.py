@@ -108,7 +108,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
             + '|'
         )
         everything = []
-        for kind in (each for each in KINDS if each not in SETTINGS):  # boxes need one surface
+        for kind in (each for each in KINDS if each not in (*SETTINGS, 'tour')):  # one surface
             pairs = [pair for seed in seeds for pair in box_pairs(stage(seed, kind), masks)]
             everything += pairs
             print(summarise(kind, pairs), flush=True)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 from numbers import Integral
 from typing import overload
 
@@ -16,7 +17,7 @@ from fixseg_ros.evaluation.rendering.noise import spread
 from fixseg_ros.evaluation.rendering.optics import develop
 from fixseg_ros.evaluation.rendering.staging import Staging
 from fixseg_ros.evaluation.rendering.view import render_view
-from fixseg_ros.evaluation.rendering.world import World, look_at, plane
+from fixseg_ros.evaluation.rendering.world import Body, World, look_at, plane
 from fixseg_ros.frame import Frame
 from fixseg_ros.io.scene import UNJUDGED, Scene, Shot
 
@@ -35,7 +36,8 @@ def film(staging: Staging, frames: int, right: bool = False, name: str = 'render
 
 def shoot(staging: Staging, index: int, right: bool = False) -> Shot:
     """Frame `index`, which depends on no other frame."""
-    world, pose, size = staging.world, staging.path(index), staging.size
+    objects, pose, size = staging.objects(index), staging.path(index), staging.size
+    world = _holding(staging.world, tuple(objects.values()))
     camera = staging.camera if right else replace(staging.camera, baseline=0.0)
     if right and not camera.baseline:
         raise InputError('a right image needs a camera with a baseline')
@@ -55,9 +57,12 @@ def shoot(staging: Staging, index: int, right: bool = False) -> Shot:
         radiance = render_view(world, pose.shifted(camera.baseline), camera, size, pose).radiance
         other = develop(stream(_RIGHT), radiance, camera, staging.optics, index + 0.5, motion)
     labels = np.arange(UNJUDGED + 1, dtype=np.uint8)
+    labels[1 : len(objects) + 1] = list(objects)
     slight = np.bincount(view.label.ravel(), minlength=len(labels)) < MIN_VISIBLE * depth.size
     labels[1:][slight[1:]] = UNJUDGED
-    return Shot(Frame(image, index / FRAME_RATE, depth, other, camera), cv2.LUT(view.label, labels))
+    reported = None if staging.odometry is None else staging.odometry(index).matrix
+    frame = Frame(image, index / FRAME_RATE, depth, other, camera, pose=reported)
+    return Shot(frame, cv2.LUT(view.label, labels))
 
 
 def surface_sample(staging: Staging) -> np.ndarray:
@@ -87,6 +92,12 @@ def surface_sample(staging: Staging) -> np.ndarray:
     camera = replace(staging.camera, cx=staging.camera.cx - x, cy=staging.camera.cy - y)
     view = render_view(bare, pose, camera, (_COARSE * width, _COARSE * height))
     return develop(rng, view.radiance * rng.uniform(0.8, 1.2), camera, staging.optics)
+
+
+@lru_cache(maxsize=2)
+def _holding(world: World, objects: tuple[Body, ...]) -> World:
+    """The world with these objects: the same one each time, so that its shadows are cast once."""
+    return world if objects == world.objects else replace(world, objects=objects)
 
 
 class _Shots(Sequence[Shot]):

@@ -38,18 +38,30 @@ def furnish(
         )
         if _shows_surface(world, start, half_view):
             break
-    lamps, ambient = rooms.lighting(rng, kind, Field(start, half_view, np.zeros((2, 2))), False)
-    lights = []
-    for lamp in lamps:
-        x, y, z = np.multiply(lamp.position, _LAMP_HEIGHT / lamp.position[2])
-        # A lamp behind a shelf unit would light nothing in it.
-        lights.append(replace(lamp, position=(x, -abs(y) - 2 if name == 'shelf' else y, z)))
-    world = replace(world, lights=lights, ambient=ambient + _BOUNCED, furnished=True)
+    # A lamp behind a shelf unit would light nothing in it.
+    world = lit(rng, kind, world, start, half_view, from_front=name == 'shelf')
     room = clearance(
         [world.surface, *world.objects, *world.scenery, *world.fixtures], start.position
     )
     leash = max(room - _MARGIN, 1e-3) / (3 if world.carried else 1)
     return world, start, _leashed(PATHS[kind.motion](rng, start, focal), start, leash)
+
+
+def lit(
+    rng: Generator,
+    kind: Kind,
+    world: World,
+    start: Pose,
+    half_view: np.ndarray,
+    from_front: bool = False,
+) -> World:
+    """The world under lamps that hang over all its furniture."""
+    lamps, ambient = rooms.lighting(rng, kind, Field(start, half_view, np.zeros((2, 2))), False)
+    lights = []
+    for lamp in lamps:
+        x, y, z = np.multiply(lamp.position, _LAMP_HEIGHT / lamp.position[2])
+        lights.append(replace(lamp, position=(x, -abs(y) - 2 if from_front else y, z)))
+    return replace(world, lights=lights, ambient=ambient + _BOUNCED, furnished=True)
 
 
 def sometimes_grey(rng: Generator, optics: Optics) -> Optics:

@@ -176,4 +176,14 @@ RECIPES = {
         harshness=0.7,
         motion='drive',
     ),
+    # `tour` lays this out, and its count is for each support.
+    'tour': Kind(
+        focal=(430, 560),
+        pitch=(20, 35),
+        count=(2, 4),
+        scale=1.2,
+        shapes=_BULKY | {'mug': 2, 'tin': 1, 'spray': 1, 'shoe': 1, 'vehicle': 1, 'cookware': 1},
+        surfaces=_FLOORS,
+        harshness=0.5,
+    ),
 }

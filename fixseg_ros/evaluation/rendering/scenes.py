@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from fixseg_ros.evaluation.rendering import demo
+from fixseg_ros.evaluation.rendering import demo, tour
 from fixseg_ros.evaluation.rendering.filming import film
 from fixseg_ros.evaluation.rendering.kinds import RECIPES
 from fixseg_ros.evaluation.rendering.staging import stage
@@ -16,7 +16,7 @@ KINDS = tuple(RECIPES)
 def render_scene(
     seed: int,
     kind: str = 'table',
-    frames: int = 3,
+    frames: int | None = None,
     *,
     size: tuple[int, int] = (640, 480),
     right: bool = False,
@@ -28,7 +28,8 @@ def render_scene(
     size and its index.
 
     Args:
-        kind: One of `KINDS`.
+        kind: One of `KINDS`. Only a tour's frames have poses.
+        frames: By default 3, or a whole tour.
         size: (width, height) in pixels.
         right: Add the right image of a rectified pair, and the camera's baseline.
         sensor_noise: Give depth the flaws of a real sensor. Without it, depth is exact.
@@ -36,6 +37,8 @@ def render_scene(
     staging = stage(seed, kind, size)
     if not sensor_noise:
         staging = replace(staging, sensor=None)
+    if frames is None:
+        frames = tour.FRAMES if kind == 'tour' else 3
     return film(staging, frames, right, f'{kind}_{seed:04d}')
 
 

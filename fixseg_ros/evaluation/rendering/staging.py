@@ -17,20 +17,30 @@ from fixseg_ros.evaluation.rendering.layout import Field, arrange
 from fixseg_ros.evaluation.rendering.optics import Optics, random_optics
 from fixseg_ros.evaluation.rendering.paths import DRIVE_REACH, PATHS, Path
 from fixseg_ros.evaluation.rendering.settings import SETTINGS
+from fixseg_ros.evaluation.rendering.tour import tour
 from fixseg_ros.evaluation.rendering.view import render_view
-from fixseg_ros.evaluation.rendering.world import Body, Pose, World, look_at, plane
+from fixseg_ros.evaluation.rendering.world import Body, Pose, World, look_at, plane, true_box
 from fixseg_ros.frame import check_size
+from fixseg_ros.geometry.boxes.box import Box
 from fixseg_ros.geometry.camera import Camera
+from fixseg_ros.io.scene import UNJUDGED
 
 _VGA_WIDTH = 640
 _GOOD_CAMERA = Optics()
+_ORIGIN = Pose(np.zeros(3), np.eye(3))
 _METERING = 8  # exposure is metered on a view this many times smaller
 _OPEN = np.array([[-20.0, -20.0], [20.0, 20.0]])  # metres: a surface with no edge in view
 
 
 @dataclass(frozen=True, eq=False)
 class Staging:
-    """All that decides a run's pictures. With no `sensor`, depth is exact."""
+    """All that decides a run's pictures.
+
+    Attributes:
+        sensor: Without one, depth is exact.
+        odometry: The path that the frames carry as their poses. Without it they have none.
+        changes: What `changed` was given, in order of frame.
+    """
 
     world: World
     path: Path
@@ -39,6 +49,28 @@ class Staging:
     optics: Optics = _GOOD_CAMERA
     sensor: DepthSensor | None = None
     seed: int = 0
+    odometry: Path | None = None
+    changes: tuple[tuple[int, int, Body | None], ...] = ()
+
+    def changed(self, frame: int, label: int, body: Body | None) -> Staging:
+        """The same run, in which the object `label` is `body` from `frame` on; None takes it away.
+
+        A label that is not in use adds an object.
+        """
+        if not 0 < label < UNJUDGED:
+            raise InputError(f"an object's label must be from 1 to {UNJUDGED - 1}, not {label}")
+        changes = sorted([*self.changes, (frame, label, body)], key=lambda change: change[0])
+        return replace(self, changes=tuple(changes))
+
+    def objects(self, index: int = 0) -> dict[int, Body]:
+        """The objects in the world at a frame, by label."""
+        bodies: dict[int, Body | None] = dict(enumerate(self.world.objects, 1))
+        bodies |= {label: body for frame, label, body in self.changes if frame <= index}
+        return {label: body for label, body in bodies.items() if body is not None}
+
+    def true_boxes(self, index: int = 0) -> dict[int, Box]:
+        """Their boxes in the world's frame, from which the odometry's drifts away."""
+        return {label: true_box(body, _ORIGIN) for label, body in self.objects(index).items()}
 
 
 def stage(seed: int, kind: str = 'table', size: tuple[int, int] = (640, 480)) -> Staging:
@@ -57,7 +89,11 @@ def stage(seed: int, kind: str = 'table', size: tuple[int, int] = (640, 480)) ->
     cx, cy = (np.array(size) - 1) / 2 + rng.normal(0, 4, 2) * zoom
     camera = Camera(focal * zoom, focal * zoom, cx, cy, baseline=rng.uniform(0.05, 0.12))
     half_view = np.array(size) / (2 * camera.fx)
-    if kind in SETTINGS:
+    odometry = None
+    if kind == 'tour':
+        world, path, odometry = tour(rng, recipe, focal, half_view)
+        start = path(0)
+    elif kind in SETTINGS:
         world, start, path = furnish(rng, kind, recipe, focal, half_view)
     else:
         start = _first_pose(rng, recipe, focal)
@@ -68,7 +104,8 @@ def stage(seed: int, kind: str = 'table', size: tuple[int, int] = (640, 480)) ->
     optics = random_optics(rng, recipe.harshness, float(meter.radiance.mean()))
     if world.furnished:
         optics = sometimes_grey(rng, optics)
-    return Staging(world, path, camera, size, optics, random_sensor(rng), int(rng.integers(2**62)))
+    sensor = random_sensor(rng)
+    return Staging(world, path, camera, size, optics, sensor, int(rng.integers(2**62)), odometry)
 
 
 def _first_pose(rng: Generator, kind: Kind, focal: float) -> Pose:

@@ -13,6 +13,7 @@ from fixseg_ros.errors import InputError
 from fixseg_ros.evaluation.rendering import mesh
 from fixseg_ros.evaluation.rendering.mesh import Vector
 from fixseg_ros.geometry.boxes.box import Box
+from fixseg_ros.geometry.pose import rigid
 from fixseg_ros.io.scene import UNJUDGED
 
 
@@ -133,6 +134,11 @@ class Pose:
         """Turned on the spot, in degrees: to the right, upwards and clockwise."""
         rotation = mesh.turn('y', pan) @ mesh.turn('x', tilt) @ mesh.turn('z', roll)
         return Pose(self.position, self.rotation @ rotation)
+
+    @property
+    def matrix(self) -> np.ndarray:
+        """4x4, from the optical frame to the world's, as `Frame.pose` is."""
+        return rigid(self.rotation, self.position)
 
     def to_camera(self, points: np.ndarray) -> np.ndarray:
         """(..., 3) points of the world in the camera's optical frame."""
