@@ -38,7 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help='where results go (default: %(default)s)',
     )
     parser.add_argument(
-        '--overwrite', action='store_true', help="also replace edited results, or `fixseg run`'s"
+        '--overwrite', action='store_true', help='also replace the results of `fixseg run`'
     )
     options.add_settings(parser, 'motion')
 

@@ -7,7 +7,6 @@ import re
 import zlib
 from collections.abc import Sequence
 from pathlib import Path
-from typing import BinaryIO
 
 import numpy as np
 
@@ -17,12 +16,11 @@ from fixseg_ros.io.images import encode_image
 MANIFEST = '.fixseg-files'
 MANIFEST_VERSION = 1
 _HEADER = f'fixseg files {MANIFEST_VERSION}'
-_UNFINISHED = '-'  # in place of the checksum of a file that is still growing
 _BLOCK = 1 << 20  # bytes read at a time
 
 
 class OutputFolder:
-    """Keeps a manifest of the files that it writes, and replaces no others.
+    """Keeps a manifest of the files that it writes, and replaces none that it did not leave so.
 
     The manifest is a version line, then `command checksum path` for each file; later lines win.
     Nothing changes on disk before the first write, so a run that fails at once costs no results.
@@ -31,8 +29,8 @@ class OutputFolder:
         command: Who is writing.
         names: A regular expression for every relative path that may be written, at most one
             folder deep. Other files in the folder are no concern.
-        overwrite: Replace what any command wrote here before, even if it has been edited.
-        repeatable: Without `overwrite`, still replace this command's own untouched files.
+        overwrite: Replace what any command wrote here before, unless it has been edited.
+        repeatable: Without `overwrite`, still replace this command's own files.
         inputs: Files and folders that are being read, and so must not be replaced.
     """
 
@@ -49,29 +47,14 @@ class OutputFolder:
         self.path = path
         self._command = command
         self._names = re.compile(names)
+        self._overwrite, self._repeatable, self._inputs = overwrite, repeatable, inputs
         self._begun = False
-        if path.exists() and not path.is_dir():
-            raise InputError(f'{path} is a file; name a folder to write into')
-        self._manifest = self._read_manifest()
-        self._stale = [name for name in self._listing() if self._names.fullmatch(name)]
-        reading = {source.resolve() for source in inputs}
-        for name in self._stale:
-            file = path / name
-            if name not in self._manifest:
-                raise InputError(
-                    f'{file} is in the way, and fixseg did not write it; '
-                    'move it, or choose another folder'
-                )
-            if reading & {file.resolve(), file.resolve().parent} - {path.resolve()}:
-                raise InputError(f'{file} is an input of this run; choose another output folder')
-            if not (overwrite or (repeatable and self._intact(name))):
-                raise InputError(
-                    f'{file} already exists; choose another folder, or add --overwrite'
-                )
+        self._written: dict[str, int] = {}
+        self._replaceable()
 
     def write(self, name: str, contents: bytes) -> None:
         """Write a file, which appears whole or not at all."""
-        file = self._enter(name, f'{zlib.crc32(contents):08x}')
+        file = self._enter(name, zlib.crc32(contents))
         partial = file.with_name(f'.{file.name}.{os.getpid()}.part')
         try:
             partial.write_bytes(contents)
@@ -87,61 +70,104 @@ class OutputFolder:
         """Move in a file that was written elsewhere on the same disk."""
         finished.replace(self._enter(name, _file_checksum(finished)))
 
-    def open(self, name: str) -> BinaryIO:
-        """Start an unbuffered file that grows. Call `finish` once it is closed."""
-        return self._enter(name, _UNFINISHED).open('xb', buffering=0)
+    def append(self, name: str, contents: bytes) -> None:
+        """Add to the end of a file, all of it or none."""
+        before = self._written.get(name, 0)
+        with self._enter(name, before).open('ab', buffering=0) as file:
+            end, rest = file.tell(), contents
+            try:
+                while rest:  # a nearly full disk takes part of a write before it refuses
+                    rest = rest[file.write(rest) :]
+                self._note(name, zlib.crc32(contents, before))
+            except BaseException:
+                file.truncate(end)
+                self._note(name, before)
+                raise
 
-    def finish(self, name: str) -> None:
-        """Note a grown file's final contents."""
-        self._note(name, _file_checksum(self.path / name))
+    def remove(self, name: str) -> None:
+        """Take a file back, if this object wrote it."""
+        if self._written.pop(name, None) is not None:
+            (self.path / name).unlink(missing_ok=True)
 
-    def _enter(self, name: str, checksum: str) -> Path:
+    def _enter(self, name: str, checksum: int) -> Path:
         if not self._names.fullmatch(name):
             raise ValueError(f'{name} is not among the names that were checked')
         if not self._begun:
             self._begin()
         file = self.path / name
+        if name not in self._written and os.path.lexists(file):
+            raise _in_the_way(file)
         file.parent.mkdir(exist_ok=True)
-        self._note(name, checksum)
+        if self._written.get(name) != checksum:
+            self._note(name, checksum)
         return file
 
+    def _replaceable(self) -> list[str]:
+        """The earlier files, or else an error for the first that must stay."""
+        if self.path.exists() and not self.path.is_dir():
+            raise InputError(f'{self.path} is a file; name a folder to write into')
+        manifest, reading = self._read_manifest(), {source.resolve() for source in self._inputs}
+        names = [name for name in self._listing() if self._names.fullmatch(name)]
+        for name in names:
+            file = self.path / name
+            if name not in manifest:
+                raise _in_the_way(file)
+            if reading & {file.resolve(), file.resolve().parent} - {self.path.resolve()}:
+                raise InputError(f'{file} is an input of this run; choose another output folder')
+            command, checksum = manifest[name]
+            if not (self._overwrite or (self._repeatable and command == self._command)):
+                raise InputError(
+                    f'{file} already exists; choose another folder, or add --overwrite'
+                )
+            if not file.is_file() or checksum != f'{_file_checksum(file):08x}':
+                raise InputError(
+                    f'{file} has been changed since fixseg wrote it, so it is not replaced; '
+                    'move or delete it, or choose another folder'
+                )
+        return names
+
     def _begin(self) -> None:
+        stale = self._replaceable()  # again: minutes of compiling may have passed
         self.path.mkdir(parents=True, exist_ok=True)
-        for name in self._stale:
+        for name in stale:
             (self.path / name).unlink(missing_ok=True)
         # Files of another command stay on the manifest, so that --overwrite still knows them.
         kept = [
             f'{command} {checksum} {name}'
-            for name, (command, checksum) in self._manifest.items()
+            for name, (command, checksum) in self._read_manifest().items()
             if not self._names.fullmatch(name)
         ]
         (self.path / MANIFEST).write_text('\n'.join([_HEADER, *kept, '']), 'utf-8')
         self._begun = True
 
-    def _note(self, name: str, checksum: str) -> None:
+    def _note(self, name: str, checksum: int) -> None:
+        self._written[name] = checksum
         with (self.path / MANIFEST).open('a', encoding='utf-8') as manifest:
-            manifest.write(f'{self._command} {checksum} {name}\n')
+            manifest.write(f'{self._command} {checksum:08x} {name}\n')
 
     def _read_manifest(self) -> dict[str, tuple[str, str]]:
         file = self.path / MANIFEST
         text = file.read_text('utf-8', 'replace') if file.is_file() else ''
         header, _, body = text.partition('\n')
-        entries = re.findall(r'^(\S+) (\S+) (.+)$', body, re.MULTILINE) if header == _HEADER else []
+        entries = (
+            re.findall(r'^(\S+) (\S+) (.+)\n', body, re.MULTILINE) if header == _HEADER else []
+        )
         return {name: (command, checksum) for command, checksum, name in entries}
 
     def _listing(self) -> list[str]:
         found = (*self.path.glob('*'), *self.path.glob('*/*'))
         return sorted(file.relative_to(self.path).as_posix() for file in found)
 
-    def _intact(self, name: str) -> bool:
-        command, checksum = self._manifest[name]
-        now = _file_checksum(self.path / name)
-        return command == self._command and checksum in (_UNFINISHED, now)
+
+def _in_the_way(file: Path) -> InputError:
+    return InputError(
+        f'{file} is in the way, and fixseg did not write it; move it, or choose another folder'
+    )
 
 
-def _file_checksum(file: Path) -> str:
+def _file_checksum(file: Path) -> int:
     checksum = 0
     with file.open('rb') as stream:
         while block := stream.read(_BLOCK):
             checksum = zlib.crc32(block, checksum)
-    return f'{checksum:08x}'
+    return checksum

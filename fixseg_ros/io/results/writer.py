@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 import numpy as np
 
@@ -31,15 +31,12 @@ class ResultsWriter:
     def __init__(self, out: OutputFolder) -> None:
         self.count = 0
         self._out = out
-        self._lines: BinaryIO | None = None
 
     def __enter__(self) -> ResultsWriter:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        if self._lines is not None:
-            self._lines.close()
-            self._out.finish(OBJECTS)
+        pass
 
     def write(self, frame: Frame, result: Result, name: str | None = None) -> None:
         """Add the next frame. `name` is the file that it came from."""
@@ -72,23 +69,16 @@ class ResultsWriter:
             **described,
         }
         line = json.dumps(record, separators=(',', ':')).encode() + b'\n'
-        if self._lines is None:
-            self._lines = self._out.open(OBJECTS)
-        end = self._lines.tell()
         try:
             for file, pixels in images.items():
                 if pixels is not None:
                     self._out.write_image(file, pixels)
-            while line:  # a nearly full disk takes part of a write before it refuses
-                line = line[self._lines.write(line) :]
-            self.count = index + 1
+            self._out.append(OBJECTS, line)
         except BaseException:
-            self.count = index
-            self._lines.truncate(end)
-            self._lines.seek(end)
             for file in images:
-                (self._out.path / file).unlink(missing_ok=True)
+                self._out.remove(file)
             raise
+        self.count = index + 1
 
 
 def results_output(

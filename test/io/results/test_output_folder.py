@@ -41,6 +41,36 @@ def test_a_users_file_is_safe_even_from_overwrite(folder):
         output(folder, overwrite=True)
 
 
+@pytest.mark.parametrize('when', ['before', 'after the check'])
+def test_a_corrected_result_is_safe_even_from_overwrite(folder, when):
+    early = output(folder, overwrite=True) if when == 'after the check' else None
+    (folder / 'data/2.txt').write_text('TWO')
+    with pytest.raises(InputError, match=r'2\.txt has been changed'):
+        (early or output(folder, overwrite=True)).write('data/1.txt', b'new')
+    assert [file.read_text() for file in sorted(folder.glob('data/*'))] == ['one', 'TWO']
+
+
+def test_a_file_that_appears_during_a_run_is_safe(folder):
+    out = output(folder, overwrite=True)
+    out.write('data/1.txt', b'new')
+    (folder / 'data/2.txt').write_text('mine')
+    with pytest.raises(InputError, match='in the way'):
+        out.write('data/2.txt', b'new')
+    out.remove('data/2.txt')
+    assert (folder / 'data/2.txt').read_text() == 'mine'
+
+
+def test_a_killed_runs_growing_file_is_replaced_unless_edited(tmp_path):
+    killed = output(tmp_path)
+    for line in (b'a', b'b'):
+        killed.append('data/1.txt', line)
+    assert (tmp_path / 'data/1.txt').read_text() == 'ab'
+    output(tmp_path, overwrite=True)
+    (tmp_path / 'data/1.txt').write_text('a')
+    with pytest.raises(InputError, match='has been changed'):
+        output(tmp_path, overwrite=True)
+
+
 def test_an_input_is_safe_even_from_overwrite(folder):
     for source in (folder / 'data', folder / 'data/1.txt'):
         with pytest.raises(InputError, match='input of this run'):
@@ -53,7 +83,7 @@ def test_a_repeat_replaces_only_the_same_commands_untouched_files(folder):
     with pytest.raises(InputError, match='already exists'):
         output(folder, 'run', repeatable=True)
     (folder / 'data/1.txt').write_text('edited')
-    with pytest.raises(InputError, match='already exists'):
+    with pytest.raises(InputError, match='has been changed'):
         output(folder, repeatable=True)
 
 
