@@ -6,14 +6,24 @@ import argparse
 import contextlib
 import math
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import fields, replace
 from pathlib import Path
+from typing import Any
 
-from fixseg_ros.config import METHODS, PROVIDERS
+from fixseg_ros.config import Config
 from fixseg_ros.frame import SOURCES
 from fixseg_ros.io.bags.options import ROLES, BagOptions
 from fixseg_ros.io.config_files.parameters import Parameters, read_parameters
 from fixseg_ros.models.weights import load_weights
+
+# How an option's value is written, where its field's type and choices do not say enough.
+_VALUES: dict[str, dict[str, Any]] = {
+    'min_goodness': {'metavar': 'G'},
+    'threads': {'metavar': 'N'},
+    'memory': {'metavar': 'S'},
+    'workspace': {'type': float, 'nargs': 6, 'metavar': ('X0', 'Y0', 'Z0', 'X1', 'Y1', 'Z1')},
+    **{name: {'metavar': 'M'} for name in ('max_range', 'min_size', 'max_size')},
+}
 
 
 def add_settings(parser: argparse.ArgumentParser, default_source: str) -> None:
@@ -22,12 +32,16 @@ def add_settings(parser: argparse.ArgumentParser, default_source: str) -> None:
     group.add_argument(
         '--source', choices=SOURCES, help=f'where shape comes from (default: {default_source})'
     )
-    group.add_argument('--method', choices=METHODS, help=f'(default: {METHODS[0]})')
-    group.add_argument('--weights', type=path, metavar='FILE', help='a file from `fixseg train`')
-    group.add_argument('--provider', choices=PROVIDERS, help='of the image network (default: cpu)')
-    group.add_argument(
-        '--min-goodness', type=float, metavar='G', help='drop objects below this, from 0 to 1'
-    )
+    values = {**_VALUES, 'weights': {'type': path, 'metavar': 'FILE'}}
+    for field in fields(Config):
+        if field.name != 'persistence':
+            default = '' if field.name in ('weights', 'workspace') else ' Default: {}.'
+            group.add_argument(
+                f'--{field.name.replace("_", "-")}',
+                choices=field.metadata.get('choices'),
+                help=field.metadata['description'] + default.format(field.default),
+                **{'type': type(field.default), **values.get(field.name, {})},
+            )
     group.add_argument(
         '--no-persistence',
         dest='persistence',
@@ -46,7 +60,7 @@ def add_settings(parser: argparse.ArgumentParser, default_source: str) -> None:
 def settings(args: argparse.Namespace) -> Parameters:
     """The defaults, overridden by the parameter file, overridden by the options."""
     base = read_parameters(args.params) if args.params else Parameters()
-    names = ('method', 'weights', 'provider', 'min_goodness', 'persistence')
+    names = [field.name for field in fields(Config)]
     given = {name: getattr(args, name) for name in names if getattr(args, name) is not None}
     config = replace(base.config, **given)
     if config.weights:

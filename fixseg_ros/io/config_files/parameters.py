@@ -24,6 +24,14 @@ IGNORED = (
     'start_type_description_service',
     'qos_overrides',
 )
+_INPUTS = {
+    'surface_image': '',
+    'ignore_image': '',
+    'rectified': False,
+    'depth_scale': 0.0,
+    'target_frame': '',
+}
+_LIMITS = {'depth_scale': {'range': (0.0, 1000.0)}}
 _SECTION = 'ros__parameters'
 _MAX_NESTING = 16  # namespaces; a YAML alias can nest a mapping in itself
 
@@ -36,6 +44,9 @@ class Parameters:
     source: str | None = None
     surface_image: Path | None = None
     rectified: bool = False
+    ignore_image: Path | None = None
+    depth_scale: float = 0.0
+    target_frame: str = ''
 
 
 def read_parameters(path: Path) -> Parameters:
@@ -78,18 +89,31 @@ def _merge(sections: list[tuple[str, dict[Any, Any]]]) -> dict[Any, Any]:
 
 def _interpret(given: dict[Any, Any]) -> Parameters:
     settings = {setting.name: setting.default for setting in fields(Config)}
-    known = [*settings, 'source', 'surface_image', 'rectified']
+    defaults = {**settings, **_INPUTS, 'source': None}
     for name, value in given.items():
-        if name not in known and str(name).split('.')[0] not in IGNORED:
-            raise InputError(f'unknown parameter {name!r}: the parameters are {", ".join(known)}')
-        if isinstance(settings.get(name), float) and isinstance(value, str):
-            with contextlib.suppress(ValueError):  # ROS reads 1e-1 as a number; YAML 1.1 does not
-                given[name] = float(value)
+        if name not in defaults and str(name).split('.')[0] not in IGNORED:
+            known = ', '.join(defaults)
+            raise InputError(f'unknown parameter {name!r}: the parameters are {known}')
+        if isinstance(defaults.get(name), float):
+            given[name] = _number(value)
+        elif isinstance(defaults.get(name), tuple) and isinstance(value, list):
+            given[name] = [_number(each) for each in value]
 
     source = given.get('source')
     if 'source' in given and source not in SOURCES:
         raise InputError(f'unknown source {source!r}: choose one of {", ".join(SOURCES)}')
-    image = checked('surface_image', given.get('surface_image', ''), str, {})
-    rectified = checked('rectified', given.get('rectified', False), bool, {})
+    inputs = {
+        name: checked(name, given.get(name, default), type(default), _LIMITS.get(name, {}))
+        for name, default in _INPUTS.items()
+    }
+    for name in ('surface_image', 'ignore_image'):
+        inputs[name] = Path(inputs[name]) if inputs[name] else None
     config = Config(**{name: given[name] for name in settings if name in given})
-    return Parameters(config, source, Path(image) if image else None, rectified)
+    return Parameters(config, source, **inputs)
+
+
+def _number(value: Any) -> Any:
+    """ROS reads 1e-1 as a number; YAML 1.1 does not."""
+    with contextlib.suppress(ValueError):
+        return float(value) if isinstance(value, str) else value
+    return value
