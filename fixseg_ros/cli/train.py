@@ -113,7 +113,7 @@ def _scenes(source: Path) -> list[Scene]:
         return read_coco(source)
     if not (found := find_scenes(source)):
         raise InputError(f'{source} holds no scene folder; each needs rgb/ and label/')
-    return [read_scene(each) for each in found]
+    return [read_scene(each, poses=False) for each in found]
 
 
 def _command(args: argparse.Namespace) -> str:

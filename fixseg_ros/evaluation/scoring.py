@@ -78,8 +78,8 @@ def config_for(config: Config, frames: int | None) -> Config:
 
 
 def _delivered(frame: Frame, source: str) -> Frame:
-    """Only what this source is sure to have: motion is uncalibrated, and depth has no baseline."""
-    camera = None if source == 'motion' else frame.camera
-    if camera is not None and source == 'depth':
+    """Only what this source is sure to have: motion is calibrated only with poses."""
+    camera = None if source == 'motion' and frame.pose is None else frame.camera
+    if camera is not None and source != 'stereo':
         camera = replace(camera, baseline=0.0)
     return replace(as_source(frame, source), camera=camera)

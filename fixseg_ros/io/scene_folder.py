@@ -1,9 +1,9 @@
-"""Scene folders: rgb/, depth/, right/, label/, surface.png and camera.yaml."""
+"""Scene folders: rgb/, depth/, right/, label/, surface.png, camera.yaml and poses.txt."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import overload
 
@@ -20,11 +20,13 @@ from fixseg_ros.io.images import (
     read_label,
     to_millimetres,
 )
+from fixseg_ros.io.pose_file import format_pose, read_poses
 from fixseg_ros.io.results.output_folder import OutputFolder
 from fixseg_ros.io.scene import Scene, Shot
+from fixseg_ros.io.trajectory import Trajectory, to_matrix
 
 FRAME_RATE = 30.0  # Hz: image files hold no time, so they get a common camera's
-_WRITTEN = r'(rgb|depth|right|label)/[0-9]+\.(jpg|png)|surface\.png|camera\.yaml'
+_WRITTEN = r'(rgb|depth|right|label)/[0-9]+\.(jpg|png)|surface\.png|camera\.yaml|poses\.txt'
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +38,7 @@ class ShotFiles(Sequence[Shot]):
     depth: dict[str, Path] = field(default_factory=dict)
     right: dict[str, Path] = field(default_factory=dict)
     label: dict[str, Path] = field(default_factory=dict)
+    poses: Trajectory | None = None
 
     def __len__(self) -> int:
         return len(self.colour)
@@ -62,7 +65,9 @@ class ShotFiles(Sequence[Shot]):
             raise InputError(f'{self.label[stem]} is not the size of {path}; label it at that size')
         try:
             camera = self.calibration.camera_for(image) if self.calibration else None
-            return Shot(Frame(image, index / FRAME_RATE, depth, right, camera), label)
+            stamp = self.poses.stamps[index] if self.poses else index / FRAME_RATE
+            pose = to_matrix(self.poses.poses[index]) if self.poses else None
+            return Shot(Frame(image, stamp, depth, right, camera, pose=pose), label)
         except InputError as error:
             raise InputError(f'{path}: {error}') from None
 
@@ -87,10 +92,14 @@ def find_scenes(root: str | Path) -> list[Path]:
     return found
 
 
-def read_scene(path: str | Path) -> Scene:
+def read_scene(path: str | Path, poses: bool = True) -> Scene:
     """Open a scene folder. Only rgb/ is required. Shots are read when indexed."""
     folder = Path(path)
     shots = scene_files(folder)
+    if poses and (folder / 'poses.txt').exists():
+        shots = replace(shots, poses=read_poses(folder / 'poses.txt'))
+        if shots.poses and len(shots.poses.stamps) != len(shots):
+            raise InputError(f'{folder}/poses.txt needs a line for each of the {len(shots)} frames')
     name = folder.resolve().name if folder.name in ('', '..') else folder.name
     return Scene(name, shots, folder_surface(folder))
 
@@ -152,6 +161,8 @@ def write_scene(folder: str | Path, scene: Scene, overwrite: bool = False) -> No
             out.write_image(f'right/{stem}.jpg', frame.right)
         if shot.label is not None:
             out.write_image(f'label/{stem}.png', shot.label)
+        if frame.pose is not None:
+            out.append('poses.txt', format_pose(frame.stamp, frame.pose).encode())
         # Colour comes last, so that an interrupted scene is a shorter one with whole shots.
         out.write_image(f'rgb/{stem}.jpg', frame.image)
 

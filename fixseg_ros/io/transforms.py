@@ -1,0 +1,127 @@
+"""ROS's tree of coordinate frames, with no ROS library, and the camera's place in it."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from fixseg_ros.geometry.pose import inverse
+from fixseg_ros.io.messages.header import NANOSECONDS, nanoseconds
+from fixseg_ros.io.messages.transform import numbers_of
+from fixseg_ros.io.trajectory import MissingPose, Trajectory, is_pose, to_matrix
+
+FIXED_FRAME, ROBOT_FRAME = 'odom', 'base_link'  # REP 105
+HISTORY = 10.0  # seconds, as in tf2
+MAX_POSES = 10_000  # of one link: HISTORY at 1 kHz
+MAX_FRAMES = 2_000
+_JUMP = 1.0  # seconds back, beyond which a stamp is not merely out of order
+
+
+class UnlinkedFrames(MissingPose):
+    """No chain of transforms joins two frames."""
+
+
+@dataclass(frozen=True, eq=False)
+class Placement:
+    """What the transforms say of a camera.
+
+    Attributes:
+        frame: The frame that `pose` leads to, or else that `up` comes from, or else ''.
+        missing: Why there is no `pose`.
+    """
+
+    frame: str = ''
+    pose: np.ndarray | None = None
+    up: np.ndarray | None = None
+    missing: MissingPose | None = None
+
+
+class TransformTree:
+    """Each frame's parent, and its recent poses in that. Stamps are seconds. Not thread-safe."""
+
+    def __init__(self) -> None:
+        self._links: dict[str, tuple[str, Trajectory | np.ndarray]] = {}
+
+    def add_message(self, message: Any, static: bool) -> None:
+        """Take a tf2_msgs/TFMessage."""
+        for each in message.transforms:
+            stamp = None if static else nanoseconds(each) / NANOSECONDS
+            self.add(each.header.frame_id, each.child_frame_id, numbers_of(each.transform), stamp)
+
+    def add(
+        self, parent: str, child: str, pose: Sequence[float], stamp: float | None = None
+    ) -> None:
+        """Take the child's (x, y, z, qx, qy, qz, qw) in the parent. With no stamp it is static.
+
+        As in tf2, what is no transform is passed over. A stamp that jumps back, as when a bag
+        loops, starts the link's history afresh.
+        """
+        parent, child = parent.lstrip('/'), child.lstrip('/')
+        if not (parent and child and parent != child and is_pose(pose)):
+            return
+        old_parent, link = self._links.pop(child, ('', None))
+        if stamp is None:
+            link = to_matrix(pose)
+        else:
+            same = parent == old_parent
+            if not (same and isinstance(link, Trajectory) and stamp > link.stamps[-1] - _JUMP):
+                link = Trajectory()
+            link.add(stamp, pose)
+            link.trim(HISTORY, MAX_POSES)
+        self._links[child] = parent, link
+        if len(self._links) > MAX_FRAMES:  # as from a detector that names a frame for each sighting
+            moving = (name for name, (_, old) in self._links.items() if isinstance(old, Trajectory))
+            del self._links[next(moving, next(iter(self._links)))]
+
+    def lookup(self, target: str, source: str, stamp: float, slack: float = 0.0) -> np.ndarray:
+        """The 4x4 transform that takes points from `source` to `target`, or `MissingPose`.
+
+        A link's first or last pose is held for `slack` seconds.
+        """
+        down, up = self._ancestry(target.lstrip('/')), self._ancestry(source.lstrip('/'))
+        common = next((name for name in up if name in down), None)
+        if common is None:
+            raise UnlinkedFrames(
+                f'TF does not link {source!r} to {target!r}: '
+                f'{self._describe(up)}, and {self._describe(down)}'
+            )
+        poses = [self._chain(names[: names.index(common)], stamp, slack) for names in (down, up)]
+        return inverse(poses[0]) @ poses[1]
+
+    def locate(self, camera: str, stamp: float, target: str = '', slack: float = 0.0) -> Placement:
+        """The camera's pose in `target`. With none: in odom, or else gravity from base_link."""
+        fixed = target.lstrip('/') or FIXED_FRAME
+        try:
+            return Placement(fixed, self.lookup(fixed, camera, stamp, slack))
+        except MissingPose as missing:
+            with contextlib.suppress(MissingPose):
+                up = self.lookup(ROBOT_FRAME, camera, stamp, slack)[2, :3]
+                return Placement(ROBOT_FRAME, up=up, missing=missing)
+            return Placement(missing=missing)
+
+    def _ancestry(self, frame: str) -> list[str]:
+        """The frame and all above it. Faulty transforms may lead in a circle."""
+        names = [frame]
+        while names[-1] in self._links and (parent := self._links[names[-1]][0]) not in names:
+            names.append(parent)
+        return names
+
+    def _chain(self, children: list[str], stamp: float, slack: float) -> np.ndarray:
+        pose = np.eye(4)
+        for child in children:
+            parent, link = self._links[child]
+            try:
+                pose = (link.at(stamp, slack) if isinstance(link, Trajectory) else link) @ pose
+            except MissingPose as error:
+                raise MissingPose(f'TF from {parent!r} to {child!r} {error}') from None
+        return pose
+
+    def _describe(self, ancestry: list[str]) -> str:
+        if len(ancestry) > 1:
+            return f'{ancestry[0]!r} is under {ancestry[-1]!r}'
+        known = any(parent == ancestry[0] for parent, _ in self._links.values())
+        return f'{ancestry[0]!r} is ' + ('the root of a tree' if known else 'in no transform')
