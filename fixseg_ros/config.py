@@ -105,7 +105,7 @@ def _bounds(name: str, value: Any) -> tuple[float, ...]:
     for axis, low, high in zip('xyz', bounds[:3], bounds[3:], strict=True):
         if any(bounds) and not low < high:
             raise InputError(
-                f'{name} is empty: its {axis} runs from {low:g} to {high:g}; give the least x, y, z '
-                'and then the greatest'
+                f'{name} is empty: its {axis} runs from {low:g} to {high:g}; give the least '
+                'x, y, z and then the greatest'
             )
     return bounds

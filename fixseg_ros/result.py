@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from dataclasses import dataclass, field
 from enum import Enum
 
@@ -17,6 +18,7 @@ from fixseg_ros.imaging.boundary_map import BoundaryMap
 from fixseg_ros.imaging.segment import Segment, paint
 from fixseg_ros.imaging.working_image import known_depth, resize_nearest
 from fixseg_ros.tracking.object_map import KnownObject
+from fixseg_ros.tracking.room import RoomView
 from fixseg_ros.tracking.surface_map import KnownSurface, Surface
 
 
@@ -91,7 +93,7 @@ class Result:
         labels: (height, width) uint16. 0 is background; any other value is an object's id.
         objects: In order of id.
         plane: That of the surface with most objects.
-        depth: (height, width) float32 metres behind the boxes, 0 where unknown; None unless metric.
+        depth: (height, width) float32 metres from depth or stereo, 0 where unknown.
         carried: Whether the frame showed nothing new, so that the masks were only moved with it.
         stages: Those of the last frame that was not carried. Only on request.
         seconds: The time that each stage took.
@@ -120,18 +122,20 @@ class Result:
 def build_result(
     frame: Frame,
     masks: dict[int, Segment],
-    boxes: dict[int, Box],
+    room: RoomView,
     geometry: Geometry,
     starting: bool,
     stopped: bool,
 ) -> Result:
-    """Gather the masks, front to back in the frame's own pixels, and their boxes, both by id.
+    """Gather the masks, front to back in the frame's own pixels, and what is known in metres.
 
     Args:
         starting: Whether the frame is a scene's first, so that nothing can have persisted.
         stopped: Whether the camera is parked.
     """
     labels, objects = paint(masks, frame.image.shape), []
+    if frame.ignore is not None:
+        labels[frame.ignore] = 0
     for number, segment in sorted(masks.items()):
         shown = (labels[segment.window] == number).view(np.uint8)
         if area := int(np.count_nonzero(shown)):
@@ -141,18 +145,29 @@ def build_result(
             contour = max(outlines, key=cv2.contourArea).reshape(-1, 2)
             x, y, width, height = cv2.boundingRect(shown)
             bbox = (segment.corner[0] + x, segment.corner[1] + y, width, height)
-            goodness = float(segment.goodness)
-            objects.append(Object(number, contour, bbox, area, goodness, boxes.get(number)))
-    status = Status.WARMING_UP if starting and not masks else _status(geometry, stopped)
-    if not geometry.metric:
-        return Result(labels, tuple(objects), status)
-    return Result(labels, tuple(objects), status, geometry.plane, _metres(frame, geometry))
+            place = room.boxes.get(number), room.supports.get(number), number in room.truncated
+            objects.append(Object(number, contour, bbox, area, float(segment.goodness), *place))
+    loads = Counter(each.surface for each in objects)
+    main = max(room.surfaces, key=lambda each: (loads[each.id], each.plane.area), default=None)
+    supported = bool(main or geometry.plane)
+    return Result(
+        labels,
+        tuple(objects),
+        Status.WARMING_UP if starting and not masks else _status(geometry, supported, stopped),
+        main.plane if main else None,
+        _metres(frame, geometry) if geometry.ranged else None,
+        surfaces=room.surfaces,
+        known=room.known,
+        known_surfaces=room.known_surfaces,
+        pose=room.pose,
+        pose_fault=room.pose_fault,
+    )
 
 
-def _status(geometry: Geometry, stopped: bool) -> Status:
+def _status(geometry: Geometry, supported: bool, stopped: bool) -> Status:
     if geometry.source == 'motion' and not geometry.parallax:
         return Status.NO_PARALLAX
-    if geometry.plane is None:
+    if not supported:
         return Status.NO_SURFACE
     return Status.STOPPED if geometry.source == 'motion' and stopped else Status(geometry.source)
 

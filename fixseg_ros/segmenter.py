@@ -10,13 +10,11 @@ import numpy as np
 from fixseg_ros.config import Config
 from fixseg_ros.errors import InputError
 from fixseg_ros.frame import SOURCES, Frame, check_colour
-from fixseg_ros.geometry.boxes.box import fit_boxes
 from fixseg_ros.geometry.camera import Camera
 from fixseg_ros.geometry.estimator import GeometryEstimator
 from fixseg_ros.geometry.measurement import Geometry
 from fixseg_ros.geometry.motion.image_motion import NO_MOTION, ImageMotion, ImageMotionEstimator
 from fixseg_ros.imaging.resampling import resample
-from fixseg_ros.imaging.segment import paint
 from fixseg_ros.imaging.surface_model import SurfaceSample
 from fixseg_ros.imaging.working_image import PreprocessedFrame
 from fixseg_ros.methods.method import Findings, Observation
@@ -27,7 +25,9 @@ from fixseg_ros.runtime.stopwatch import Stopwatch
 from fixseg_ros.runtime.threads import background, thread_limit
 from fixseg_ros.runtime.warm_up import INTRINSICS, synthetic_frames
 from fixseg_ros.tracking.keyframes import KeyframeSelector
+from fixseg_ros.tracking.limits import Limits
 from fixseg_ros.tracking.prediction import predict
+from fixseg_ros.tracking.room import Room
 from fixseg_ros.tracking.track import Tracks
 from fixseg_ros.tracking.tracker import Persistence, carry, update
 
@@ -36,18 +36,26 @@ class Segmenter:
     """Turns a camera's frames into labelled objects. Use each from one thread at a time."""
 
     def __init__(self, config: Config | None = None) -> None:
-        if config is not None and not isinstance(config, Config):
-            raise InputError(f'config must be a Config, not {type(config).__name__}')
         keep_freed_memory()
-        self.config = config = config or Config()
-        self._method = method = create_method(config.method, config.weights, config.provider)
-        self._persistence = method.persistence if config.persistence else Persistence()
-        self._keyframe_selector = KeyframeSelector(method.may_carry and config.persistence)
-        self._geometry_estimator = GeometryEstimator(method.needs_consecutive_frames)
+        self._method_key: tuple[str, str, str] | None = None
         self._sample: SurfaceSample | None = None
         self._keyframe: tuple[Observation, Findings]
         self._since_keyframe: ImageMotion | None = None
+        self._room = Room()
+        self.configure(Config() if config is None else config)
         self.reset()
+
+    def configure(self, config: Config) -> None:
+        """Change the settings. The map and the ids stay, and on an error so do the old settings."""
+        if not isinstance(config, Config):
+            raise InputError(f'config must be a Config, not {type(config).__name__}')
+        if (key := (config.method, config.weights, config.provider)) != self._method_key:
+            self._method, self._method_key = create_method(*key), key
+            self._geometry_estimator = GeometryEstimator(self._method.needs_consecutive_frames)
+        self.config, method = config, self._method
+        self._persistence = method.persistence if config.persistence else Persistence()
+        self._keyframe_selector = KeyframeSelector(method.may_carry and config.persistence)
+        self._room.limit(_limits(config))
 
     def set_surface(self, image: np.ndarray | None) -> None:
         """Take a BGR image of the bare surface, of any size. None works it out from the scene."""
@@ -57,12 +65,12 @@ class Segmenter:
         self._keyframe_selector.require()
 
     def reset(self) -> None:
-        """Forget all frames and objects, and count ids from 1. The surface sample stays."""
-        self._tracks = Tracks()
+        """Forget all frames and the map, and count ids from 1. The surface sample stays."""
+        self._tracks, self._room = Tracks(), Room(_limits(self.config))
         self.restart()
 
     def restart(self) -> None:
-        """Take the next frame as the first of a new scene. Ids count on, and the sample stays."""
+        """Take the next frame as the first of a new scene. The map and the sample stay."""
         self._motion_estimator = ImageMotionEstimator()
 
     def warm_up(self, source: str = 'motion') -> None:
@@ -70,8 +78,9 @@ class Segmenter:
         if source not in SOURCES:
             raise InputError(f'unknown source {source!r}: choose one of {", ".join(SOURCES)}')
         spare = Segmenter(self.config)
-        for fields in synthetic_frames(source):
-            spare.process(Frame(camera=Camera(**INTRINSICS), **fields))
+        for posed in (False, True):
+            for fields in synthetic_frames(source, posed):
+                spare.process(Frame(camera=Camera(**INTRINSICS), **fields))
 
     def process(self, frame: Frame, stages: bool = False) -> Result:
         """Segment the newest frame. With `stages`, the result also holds what lies behind it."""
@@ -94,12 +103,14 @@ class Segmenter:
         carried = self._keyframe_selector.can_carry(view, since, self._tracks.unsteady)
         clock.lap('tracking')
         geometry = self._carry(view, clock) if carried else self._segment(view, since, clock)
-        labels = paint(self._tracks.masks, view.image.shape)
-        boxes = fit_boxes(labels, geometry) if geometry.metric else {}
-        masks = resample(self._tracks.masks, view.image, frame.image)
+        self._tracks, room = self._room.update(
+            view, motion, geometry, self._tracks, self._sample, carried
+        )
+        clock.lap('room')
+        masks = resample({n: self._tracks.masks[n] for n in room.ids}, view.image, frame.image)
         starting = since is None and self.config.persistence
         stopped = bool(since and motion and motion.still)
-        result = build_result(frame, masks, boxes, geometry, starting, stopped)
+        result = build_result(frame, masks, room, geometry, starting, stopped)
         clock.lap('output')
         return replace(result, carried=carried, seconds=clock.seconds)
 
@@ -117,13 +128,18 @@ class Segmenter:
         findings = self._method.find(observation, features.result(), clock)
         self._keyframe = observation, findings
         self._tracks = update(
-            self._tracks, view, findings.selected, self._persistence, self.config.min_goodness
+            self._tracks,
+            view,
+            findings.selected,
+            self._persistence,
+            self.config.min_goodness,
+            self._room.objects.entries,
         )
         clock.lap('tracking')
         return geometry
 
     def _carry(self, view: PreprocessedFrame, clock: Stopwatch) -> Geometry:
-        """Keep the predicted masks. Only their boxes need a geometry of the frame's own."""
+        """Keep the predicted masks. Only a range sensor's depth is the frame's own."""
         self._tracks = carry(self._tracks)
         geometry = self._keyframe[0].geometry
         if view.calibrated and view.source != 'motion':
@@ -142,3 +158,8 @@ class Segmenter:
             deepcopy(findings.selected),
             findings.rejected(),
         )
+
+
+def _limits(config: Config) -> Limits:
+    sizes, sampled_only = (config.min_size, config.max_size), config.surfaces == 'sampled'
+    return Limits(config.max_range, *sizes, config.workspace, config.memory, sampled_only)

@@ -33,4 +33,5 @@ class GeometryEstimator:
             return measure_depth(view.depth, view.camera, likeness, view.calibrated)
         if view.right is not None:
             return measure_stereo(view.image, view.right, view.camera, likeness, view.calibrated)
-        return self._motion_sensor.measure(view.image, motion, view.camera, likeness)
+        pose = view.pose if view.calibrated else None
+        return self._motion_sensor.measure(view.image, motion, view.camera, likeness, pose)

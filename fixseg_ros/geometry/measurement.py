@@ -41,6 +41,11 @@ class Geometry:
     metric: bool
     mismatch: np.ndarray | None = None
 
+    @property
+    def ranged(self) -> bool:
+        """Whether a sensor measured metres in this very frame."""
+        return self.metric and self.source != 'motion'
+
     @cached_property
     def shift(self) -> np.ndarray:
         """(height, width, 2) float32 (dx, dy) in pixels, with no holes.

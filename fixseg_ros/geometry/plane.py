@@ -5,8 +5,10 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
+from fixseg_ros.geometry.pose import apply
 from fixseg_ros.runtime.kernel import kernel
 
 MAX_REACH = 10.0  # what `reach` gives, with either sign, where no edge is in sight
@@ -47,6 +49,17 @@ class SupportPlane:
         right = (1 - x * x, -x * y, -x * z) if abs(x) < 0.9 else (-z * x, -z * y, 1 - z * z)
         a, b, c = (part / math.hypot(*right) for part in right)
         return np.array([[a, b, c], [y * c - z * b, z * a - x * c, x * b - y * a], [x, y, z]])
+
+    @property
+    def area(self) -> float:
+        """Within its outline."""
+        return cv2.contourArea((self.outline @ self.axes[:2].T).astype(np.float32))
+
+    def transformed(self, pose: np.ndarray) -> SupportPlane:
+        """The same plane for a camera nearby, given the 4x4 transform into that one's frame."""
+        normal = pose[:3, :3] @ self.normal
+        distance = max(self.distance - float(normal @ pose[:3, 3]), 1e-6)
+        return SupportPlane(-normal / distance, apply(pose, self.outline), self.cropped)
 
     def nearness(self, rays: np.ndarray) -> np.ndarray:
         """The plane's own nearness along (..., 3) rays. It is negative above the horizon."""

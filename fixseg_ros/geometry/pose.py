@@ -36,3 +36,11 @@ def levelled(pose: np.ndarray, up: np.ndarray) -> np.ndarray:
     sine = math.hypot(x, y)
     axis = np.array([y, -x, 0]) / sine if sine else np.array([1.0, 0, 0])
     return rigid(cv2.Rodrigues(axis * math.atan2(sine, z))[0] @ pose[:3, :3], pose[:3, 3])
+
+
+def upright(pose: np.ndarray, pivot: np.ndarray) -> np.ndarray:
+    """A transform without its slight tilt: it turns only about z, and moves `pivot` as before."""
+    yaw = math.atan2(pose[1, 0] - pose[0, 1], pose[0, 0] + pose[1, 1])
+    cos, sin = math.cos(yaw), math.sin(yaw)
+    turn = np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]])
+    return rigid(turn, apply(pose, pivot) - turn @ pivot)

@@ -9,6 +9,8 @@ from functools import cached_property
 import cv2
 import numpy as np
 
+BORDER = 1  # px by which a mask may stop short of the image's border that cuts it
+
 
 @dataclass(frozen=True, eq=False)
 class Segment:
@@ -64,6 +66,12 @@ class Segment:
         depth = cv2.distanceTransform(np.pad(self.mask, 1).view(np.uint8), cv2.DIST_L2, 3)
         y, x = divmod(int(depth.argmax()), depth.shape[1])
         return self.corner[0] + x - 1, self.corner[1] + y - 1
+
+    def truncated(self, shape: tuple[int, ...]) -> bool:
+        """Whether it reaches the border of an image of this shape."""
+        x, y, width, height = cv2.boundingRect(np.ascontiguousarray(self.mask).view(np.uint8))
+        x, y = x + self.corner[0], y + self.corner[1]
+        return min(x, y, shape[1] - x - width, shape[0] - y - height) <= BORDER
 
     def holds(self, points: np.ndarray) -> np.ndarray:
         """Whether each of (n, 2) points (x, y) lies on it."""

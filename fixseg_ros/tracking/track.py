@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
@@ -49,6 +50,7 @@ class Tracks:
         reported: The ids that the last keyframe reported, front to back.
         gain: Brings the newest frame to the exposure of the tracks' histograms.
         unsteady: Whether the last keyframe cast doubt on a reported object.
+        new: The ids that it gave out.
     """
 
     all: tuple[Track, ...] = ()
@@ -56,6 +58,7 @@ class Tracks:
     last_id: int = 0
     gain: float = 1.0
     unsteady: bool = False
+    new: tuple[int, ...] = ()
 
     @cached_property
     def masks(self) -> dict[int, Segment]:
@@ -66,6 +69,18 @@ class Tracks:
             if track.id in self.reported and (mask := track.predicted)
         }
         return {number: masks[number] for number in self.reported if number in masks}
+
+    def renamed(self, older: Mapping[int, int]) -> Tracks:
+        """With some ids changed to older ones, whose own tracks end."""
+        if not older:
+            return self
+        kept = (each for each in self.all if each.id not in older.values())
+        tracks = tuple(replace(each, id=older.get(each.id, each.id)) for each in kept)
+        last_id = self.last_id
+        while last_id in older and last_id in self.new:  # never shown, so it is still free
+            last_id -= 1
+        reported = tuple(older.get(each, each) for each in self.reported)
+        return replace(self, all=tracks, reported=reported, last_id=last_id)
 
     @property
     def fixations(self) -> np.ndarray:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
 
 import numpy as np
 
 from fixseg_ros.geometry.motion.image_motion import STAMP_TOLERANCE
+from fixseg_ros.imaging.ignore import outside
 from fixseg_ros.imaging.segment import Segment
 from fixseg_ros.imaging.working_image import PreprocessedFrame
 from fixseg_ros.tracking.appearance import colour_histogram, similarity
@@ -60,9 +61,15 @@ def update(
     segments: Sequence[Segment],
     persistence: Persistence,
     min_goodness: float = 0.0,
+    reserved: Container[int] = (),
 ) -> Tracks:
-    """Correct the predicted tracks with a keyframe's segments, which run from front to back."""
+    """Correct the predicted tracks with a keyframe's segments, which run from front to back.
+
+    No new track gets a `reserved` id.
+    """
     image = view.image
+    if view.ignore is not None:
+        segments = [part for each in segments if (part := outside(each, view.ignore))]
     segments = [each for each in segments if _reportable(each, min_goodness, image.shape)]
     histograms = [colour_histogram(image, each, tracks.gain) for each in segments]
     continued = match(tracks.all, segments, histograms)
@@ -90,7 +97,7 @@ def update(
 
     alive = [updated[each] for each in tracks.all if _remembered(updated[each])] + started
     alive = sorted(alive, key=lambda track: track.missed)[: max(MOST_TRACKS, len(segments))]
-    return _report(tracks, alive, reported)
+    return _report(tracks, alive, reported, reserved)
 
 
 def carry(tracks: Tracks) -> Tracks:
@@ -129,15 +136,18 @@ def _remembered(track: Track) -> bool:
     return recent or track.missed <= MISSES_ALLOWED[track.id > 0]
 
 
-def _report(before: Tracks, alive: list[Track], reported: list[Track]) -> Tracks:
+def _report(
+    before: Tracks, alive: list[Track], reported: list[Track], reserved: Container[int]
+) -> Tracks:
     """Give an id to each track that is reported for the first time."""
-    free = _free_ids(before.last_id, {track.id for track in alive})
+    free = (n for n in _free_ids(before.last_id, {each.id for each in alive}) if n not in reserved)
     new_ids = {track: next(free) for track in reported if not track.id}
     tracks = Tracks(
         tuple(replace(each, id=new_ids[each]) if each in new_ids else each for each in alive),
         tuple(each.id or new_ids[each] for each in reported),
         [before.last_id, *new_ids.values()][-1],
         before.gain,
+        new=tuple(new_ids.values()),
     )
     goodness = {each.id: each.segment.goodness for each in before.all if each.id in before.reported}
     unsteady = any(

@@ -6,7 +6,7 @@ import pytest
 from block_world import CAMERA, ball, block, can, look, table
 from scipy.spatial.transform import Rotation
 
-from fixseg_ros.geometry.boxes.box import fit_boxes
+from fixseg_ros.evaluation.figures.boxes import fit_boxes
 from fixseg_ros.geometry.depth import measure_depth
 
 TABLE = table(3, -1, 2)
@@ -93,12 +93,11 @@ def test_a_glass_or_a_knife_with_no_depth_gets_its_box_from_its_outline(solid, s
     assert_box(boxes(view)[2], view.point(0.1, 0.6, size[2] / 2), size, 0.01)
 
 
-def test_no_box_without_a_plane_or_a_foot_on_it():
+def test_no_box_without_depth_or_a_foot_on_a_surface():
     view = look([table(), ball(0, 0.6, 0.04)])
     geometry = measure_depth(view.depth, CAMERA, None, True)
     labels = view.labels * (view.labels == 2)
     labels[10:40, 10:40] = 3  # beyond the table, with no depth
     labels[300, 300] = 4
     assert list(fit_boxes(labels, geometry)) == [2]
-    assert fit_boxes(labels, replace(geometry, plane=None)) == {}
     assert fit_boxes(0 * labels, geometry) == {}

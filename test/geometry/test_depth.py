@@ -4,7 +4,7 @@ from block_world import CAMERA, FLOOR, SHAPE, block, look, table
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fixseg_ros.geometry.boxes.box import fit_boxes
+from fixseg_ros.evaluation.figures.boxes import fit_boxes
 from fixseg_ros.geometry.camera import Camera
 from fixseg_ros.geometry.depth import VIRTUAL_PARALLAX, measure_depth
 

@@ -17,8 +17,14 @@ from fixseg_ros.evaluation.rendering.settings import SETTINGS
 from fixseg_ros.evaluation.rendering.staging import Staging, stage
 from fixseg_ros.evaluation.rendering.view import render_view
 from fixseg_ros.evaluation.rendering.world import Body, Pose
-from fixseg_ros.geometry.boxes.box import Box, fit_boxes
+from fixseg_ros.geometry.boxes.box import Box, to_boxes
+from fixseg_ros.geometry.boxes.support import measure_solids
 from fixseg_ros.geometry.depth import measure_depth
+from fixseg_ros.geometry.measurement import Geometry
+from fixseg_ros.geometry.pose import inverse, levelled
+from fixseg_ros.geometry.surfaces.gravity import find_gravity
+from fixseg_ros.geometry.surfaces.grid import at_cells, sample_grid
+from fixseg_ros.geometry.surfaces.level import find_surfaces
 from fixseg_ros.io.scene import UNJUDGED
 from fixseg_ros.segmenter import Segmenter
 
@@ -60,6 +66,17 @@ def unoccluded(staging: Staging, label: np.ndarray) -> dict[int, Truth]:
         if np.count_nonzero(shown == number) >= MIN_SHOWN * np.count_nonzero(alone):
             truths[number] = upright_box(body, pose)
     return truths
+
+
+def fit_boxes(labels: np.ndarray, geometry: Geometry) -> dict[int, Box]:
+    """The boxes of given masks in one view, in the optical frame."""
+    grid = sample_grid(geometry.nearness, geometry.confidence, geometry.camera, None)
+    cells = at_cells(labels).copy()
+    if (gravity := find_gravity(grid, cells, geometry.plane)) is None:
+        return {}
+    pose = levelled(np.eye(4), gravity.up)
+    solids = measure_solids(labels, geometry, find_surfaces(grid, cells > 0, gravity.up), pose)
+    return to_boxes({number: solid.box for number, solid in solids.items()}, inverse(pose))
 
 
 def box_pairs(staging: Staging, masks: str) -> Iterator[tuple[Truth, Box | None]]:

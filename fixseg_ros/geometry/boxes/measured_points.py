@@ -22,6 +22,14 @@ MAX_BORROW = 0.015  # radians: the farthest that a pixel's depth is lent
 _SQUARE = np.ones((3, 3), np.uint8)
 
 
+def inner_points(silhouette: Silhouette) -> np.ndarray:
+    """The (n, 3) points away from the outline, as measured. None of them, if too few have depth."""
+    inner = silhouette.inset >= min(EDGE_BAND, 0.6 * silhouette.inset.max())
+    known = inner & (silhouette.nearness > 0)
+    known &= np.count_nonzero(known) >= max(MIN_MEASURED * np.count_nonzero(inner), MIN_POINTS)
+    return silhouette.rays[known] / silhouette.nearness[known, None]
+
+
 def surface_points(silhouette: Silhouette) -> np.ndarray | None:
     """The (n, 3) visible points, or None if too few have depth.
 

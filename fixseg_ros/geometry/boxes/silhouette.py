@@ -1,13 +1,10 @@
-"""A few hundred of each object's pixels, as rays in the plane's level frame.
-
-That frame is right, forward and up from the point beneath the camera.
-"""
+"""A few hundred of each object's pixels, as rays."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -28,10 +25,10 @@ class Silhouette:
     Attributes:
         mask: (rows, columns) bool, which holds the n samples.
         inset: (n,) each one's distance from the object's outline, in pixels.
-        rays: (n, 3) in the level frame, each as long as one unit of depth.
+        rays: (n, 3) float32, each as long as one unit of depth.
         nearness: (n,), 0 where unknown.
         pitch: The angle between samples, in radians.
-        camera_height: Above the plane.
+        camera_height: Above the plane, once it is taken `over` one.
     """
 
     mask: np.ndarray
@@ -39,26 +36,28 @@ class Silhouette:
     rays: np.ndarray
     nearness: np.ndarray
     pitch: float
-    camera_height: float
+    camera_height: float = 0.0
+
+    def over(self, plane: SupportPlane) -> Silhouette:
+        """From the optical frame to a plane's level one: right, forward and up from its foot."""
+        rays = self.rays @ plane.axes.T.astype(np.float32)
+        return replace(self, rays=rays, camera_height=plane.distance)
 
 
-def silhouettes(
-    labels: np.ndarray, geometry: Geometry, plane: SupportPlane
-) -> Iterator[tuple[int, Silhouette]]:
-    """Each id of at least MIN_PIXELS, with its silhouette."""
-    rays, axes = geometry.camera.rays(labels.shape), plane.axes
+def silhouettes(labels: np.ndarray, geometry: Geometry) -> Iterator[tuple[int, Silhouette]]:
+    """Each id of at least MIN_PIXELS, with its silhouette in the optical frame."""
+    rays = geometry.camera.rays(labels.shape)
     extents = _extents(labels, int(labels.max(initial=0)) + 1)
     for number in np.flatnonzero(extents[0] >= MIN_PIXELS).tolist():
         area, top, bottom, left, right = extents[:, number].tolist()
-        top, left = max(top - 2, 0), max(left - 2, 0)
+        window = np.s_[max(top - 2, 0) : bottom + 3, max(left - 2, 0) : right + 3]
         step = math.ceil(math.sqrt(area / SAMPLES))
-        whole = labels[top : bottom + 3, left : right + 3] == number
-        inset = cv2.distanceTransform(whole.view(np.uint8), cv2.DIST_L2, 3)[::step, ::step]
+        whole, around = (labels[window] == number).view(np.uint8), geometry.nearness[window]
+        inset = cv2.distanceTransform(whole, cv2.DIST_L2, 3)[::step, ::step]
         mask = inset > 0
-        level_rays, nearness = _sample(mask, top, left, step, rays, geometry.nearness, axes)
-        if len(nearness) >= MIN_POINTS:
-            pitch = step / geometry.camera.fx
-            yield number, Silhouette(mask, inset[mask], level_rays, nearness, pitch, plane.distance)
+        if np.count_nonzero(mask) >= MIN_POINTS:
+            own, nearness = (each[::step, ::step][mask] for each in (rays[window], around))
+            yield number, Silhouette(mask, inset[mask], own, nearness, step / geometry.camera.fx)
 
 
 @kernel
@@ -76,27 +75,3 @@ def _extents(labels: np.ndarray, count: int) -> np.ndarray:
                 bottom[number] = y
                 left[number], right[number] = min(left[number], x), max(right[number], x)
     return extents
-
-
-@kernel
-def _sample(
-    mask: np.ndarray,
-    top: int,
-    left: int,
-    step: int,
-    rays: np.ndarray,
-    nearness: np.ndarray,
-    axes: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray]:
-    """The rays along `axes`, and the nearness, under a mask whose cells are `step` pixels apart."""
-    turned, near, count = np.empty((mask.size, 3), np.float32), np.empty(mask.size, np.float32), 0
-    for row in range(mask.shape[0]):
-        for column in range(mask.shape[1]):
-            if mask[row, column]:
-                y, x = top + step * row, left + step * column
-                a, b = rays[y, x, 0], rays[y, x, 1]
-                for axis in range(3):
-                    turned[count, axis] = axes[axis, 0] * a + axes[axis, 1] * b + axes[axis, 2]
-                near[count] = nearness[y, x]
-                count += 1
-    return turned[:count], near[:count]

@@ -7,7 +7,7 @@ and a rolling shutter. Only the direction of t can be known, so n includes the b
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -24,6 +24,9 @@ REFINED = 4  # the best of them, each polished
 # The spread of H's departures from a rotation, as shares of the rotation: the two that a wrong
 # focal length causes, then the three of a rolling shutter.
 SLACK = np.array([0.3, 0.3, 0.03, 0.03, 0.03])
+# Given odometry: how firmly the turn is held to it, the slack that is left for a calibrated camera,
+# and the cosine by which the pictures may correct the heading.
+GIVEN_STIFFNESS, GIVEN_SLACK, GIVEN_HEADING = 2.0, 0.005, 0.9
 BEHIND_COST = 0.6  # for each match that a motion puts behind the camera, against 1 for a mismatch
 
 
@@ -40,6 +43,7 @@ class Egomotion:
         nearness: (n,) theirs.
         pixels: The shift in pixels for a unit of nearness.
         plane: The nearness coefficients of the plane that holds most of them.
+        baseline: The metres that the camera moved; 0 if unknown.
     """
 
     turn: np.ndarray
@@ -50,6 +54,7 @@ class Egomotion:
     nearness: np.ndarray
     pixels: float
     plane: np.ndarray
+    baseline: float = 0.0
 
     @property
     def relief(self) -> np.ndarray:
@@ -61,8 +66,7 @@ def find_egomotion(
     newest: np.ndarray, earlier: np.ndarray, turning: np.ndarray, focal: float
 ) -> Egomotion | None:
     """Fit a motion to (n, 2) matched rays, given their `fit_rotation`. None if too few agree."""
-    angle = float(np.median(np.hypot(*(earlier - newest).T))) + 1 / focal
-    stiffness = np.concatenate([np.full(3, 1e-3), (TOLERANCE / focal / (SLACK * angle)) ** 2])
+    stiffness = _stiffness(newest, earlier, focal, 1e-3, SLACK)
     start, tolerance = _nearest_rotation(turning), TOLERANCE / focal
     matches = np.hstack([newest, earlier])
     some = np.ascontiguousarray(matches[:: 1 + len(matches) // (TRIAL_MATCHES + 1)])
@@ -71,18 +75,57 @@ def find_egomotion(
         _fit(matches, turn, heading, stiffness, tolerance, 7)
         for _, turn, heading, _, _ in _distinct(coarse)
     ]
-    _, turn, heading, miss, nearness = min(fits, key=lambda fit: fit[0])
-    agree = np.abs(miss) < 3 * tolerance
+    motion = _agreed(newest, focal, *min(fits, key=lambda fit: fit[0])[1:])
+    if motion is None:
+        return None
+    turned = focal * float(np.hypot(*motion.turn[:2, 2] / motion.turn[2, 2]))
+    sign = translation_sign(motion.rays, motion.nearness, motion.plane, motion.pixels, turned)
+    return replace(
+        motion,
+        heading=sign * motion.heading,
+        nearness=sign * motion.nearness,
+        plane=sign * motion.plane,
+    )
+
+
+def refine_egomotion(
+    newest: np.ndarray, earlier: np.ndarray, step: np.ndarray, focal: float
+) -> Egomotion | None:
+    """Polish odometry's 4x4 step from the newest view to the earlier. None if the rays deny it."""
+    baseline = float(np.linalg.norm(step[:3, 3]))
+    turn, heading = step[:3, :3].copy(), step[:3, 3] / baseline
+    stiffness = _stiffness(newest, earlier, focal, GIVEN_STIFFNESS, np.full(5, GIVEN_SLACK))
+    fit = _fit(np.hstack([newest, earlier]), turn, heading, stiffness, TOLERANCE / focal, 5)
+    motion = _agreed(newest, focal, *fit[1:])
+    if motion is None or motion.heading @ heading < GIVEN_HEADING:
+        return None
+    return replace(motion, baseline=baseline)
+
+
+def _stiffness(
+    newest: np.ndarray, earlier: np.ndarray, focal: float, turning: float, slack: np.ndarray
+) -> np.ndarray:
+    angle = float(np.median(np.hypot(*(earlier - newest).T))) + 1 / focal
+    return np.concatenate([np.full(3, turning), (TOLERANCE / focal / (slack * angle)) ** 2])
+
+
+def _agreed(
+    newest: np.ndarray,
+    focal: float,
+    turn: np.ndarray,
+    heading: np.ndarray,
+    miss: np.ndarray,
+    nearness: np.ndarray,
+) -> Egomotion | None:
+    """A fit with the matches that agree with it, if enough do."""
+    agree = np.abs(miss) < 3 * TOLERANCE / focal
     if agree.sum() < max(FEWEST_MATCHES, len(newest) / 3):
         return None
     rays = np.column_stack([newest, np.ones(len(newest))])[agree]
     pixels = focal * float(np.hypot(*(heading[:2] - rays[:, :2] * heading[2]).T).mean())
     plane = _dominant_plane(rays, nearness[agree], TOLERANCE / pixels)
-    turned = focal * float(np.hypot(*turn[:2, 2] / turn[2, 2]))
-    sign = translation_sign(rays, nearness[agree], plane, pixels, turned)
-    heading, nearness, plane = sign * heading, sign * nearness[agree], sign * plane
     noise = focal * percentiles(np.abs(miss[agree]), 50)[0]
-    return Egomotion(turn, heading, agree, noise, rays, nearness, pixels, plane)
+    return Egomotion(turn, heading, agree, noise, rays, nearness[agree], pixels, plane)
 
 
 def _dominant_plane(rays: np.ndarray, nearness: np.ndarray, tolerance: float) -> np.ndarray:

@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from fixseg_ros.geometry.motion.corners import (
+    WINDOW,
     colour_change,
     find_corners,
     follow,
@@ -101,6 +102,9 @@ class ImageMotionEstimator:
         if previous is None or stream != self._stream or seconds < 0:
             return None
         corners = find_corners(grey, CORNERS if view.source == 'motion' else FEWER_CORNERS)
+        if view.ignore is not None:  # what moves with the camera says nothing of its motion
+            ignored = cv2.dilate(view.ignore[::2, ::2].astype(np.uint8), np.ones(WINDOW))
+            corners = corners[ignored[tuple(corners.astype(int).T[::-1])] == 0]
         after, before = follow(corners, grey, match_exposure(previous[1], grey), 4)
         homography, agreeing = dominant_motion(before, after)
         lost = agreeing < max(CUT_SURVIVORS * len(corners), FEWEST_CORNERS)

@@ -15,7 +15,7 @@ from fixseg_ros.geometry.surfaces.choice import find_support
 from fixseg_ros.runtime.fast_arrays import percentiles
 from fixseg_ros.runtime.kernel import kernel
 
-USUAL_NEARNESS = 1.25  # 1/m: one camera has no scale, so the scene is put 80 cm away
+USUAL_NEARNESS = 1.25  # 1/m: without poses there is no scale, so the scene is put 80 cm away
 # The depth of field, as the range of nearness over its median. Turning and sliding look alike,
 # so the measured one can be far off, and is held within what real scenes have.
 DEPTH_OF_FIELD = (0.2, 1.8)
@@ -37,8 +37,10 @@ def measure_parallax(
     """Sweep around the dominant plane, between two softened BGR images."""
     height, width = newest.shape[:2]
     base, pixels = motion.plane, motion.pixels
-    offset, scale = _normalisation(motion.nearness)
-    levels, spacing, usual = _levels(motion.relief, TALL * USUAL_NEARNESS / scale * pixels)
+    metric = motion.baseline > 0
+    offset, scale = (0.0, 1 / motion.baseline) if metric else _normalisation(motion.nearness)
+    typical = percentiles(motion.nearness, 50)[0] + offset
+    levels, spacing, usual = _levels(motion.relief, TALL * typical * pixels)
     spacing /= pixels
     start, end = (
         _positions(motion, base + np.array([0, 0, spacing * level]), camera, (height, width))
@@ -59,7 +61,7 @@ def measure_parallax(
     mismatch = np.array([swept.best, swept.cost_at(flat), swept.chance]) / np.float32(swept.noise)
     shift = partial(_shift, start, stride, swept.level, height, width)
     return Geometry(
-        'motion', camera, nearness, confidence, shift, pixels / scale, plane, False, mismatch
+        'motion', camera, nearness, confidence, shift, pixels / scale, plane, metric, mismatch
     )
 
 

@@ -11,16 +11,24 @@ import numpy as np
 from fixseg_ros.geometry.camera import Camera
 from fixseg_ros.geometry.measurement import Geometry
 from fixseg_ros.geometry.motion.corners import colour_change, transform
-from fixseg_ros.geometry.motion.egomotion import FEWEST_MATCHES, Egomotion, find_egomotion
+from fixseg_ros.geometry.motion.egomotion import (
+    FEWEST_MATCHES,
+    Egomotion,
+    find_egomotion,
+    refine_egomotion,
+)
 from fixseg_ros.geometry.motion.flow import dense_flow
 from fixseg_ros.geometry.motion.image_motion import NO_MOTION, ImageMotion, displacement
 from fixseg_ros.geometry.motion.matches import Matches, match_corners
 from fixseg_ros.geometry.motion.parallax import measure_parallax
 from fixseg_ros.geometry.motion.rotation import fit_rotation, parallax_beyond
 from fixseg_ros.geometry.motion.sweep import soften
+from fixseg_ros.geometry.pose import inverse
 from fixseg_ros.runtime.fast_arrays import halve, percentiles
 
 LEAST_PARALLAX = 0.2  # px: less says nothing about shape
+LEAST_BASELINE = 0.004  # metres: odometry gives no direction for less
+LEAST_SHIFT = 2.0  # px that such a baseline must move the usual corner
 ENOUGH_PARALLAX = 14.0  # px against the plane: with more, one view hides too much of the other
 MOST_DRIFT = 0.16  # of the image diagonal: how far the view may leave a buffered frame
 CELL = 4  # px
@@ -38,6 +46,7 @@ class _Buffered:
     soft: np.ndarray
     grey: np.ndarray
     alignment: np.ndarray
+    pose: np.ndarray | None
 
     def moved(self, homography: np.ndarray) -> _Buffered:
         return replace(self, alignment=homography @ self.alignment)
@@ -66,9 +75,13 @@ class MotionSensor:
         motion: ImageMotion | None,
         camera: Camera,
         likeness: np.ndarray | None,
+        pose: np.ndarray | None = None,
     ) -> Geometry:
-        """The geometry of a BGR image that came by `motion` from the last one."""
-        newest = _Buffered(soften(image), cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), np.eye(3))
+        """The geometry of a BGR image that came by `motion` from the last one.
+
+        It is metric where the `pose` of a calibrated camera, and the reference's, fit the corners.
+        """
+        newest = _Buffered(soften(image), cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), np.eye(3), pose)
         geometry = Geometry.unknown(camera, image.shape)
         if self._scene_changed(newest.soft, motion) or motion is None or self._reference is None:
             self._reference, self._successor, self._expired = newest, None, False
@@ -86,7 +99,8 @@ class MotionSensor:
         reference = replace(reference, alignment=matches.alignment)
         # Things that move in front of a parked camera are no parallax.
         parked = displacement(matches.here, reference.alignment) < PARKED
-        egomotion = None if parked else _egomotion(matches, camera)
+        step = None if pose is None or reference.pose is None else inverse(reference.pose) @ pose
+        egomotion = None if parked else _egomotion(matches, camera, step)
         if egomotion is not None:
             geometry = measure_parallax(newest.soft, reference.soft, egomotion, camera, likeness)
         if self._consecutive:
@@ -128,12 +142,16 @@ class MotionSensor:
         return False
 
 
-def _egomotion(matches: Matches, camera: Camera) -> Egomotion | None:
-    """The camera's motion, if it has parallax."""
+def _egomotion(matches: Matches, camera: Camera, step: np.ndarray | None) -> Egomotion | None:
+    """The camera's motion, if it has parallax. `step` is what odometry says of it."""
     here, there = matches.here, matches.there
     if len(here) < FEWEST_MATCHES:
         return None
     newest, earlier = camera.unproject(here), camera.unproject(there)
+    if step is not None and np.linalg.norm(step[:3, 3]) > LEAST_BASELINE:
+        given = refine_egomotion(newest, earlier, step, camera.fx)
+        if given and percentiles(given.nearness, 50)[0] * given.pixels > LEAST_SHIFT:
+            return given
     turn = fit_rotation(newest, earlier, camera.fx)
     egomotion = find_egomotion(newest, earlier, turn, camera.fx)
     if egomotion is None:

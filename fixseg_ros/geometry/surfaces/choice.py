@@ -42,7 +42,7 @@ def find_support(
     best, best_score = None, 0.0
     taken = np.zeros(grid.nearness.shape, np.float32)
     for fit in find_planes(grid):
-        facing = _facing(fit.coefficients)
+        facing = upright_odds(fit.coefficients)
         patch = find_patch(grid, fit) if facing else None
         # A plane that mostly repeats a larger one is that surface again, fitted to its bend.
         if patch is None or _mean(taken, patch.surface) > MAX_REPEAT:
@@ -63,8 +63,8 @@ def find_support(
     return complete_outline(grid, patch, seen, fit.coefficients)
 
 
-def _facing(coefficients: np.ndarray) -> float:
-    """From 0 to 1: how well the plane's normal would do as up."""
+def upright_odds(coefficients: np.ndarray) -> float:
+    """From 0 to 1: how well the plane's normal would do as up, for an upright camera."""
     x, y, z = coefficients.tolist()
     pitch = math.degrees(math.atan2(z, y))
     roll = math.degrees(math.atan2(abs(x), math.hypot(y, z)))

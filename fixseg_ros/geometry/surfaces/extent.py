@@ -34,7 +34,7 @@ def outline_patch(grid: Grid, patch: Patch) -> SupportPlane:
     column, row = _hull(shown).T
     # A corner on the foot of a wall stays there; along its ray, the plane lies behind the wall.
     nearness = np.maximum(patch.level, grid.nearness)[row, column, None]
-    return _enclose(patch.fit.coefficients, grid.rays[row, column].astype(np.float64) / nearness)
+    return enclose(patch.fit.coefficients, grid.rays[row, column].astype(np.float64) / nearness)
 
 
 def complete_outline(
@@ -42,11 +42,11 @@ def complete_outline(
 ) -> SupportPlane:
     """Extend an outline beneath the things on it, move it to a refitted plane, mark its crop."""
     corners = np.concatenate([seen.outline, _hidden_feet(grid, patch, seen)])
-    plane = _enclose(coefficients, corners)
+    plane = enclose(coefficients, corners)
     return replace(plane, cropped=_cropped_sides(grid, plane.outline))
 
 
-def _enclose(coefficients: np.ndarray, points: np.ndarray) -> SupportPlane:
+def enclose(coefficients: np.ndarray, points: np.ndarray) -> SupportPlane:
     """The plane whose outline is the convex hull of (n, 3) points' feet."""
     plane = SupportPlane(coefficients.astype(np.float64), points)
     axes = plane.axes

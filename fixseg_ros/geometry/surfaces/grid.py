@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import cv2
@@ -37,6 +37,10 @@ class Grid:
     likeness: np.ndarray | None
     pitch: float
 
+    def only(self, mask: np.ndarray) -> Grid:
+        """With the cells outside a bool mask unknown."""
+        return replace(self, nearness=self.nearness * mask, weight=self.weight * mask)
+
     def points(self, mask: np.ndarray) -> np.ndarray:
         """The (n, 3) float32 points of a bool mask's cells, which must be known."""
         return _points(self.rays, self.nearness, mask)
@@ -57,20 +61,31 @@ def sample_grid(
     nearness: np.ndarray, confidence: np.ndarray, camera: Camera, likeness: np.ndarray | None
 ) -> Grid:
     """Thin (height, width) images to about CELLS cells."""
-    step = max(1, round(math.sqrt(nearness.size / CELLS)))
-    cells = np.s_[step // 2 :: step, step // 2 :: step]
-    near, weight = (image[cells].astype(np.float32, order='C') for image in (nearness, confidence))
+    near, weight = (
+        at_cells(image).astype(np.float32, order='C') for image in (nearness, confidence)
+    )
     known = np.isfinite(near) & (near > 0) & (weight > 0)
     known &= weight >= MIN_TRUST * _quantile(weight[known], 0.9)
     near[~known] = weight[~known] = 0
     if likeness is not None:
         likeness = cv2.resize(likeness, near.shape[::-1])
-    return Grid(_rays(camera, nearness.shape, step), near, weight, likeness, step / camera.fx)
+    pitch = _step(nearness.shape) / camera.fx
+    return Grid(_rays(camera, nearness.shape), near, weight, likeness, pitch)
+
+
+def at_cells(image: np.ndarray) -> np.ndarray:
+    """A view of an image's pixels that are the grid's cells."""
+    step = _step(image.shape)
+    return image[step // 2 :: step, step // 2 :: step]
+
+
+def _step(shape: tuple[int, ...]) -> int:
+    return max(1, round(math.sqrt(shape[0] * shape[1] / CELLS)))
 
 
 @lru_cache(maxsize=8)
-def _rays(camera: Camera, shape: tuple[int, ...], step: int) -> np.ndarray:
-    rays = camera.rays(shape)[step // 2 :: step, step // 2 :: step].copy()
+def _rays(camera: Camera, shape: tuple[int, ...]) -> np.ndarray:
+    rays = at_cells(camera.rays(shape)).copy()
     rays.flags.writeable = False
     return rays
 

@@ -41,13 +41,21 @@ class Fit:
         return math.hypot(*self.coefficients.tolist())
 
     @property
+    def normal(self) -> np.ndarray:
+        """The unit vector that points to the camera's side."""
+        return self.coefficients / -self.steepness
+
+    @property
     def slack(self) -> float:
         """The tolerance, and the bend that a sensor may give the plane's far reaches."""
         return self.tolerance + BEND * self.steepness
 
 
-def find_planes(grid: Grid) -> list[Fit]:
-    """Up to MAX_PLANES planes, the largest first. The same grid gives the same planes."""
+def find_planes(grid: Grid, up: np.ndarray | None = None) -> list[Fit]:
+    """Up to MAX_PLANES planes, the largest first. The same grid gives the same planes.
+
+    Given `up`, only level ones are tried, and the grid must hold only cells below the horizon.
+    """
     known = np.flatnonzero(grid.nearness > 0)
     if len(known) < MIN_CELLS:
         return []
@@ -55,8 +63,12 @@ def find_planes(grid: Grid) -> list[Fit]:
     noise = grid.noise()
     free = grid.samples(random.permutation(known)[: 3 * VOTERS])
     seeds = known[random.integers(len(known), size=8 * HYPOTHESES)]
-    offsets = random.integers(-SPAN, SPAN + 1, (2, len(seeds), 3))
-    hypotheses = _hypotheses(grid.rays, grid.nearness, seeds, offsets)
+    if up is None:
+        offsets = random.integers(-SPAN, SPAN + 1, (2, len(seeds), 3))
+        hypotheses = _hypotheses(grid.rays, grid.nearness, seeds, offsets)
+    else:
+        x, y, nearness, _ = grid.samples(seeds[:HYPOTHESES])
+        hypotheses = np.outer(nearness / (up[0] * x + up[1] * y + up[2]), up).astype(np.float32)
 
     fits: list[Fit] = []
     voters = min(VOTERS, free.shape[1])

@@ -1,0 +1,92 @@
+"""An object's points in one view, and the upright box around them."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from fixseg_ros.geometry.boxes.box import MIN_SIDE, UprightBox
+from fixseg_ros.geometry.boxes.quantiles import span
+from fixseg_ros.runtime.kernel import kernel
+
+ANGLES = 45  # tried in a quarter turn
+ANGLE_STEP = math.pi / 2 / ANGLES
+SIDE_WEIGHT = 4.0  # the weight of the points' distance from the sides, against the footprint's size
+OUTLIERS = 0.01  # the share of points that may lie beyond each side
+MIN_UNSEEN = 0.07  # of a side
+
+
+@dataclass(frozen=True, eq=False)
+class Solid:
+    """Points in the local frame, which has z up.
+
+    Attributes:
+        seen: (n, 3) float32.
+        hidden: (m, 3) float32: its far side, as inferred.
+        spacing: Points lie this far apart, so the outermost fall a little short of each side.
+        heights: Of its lowest and its highest point.
+        costs: (ANGLES,) how badly a rectangle at each turn fits the points that are seen.
+        bottom: The height of what it rests on; its own lowest if that is nothing.
+    """
+
+    seen: np.ndarray
+    hidden: np.ndarray
+    spacing: float
+    heights: tuple[float, float]
+    costs: np.ndarray
+    bottom: float
+
+    @classmethod
+    def of(cls, seen: np.ndarray, hidden: np.ndarray, spacing: float) -> Solid:
+        """One that rests on nothing."""
+        heights = span(seen, (0.0, 0.0, 1.0), int(OUTLIERS * len(seen)))
+        costs = _angle_costs(seen[:: 1 + len(seen) // 200, :2].copy())
+        return cls(seen, hidden, spacing, heights, costs, heights[0])
+
+    @cached_property
+    def box(self) -> UprightBox:
+        """At the turn that this view alone favours."""
+        return self.box_at(ANGLE_STEP * int(self.costs.argmin()))
+
+    def box_at(self, yaw: float) -> UprightBox:
+        """The box at this turn that holds all the points."""
+        cos, sin = math.cos(yaw), math.sin(yaw)
+        (u, length), (v, width) = self._side((cos, sin, 0.0)), self._side((-sin, cos, 0.0))
+        height = max(self.heights[1] - self.bottom, MIN_SIDE)
+        centre = u * cos - v * sin, u * sin + v * cos, self.bottom + height / 2
+        return UprightBox(np.array(centre), np.array([length, width, height]), yaw)
+
+    def _side(self, direction: tuple[float, float, float]) -> tuple[float, float]:
+        """The middle and the length along a level direction."""
+        low, high = span(self.seen, direction, int(OUTLIERS * len(self.seen)))
+        if len(self.hidden):
+            hidden_low, hidden_high = span(self.hidden, direction, int(OUTLIERS * len(self.hidden)))
+            # A side that is seen to about its end is known better than by the half turn.
+            doubt = MIN_UNSEEN * (high - low)
+            low = hidden_low if hidden_low < low - doubt else low
+            high = hidden_high if hidden_high > high + doubt else high
+        return (low + high) / 2, max(high - low + self.spacing / 2, MIN_SIDE)
+
+
+@kernel
+def _angle_costs(points: np.ndarray) -> np.ndarray:
+    """Low at turns at which a rectangle around (n, 2) points is small, and runs along them.
+
+    Least area alone cannot tell two faces of a box from the diagonal across them.
+    """
+    costs = np.empty(ANGLES)
+    for step in range(ANGLES):
+        cos, sin = math.cos(ANGLE_STEP * step), math.sin(ANGLE_STEP * step)
+        left, right, front, back = np.inf, -np.inf, np.inf, -np.inf
+        for i in range(len(points)):
+            u, v = points[i, 0] * cos + points[i, 1] * sin, points[i, 1] * cos - points[i, 0] * sin
+            left, right, front, back = min(left, u), max(right, u), min(front, v), max(back, v)
+        gaps = 0.0
+        for i in range(len(points)):
+            u, v = points[i, 0] * cos + points[i, 1] * sin, points[i, 1] * cos - points[i, 0] * sin
+            gaps += min(u - left, right - u, v - front, back - v)
+        costs[step] = math.sqrt((right - left) * (back - front)) + SIDE_WEIGHT * gaps / len(points)
+    return costs

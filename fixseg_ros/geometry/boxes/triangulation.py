@@ -1,0 +1,154 @@
+"""An object's box from its outlines alone, in views from known poses.
+
+Each tangent to an outline gives a plane through the camera that touches the object. The object is
+taken to be an upright elliptic cylinder with rounded edges, whose reach along a plane's normal is
+linear in its sizes. With all lengths as shares of its range, one least-squares fit then gives its
+direction, its inverse range and its shape, and does not shrink it towards the camera.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from fixseg_ros.geometry.boxes.box import MIN_SIDE, UprightBox
+from fixseg_ros.geometry.measurement import Geometry
+from fixseg_ros.imaging.segment import Segment
+
+TANGENTS = 12
+GUARD = 3  # px beyond a tangent's point, at which the border or an occluder voids it
+PIXEL_NOISE, SHAPE_NOISE = 1.2, 0.04  # of a tangent: px, and as a share of the object's radius
+PARALLAX_NOISE, RANGE_NOISE = 0.7, 0.03  # of a range by parallax: px, and as a share of it
+MATCHED, FEWEST_MATCHED = 0.4, 30  # the confidence of a pixel that gives that range, and how many
+FRONT = 0.6  # of its radius: how far the side that is seen lies before the centre
+# How much an object is expected to differ from a can that is as high as it is wide, in its radii.
+OVAL, ROUNDED, SLENDER = 0.3, 0.3, 1.0
+ANYWHERE = (
+    0.6,
+    2.0,
+)  # 1/m: the inverse range of an object of which nothing is known, and its spread
+ROUNDS = 3
+
+_ANGLES = np.arange(TANGENTS) * 2 * math.pi / TANGENTS
+_DIRECTIONS = np.array([np.cos(_ANGLES), np.sin(_ANGLES)])
+
+
+@dataclass(frozen=True, eq=False)
+class Outline:
+    """An object in one view, in the local frame.
+
+    Attributes:
+        origin: (3,) the camera's position.
+        normals: (n, 3) outward, of the planes that touch it.
+        direction: (3,) the unit vector to its middle.
+        radius: Its angular radius.
+        noise: Of a tangent, in radians.
+        ranged: Its inverse range by parallax, and that one's spread, which is inf if unknown.
+    """
+
+    origin: np.ndarray
+    normals: np.ndarray
+    direction: np.ndarray
+    radius: float
+    noise: float
+    ranged: tuple[float, float]
+
+    @classmethod
+    def of(
+        cls,
+        segment: Segment,
+        direction: np.ndarray,
+        radius: float,
+        voided: Callable[[np.ndarray, np.ndarray], np.ndarray],
+        geometry: Geometry,
+        pose: np.ndarray,
+    ) -> Outline:
+        """`voided` tells whether pixels (x, y) may hide a part of the object."""
+        camera, mask = geometry.camera, np.ascontiguousarray(segment.mask).view(np.uint8)
+        contours, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+        pixels = cv2.convexHull(np.concatenate(contours))[:, 0] + segment.corner
+        reaches = camera.unproject(pixels) @ _DIRECTIONS
+        normals = np.vstack([_DIRECTIONS, -reaches.max(axis=0) - 0.5 / camera.fx]).T
+        normals /= np.linalg.norm(normals, axis=1, keepdims=True)
+        # A cut's ends are often a tangent's point too, so look along the outline as well as out.
+        beyond = pixels[reaches.argmax(axis=0), None] + GUARD * _DIRECTIONS.T[::3]
+        clipped = np.rint(beyond).astype(int).clip(0, np.array(geometry.nearness.shape[::-1]) - 1)
+        cut = (np.abs(clipped - beyond) > 1).any(axis=2) | voided(clipped[..., 0], clipped[..., 1])
+
+        matched = segment.mask & (geometry.confidence[segment.window] > MATCHED)
+        ranged = 0.0, math.inf
+        if geometry.metric and np.count_nonzero(matched) >= FEWEST_MATCHED:
+            nearness = float(np.median(geometry.nearness[segment.window][matched]))
+            nearness *= float(direction @ pose[:3, 2]) / (1 + FRONT * radius)
+            ranged = nearness, PARALLAX_NOISE / geometry.parallax + RANGE_NOISE * nearness
+        noise = math.hypot(PIXEL_NOISE / camera.fx, SHAPE_NOISE * radius)
+        normals = normals[~cut.any(axis=1)] @ pose[:3, :3].T
+        return cls(pose[:3, 3], normals, direction, radius, noise, ranged)
+
+
+@dataclass(frozen=True, eq=False)
+class Triangulation:
+    """A box, the spread of its range as a share, and how many noises the newest outline is off."""
+
+    box: UprightBox
+    spread: float
+    misfit: float
+
+
+def triangulate(outlines: Sequence[Outline], expected: tuple[float, float]) -> Triangulation:
+    """Fit to the outlines, the newest last, and to an `expected` inverse range and its spread."""
+    newest = outlines[-1]
+    ahead, radius = newest.direction, max(each.radius for each in outlines)
+    aside = np.linalg.svd(ahead[None])[2][1:]
+    counts = [len(each.normals) for each in outlines]
+    normals = np.concatenate([each.normals for each in outlines])
+    back = newest.origin - np.array([each.origin for each in outlines])
+    noise = np.repeat([each.noise for each in outlines], counts)
+    x, y, z = normals.T
+    level = np.hypot(x, y) + 1e-9
+    # The unknowns: two shifts aside, the inverse range, the radius, two terms of the ellipse, half
+    # the height, and the radius of the edges.
+    shift = (normals * np.repeat(back, counts, axis=0)).sum(axis=1)
+    shape = level, (x * x - y * y) / level, 2 * x * y / level, np.abs(z), np.ones(len(z))
+    rows = np.array([*(aside @ normals.T), shift, *shape]) / noise
+    targets = -(normals @ ahead) / noise
+
+    ranged = min(outlines[-3:], key=lambda each: each.ranged[1])
+    moved = float((newest.origin - ranged.origin) @ ahead)
+    by_parallax = ranged.ranged[0] / max(1 - moved * ranged.ranged[0], 0.2), ranged.ranged[1]
+    unit = np.eye(8)
+    priors = [
+        *((unit[index], 0.0, 3 * radius) for index in (0, 1)),
+        *((unit[2], *each) for each in (ANYWHERE, expected, by_parallax)),
+        (unit[3] + unit[7], radius, 2 * radius),
+        *((unit[index], 0.0, OVAL * radius) for index in (4, 5)),
+        (unit[6] - unit[3], 0.0, SLENDER * radius),
+        (unit[7], 0.0, ROUNDED * radius),
+    ]
+    terms, means, spreads = map(np.array, zip(*priors, strict=True))
+    held = terms.T / spreads**2
+    weights = np.ones(len(targets))
+    for _ in range(ROUNDS):
+        # Views share their errors, so many say little more than a few.
+        pulled = rows * weights / math.sqrt(len(outlines))
+        covariance = np.linalg.inv(pulled @ rows.T + held @ terms)
+        solution = covariance @ (pulled @ targets + held @ means)
+        misses = np.abs(solution @ rows - targets)
+        weights = 1 / (1 + np.square(misses / 2))
+
+    u, v, nearness, wide, cos, sin, high, rounded = solution.tolist()
+    nearness, oval = max(nearness, 1e-3), math.hypot(cos, sin)
+    halves = np.array([wide + oval, wide - oval, high]) + rounded
+    box = UprightBox(
+        newest.origin + (ahead + (u, v) @ aside) / nearness,
+        np.maximum(2 * halves / nearness, MIN_SIDE),
+        math.atan2(sin, cos) / 2,
+    )
+    own = np.sort(misses[len(misses) - counts[-1] :])
+    # A mask's error is on one side. A move shows on both.
+    misfit = float(own[len(own) // 3]) if len(own) else 0.0
+    return Triangulation(box, math.sqrt(covariance[2, 2]) / nearness, misfit)

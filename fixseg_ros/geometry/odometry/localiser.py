@@ -1,0 +1,78 @@
+"""Where the camera is and which way is up, from the caller's word and from the pictures."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from fixseg_ros.geometry.measurement import Geometry
+from fixseg_ros.geometry.motion.image_motion import ImageMotion
+from fixseg_ros.geometry.odometry.odometry import Odometry
+from fixseg_ros.geometry.odometry.pose_check import PoseChecker, PoseFault
+from fixseg_ros.geometry.surfaces.gravity import LEVEL, find_gravity
+from fixseg_ros.geometry.surfaces.grid import Grid
+from fixseg_ros.imaging.working_image import PreprocessedFrame
+
+
+class Localiser:
+    """Believes a frame's `pose` and `up` unless its pictures contradict them.
+
+    Attributes:
+        fault: That of the last frame.
+        believed: Whether it had a pose, and that was taken.
+        discredited: Whether it showed that all the poses so far were wrong.
+        up: In its optical frame. None if nothing has told it, so that there can be no boxes.
+    """
+
+    def __init__(self) -> None:
+        self.odometry = Odometry()
+        self.fault: PoseFault | None = None
+        self.believed = self.discredited = False
+        self.up: np.ndarray | None = None
+        self._checker = PoseChecker()
+        self._up_confirmed = self._up_denied = False
+
+    def update(
+        self,
+        view: PreprocessedFrame,
+        motion: ImageMotion | None,
+        geometry: Geometry,
+        cells: tuple[Grid, np.ndarray] | None,
+    ) -> None:
+        """Take a frame. A range sensor's keyframe comes with its grid, and the cells' labels."""
+        pose, odometry, checker = (
+            view.pose if view.calibrated else None,
+            self.odometry,
+            self._checker,
+        )
+        fault = checker.check(pose, motion, geometry)
+        given = None if fault is PoseFault.WRONG_AXES else view.up
+        was_level = self.up is not None and motion is not None
+        up = given
+        if cells is not None:
+            before = self.up if was_level else None
+            gravity = find_gravity(*cells, geometry.plane, given, before, self._up_confirmed)
+            if gravity is not None:
+                self._up_confirmed |= gravity.confirms
+                self._up_denied = gravity.denies or (self._up_denied and not gravity.confirms)
+                doubted = self._up_denied and given is not None and not gravity.denies
+                up = before if doubted else gravity.up
+        elif self._up_denied:
+            up = None
+        if self._up_denied and given is not None:
+            fault = PoseFault.WRONG_UP
+
+        self.fault, self.believed = fault, pose is not None and fault in (None, PoseFault.JUMP)
+        proven = checker.confirmed and fault is not PoseFault.WRONG_UP
+        self.discredited = pose is not None and not self.believed and not proven
+        if pose is not None and self.believed:
+            if fault and motion:
+                odometry.jump(pose, checker.step, motion, geometry)
+            else:
+                odometry.take(pose)
+        else:
+            odometry.follow(motion, geometry)
+            odometry.anchored &= not self.discredited
+            if up is not None and not odometry.anchored:
+                odometry.continuous &= was_level and bool(up @ odometry.pose[2, :3] > LEVEL)
+                odometry.level(up)
+        self.up = odometry.pose[2, :3] if up is None and was_level else up
