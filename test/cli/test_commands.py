@@ -157,11 +157,12 @@ def test_bench_lists_each_stage_against_the_flow(fixseg, scene, rendered, monkey
     assert {'geometry', 'tracking', 'whole frame'} <= set(flows)
 
 
-def test_the_demo_runs_twice_and_spares_the_users_files(fixseg, table, monkeypatch):
-    monkeypatch.setattr(demo, 'demo_scene', lambda: table)
+def test_the_demo_runs_twice_and_spares_the_users_files(fixseg, monkeypatch):
+    monkeypatch.setattr(demo, 'FRAMES', range(192, 197))  # at the table with three things
     out = Path('fixseg-demo')
     printed = fixseg('demo')
     assert float(re.search(r'overlap F +([0-9.]+)', printed)[1]) > 80
+    assert '3 of 15 objects within 5 cm' in printed
     assert read_image(out / demo.SUMMARY).shape[1] > 2 * 640
     assert [read_image(out / name).shape for name in demo.STAGE_PICTURES] == [(480, 640, 3)] * 3
 

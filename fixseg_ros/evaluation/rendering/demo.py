@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from fixseg_ros.evaluation.rendering.catalogue import make_shape
 from fixseg_ros.evaluation.rendering.depth_sensor import DepthSensor
+from fixseg_ros.evaluation.rendering.mesh import Vector
 from fixseg_ros.evaluation.rendering.optics import Optics
 from fixseg_ros.evaluation.rendering.staging import Staging
 from fixseg_ros.evaluation.rendering.surfaces import surface_texture
 from fixseg_ros.evaluation.rendering.world import (
+    Body,
     Light,
     Material,
     Pose,
@@ -22,6 +26,8 @@ from fixseg_ros.evaluation.rendering.world import (
 from fixseg_ros.geometry.camera import Camera
 
 FRAMES = 60
+OPTICS = Optics(vignette=0.15, contrast=0.2, drift=0.02)
+SENSOR = DepthSensor(fatten=0, dropout=0.2)
 
 _CREAM, _NAVY, _GOLD = (225, 238, 242), (110, 55, 25), (50, 190, 245)
 # Shape, seed, BGR colours, (x, y) in metres, yaw in degrees.
@@ -38,14 +44,7 @@ _THINGS = (
 
 def stage_demo() -> Staging:
     """Seven things on a wooden table, and a camera that swings slowly round them."""
-    objects = [
-        place(
-            make_shape(np.random.default_rng(seed), name, list(np.array(colours, float))).parts,
-            at,
-            yaw,
-        )
-        for name, seed, colours, at, yaw in _THINGS
-    ]
+    objects = [thing(*each) for each in _THINGS]
     oak = surface_texture(np.random.default_rng(5), 'wood', 1024)
     mean = oak.mean(axis=(0, 1))
     wood = Material(np.clip(0.9 * mean + 4.5 * (oak - mean), 0, 255).astype(np.uint8), 0.08, 30)
@@ -61,8 +60,13 @@ def stage_demo() -> Staging:
     )
     world = World(plane(wood, size, tile=1), objects, lights, (0.42, 0.4, 0.38), scenery)
     camera = Camera(600, 600, 319.5, 239.5, baseline=0.06)
-    optics = Optics(vignette=0.15, contrast=0.2, drift=0.02)
-    return Staging(world, _swing, camera, optics=optics, sensor=DepthSensor(fatten=0, dropout=0.2))
+    return Staging(world, _swing, camera, optics=OPTICS, sensor=SENSOR)
+
+
+def thing(name: str, seed: int, colours: Sequence[Vector], at: Vector, yaw: float) -> Body:
+    """A shape in four BGR colours, of which the first is the main one."""
+    shape = make_shape(np.random.default_rng(seed), name, list(np.array(colours, float)))
+    return place(shape.parts, at, yaw)
 
 
 def _swing(time: float) -> Pose:

@@ -36,7 +36,7 @@ _SEEN_VIEWS = 2
 
 
 @dataclass(frozen=True, eq=False)
-class _Route:
+class Route:
     """An ellipse, driven anticlockwise. The camera is turned `pan` degrees to the right."""
 
     radii: np.ndarray
@@ -60,7 +60,7 @@ def tour(
 ) -> tuple[World, Path, Path]:
     """A world, the camera's true path through it, and the path that odometry reports."""
     radii = rng.uniform((0.85, 0.65), (1.0, 0.8))
-    route = _Route(radii, rng.uniform(0.8, 1.3), rng.uniform(*kind.pitch), rng.uniform(55, 80))
+    route = Route(radii, rng.uniform(0.8, 1.3), rng.uniform(*kind.pitch), rng.uniform(55, 80))
     fixtures: list[Body] = []
     objects: list[Body] = []
     for number in range(_PIECES_A_ROOM):
@@ -75,10 +75,10 @@ def tour(
     floor = plane(rooms.surface_material(rng, kind, False), tile=rng.uniform(1.2, 2.5))
     world = World(floor, objects, scenery=rooms.walls(rng, limits, 0), fixtures=fixtures)
     world = replace(world, objects=_well_seen(world, route, focal))
-    return lit(rng, kind, world, route.pose(0), half_view), route.pose, _drifting(rng, route.pose)
+    return lit(rng, kind, world, route.pose(0), half_view), route.pose, drifting(rng, route.pose)
 
 
-def _piece(rng: Generator, route: _Route, number: int, focal: float) -> tuple[Body, list[Support]]:
+def _piece(rng: Generator, route: Route, number: int, focal: float) -> tuple[Body, list[Support]]:
     """Furniture that faces the route, and those of its supports that the camera overlooks."""
     for _ in range(_TRIES):
         parts, supports = _PIECES[number % len(_PIECES)](rng)
@@ -103,7 +103,7 @@ def _under(body: Body, fixtures: list[Body]) -> bool:
     return False
 
 
-def _well_seen(world: World, route: _Route, focal: float) -> list[Body]:
+def _well_seen(world: World, route: Route, focal: float) -> list[Body]:
     """The objects that show large and nearly whole for a while."""
     focal, centre = focal * _PROBE_ZOOM, (np.array(_PROBE_SIZE) - 1) / 2
     unlit, views = replace(world, lights=()), np.zeros(len(world.objects))
@@ -119,7 +119,7 @@ def _well_seen(world: World, route: _Route, focal: float) -> list[Body]:
     return [body for body, seen in zip(world.objects, views, strict=True) if seen >= _SEEN_VIEWS]
 
 
-def _drifting(rng: Generator, path: Path) -> Path:
+def drifting(rng: Generator, path: Path) -> Path:
     """The path in a frame that starts as the world's, and slowly slides and turns from it."""
     slide = mesh.turn('z', rng.uniform(0, 360)) @ (DRIFT[0], 0, 0)
     twist = DRIFT[1] * rng.choice([-1, 1])
