@@ -14,8 +14,10 @@ LIBRARIES = [
     'scipy>=1.8',
     'numba>=0.55',
     'onnxruntime>=1.12',
+    'Pillow>=9',
     'PyYAML',
     'tqdm',
+    'av>=14.1',  # only for video files
     # Only the command line's bag reader and writer import these, so a robot may go without.
     'mcap>=1.2.1,<2',
     'rosbags>=0.11.7,<0.12',

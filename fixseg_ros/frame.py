@@ -22,7 +22,7 @@ from fixseg_ros.imaging.working_image import (
 
 SOURCES = ('motion', 'depth', 'stereo')
 MIN_SIDE = 32
-MAX_SIDE = 8192
+MAX_SIDE = 10000  # a phone's 64 megapixels are 9248 wide
 MAX_ASPECT = 8
 MAX_FIXATIONS = 64
 ROUNDING = 0.01  # by which a rotation that was printed with few digits may miss being one

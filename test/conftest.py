@@ -24,6 +24,7 @@ STOOD_IN = ['cv_bridge'] if HAS_ROS and not find_spec('cv_bridge') else []
 # Not importorskip: launch_testing's plugin makes a module that skips itself skip its whole folder.
 OPTIONAL = {
     'rclpy': 'ros',
+    'av': 'io/test_video.py',
     'rosbags': 'io/bags/*',
     'mcap': 'io/bags/*',
     'timm': 'training/*',

@@ -37,6 +37,7 @@ ROSDEP_KEYS = {
     'numba': 'python3-numba',
     'numpy': 'python3-numpy',
     'onnxruntime': 'python3-onnxruntime-pip',
+    'PIL': 'python3-pil',
     'pytest': 'python3-pytest',
     'scipy': 'python3-scipy',
     'tqdm': 'python3-tqdm',
@@ -44,6 +45,7 @@ ROSDEP_KEYS = {
 }
 # These come from pip. Only bags need them, and rosbags brings the zstd of older Pythons.
 BAG_LIBRARIES = {'rosbags', 'mcap', 'backports', 'compression'}
+VIDEO_LIBRARIES = {'av'}  # from pip too, and imported when a video is opened
 TRAIN_LIBRARIES = {'torch', 'timm', 'onnx', 'pycocotools'}  # the `train` extra
 
 
@@ -60,7 +62,8 @@ def imports(path):
 
 def libraries(paths):
     found = {name.split('.')[0] for path in paths for name in imports(path)}
-    return found - set(sys.stdlib_module_names) - {PACKAGE} - BAG_LIBRARIES - TRAIN_LIBRARIES
+    from_pip = BAG_LIBRARIES | VIDEO_LIBRARIES | TRAIN_LIBRARIES
+    return found - set(sys.stdlib_module_names) - {PACKAGE} - from_pip
 
 
 def sources(part):

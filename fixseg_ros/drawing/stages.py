@@ -98,7 +98,5 @@ def _plane_outline(geometry: Geometry) -> np.ndarray:
         return np.empty((0, 2), np.int32)
     corners, camera = np.array(geometry.plane.outline, np.float64), geometry.camera
     corners[:, 2] = np.maximum(corners[:, 2], _NEAREST * geometry.plane.distance)
-    distortion = np.array(camera.distortion or (0.0,) * 4)
-    pixels, _ = cv2.projectPoints(corners, np.zeros(3), np.zeros(3), camera.matrix, distortion)
     # OpenCV draws in 16.16 fixed point.
-    return np.rint(pixels.reshape(-1, 2).clip(-30000, 30000)).astype(np.int32)
+    return np.rint(camera.project(corners).clip(-30000, 30000)).astype(np.int32)

@@ -16,8 +16,8 @@ import numpy as np
 from fixseg_ros.errors import InputError
 from fixseg_ros.frame import Frame
 from fixseg_ros.geometry.camera import Camera
+from fixseg_ros.io.recording import FRAME_RATE
 from fixseg_ros.io.scene import UNJUDGED, Scene, Shot
-from fixseg_ros.io.scene_folder import FRAME_RATE
 
 FRAMES = 3
 HEADING = 0.4  # radians either side of straight left or right

@@ -1,4 +1,4 @@
-"""The pinhole camera, with OpenCV's lens distortion."""
+"""The pinhole or fisheye camera, with OpenCV's models of distortion."""
 
 from __future__ import annotations
 
@@ -21,12 +21,17 @@ _ROUND_TRIP = 3.0  # px
 # A strong barrel model folds back before the image's corners, which then have no ray. At the fold,
 # a ray lies this much farther out than a pinhole's.
 _FOLD = 1.5
+_WIDEST = math.tan(math.radians(85))  # a fisheye may see sideways, where a ray has no X/Z
 _undistort: Any = getattr(cv2, 'undistortPointsIter', cv2.undistortPoints)
 
 
 @dataclass(frozen=True)
 class Camera:
-    """Intrinsics in pixels, the stereo baseline in metres, and (k1, k2, p1, p2, k3, ...)."""
+    """Intrinsics in pixels, the stereo baseline in metres, and (k1, k2, p1, p2, k3, ...).
+
+    A `fisheye` has ROS's `equidistant` model, whose distortion is (k1, k2, k3, k4). With no
+    distortion at all, not even zeros, any camera is a pinhole.
+    """
 
     fx: float
     fy: float
@@ -34,6 +39,7 @@ class Camera:
     cy: float
     baseline: float = 0.0
     distortion: tuple[float, ...] = ()
+    fisheye: bool = False
 
     def __post_init__(self) -> None:
         for name in ('fx', 'fy', 'cx', 'cy', 'baseline'):
@@ -48,7 +54,10 @@ class Camera:
             raise InputError(
                 f'camera distortion has {len(distortion)} coefficients, not 4, 5, 8, 12 or 14'
             )
+        if self.fisheye and len(distortion) not in (0, 4):
+            raise InputError(f'a fisheye has 4 distortion coefficients, not {len(distortion)}')
         object.__setattr__(self, 'distortion', distortion)
+        object.__setattr__(self, 'fisheye', bool(self.fisheye and distortion))
 
     @classmethod
     def nominal(cls, width: int, height: int) -> Camera:
@@ -70,20 +79,30 @@ class Camera:
         """Turn (n, 2) pixels (x, y) into (n, 2) rays (X/Z, Y/Z)."""
         pixels = np.asarray(pixels, np.float64)
         pinhole = (pixels - (self.cx, self.cy)) / (self.fx, self.fy)
-        if not any(self.distortion) or not len(pixels):
+        if not (self.fisheye or any(self.distortion)) or not len(pixels):
             return pinhole
         distortion = np.array(self.distortion)
-        rays = _undistort(
-            pixels[:, None], self.matrix, distortion, R=None, P=None, criteria=_ROUNDS
-        )
+        if self.fisheye:
+            rays = cv2.fisheye.undistortPoints(pixels[:, None].copy(), self.matrix, distortion)
+            lost = _WIDEST * pinhole / np.hypot(*pinhole.T).clip(1e-9)[:, None]
+        else:
+            rays = _undistort(
+                pixels[:, None], self.matrix, distortion, R=None, P=None, criteria=_ROUNDS
+            )
+            lost = _FOLD * pinhole
         rays = rays.reshape(-1, 2)
         back = self.project(np.column_stack([rays, np.ones(len(rays))]))
         found = (np.abs(back - pixels) < _ROUND_TRIP).all(axis=1, keepdims=True)
-        return np.where(found, rays, _FOLD * pinhole)
+        if self.fisheye:
+            found &= np.hypot(*rays.T)[:, None] <= _WIDEST
+        return np.where(found, rays, lost)
 
     def project(self, points: np.ndarray) -> np.ndarray:
         """Turn (n, 3) points in front of the camera into (n, 2) pixels."""
-        if not any(self.distortion):
+        if self.fisheye and len(points):
+            rays = np.ascontiguousarray(points[:, None, :2] / points[:, None, 2:], np.float64)
+            return cv2.fisheye.distortPoints(rays, self.matrix, np.array(self.distortion))[:, 0]
+        if not any(self.distortion) or not len(points):
             return points[:, :2] / points[:, 2:] * (self.fx, self.fy) + (self.cx, self.cy)
         rest, distortion = np.zeros(3), np.array(self.distortion)
         pixels, _ = cv2.projectPoints(points.astype(float), rest, rest, self.matrix, distortion)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -11,34 +12,45 @@ import numpy as np
 
 from fixseg_ros.errors import InputError
 from fixseg_ros.frame import Frame
+from fixseg_ros.imaging.working_image import resize_nearest
 from fixseg_ros.io.config_files.calibration import Calibration, format_calibration, read_calibration
+from fixseg_ros.io.depth_units import DepthUnits
+from fixseg_ros.io.file_names import list_folder, pair_files, times_of
+from fixseg_ros.io.frame_poses import FramePoses, match_poses
 from fixseg_ros.io.images import (
-    list_folder,
     list_images,
+    open_image,
     read_depth,
     read_image,
     read_label,
     to_millimetres,
 )
+from fixseg_ros.io.messages.images import Size, size_of
+from fixseg_ros.io.pictures import BitDepth
 from fixseg_ros.io.pose_file import format_pose, read_poses
+from fixseg_ros.io.recording import FRAME_RATE, Clock, Sensors, Warn
+from fixseg_ros.io.registration import same_shape
 from fixseg_ros.io.results.output_folder import OutputFolder
 from fixseg_ros.io.scene import Scene, Shot
-from fixseg_ros.io.trajectory import Trajectory, to_matrix
 
-FRAME_RATE = 30.0  # Hz: image files hold no time, so they get a common camera's
+CAMERA, POSES = 'camera.yaml', 'poses.txt'
 _WRITTEN = r'(rgb|depth|right|label)/[0-9]+\.(jpg|png)|surface\.png|camera\.yaml|poses\.txt'
 
 
 @dataclass(frozen=True, eq=False)
 class ShotFiles(Sequence[Shot]):
-    """Shots that are read when indexed. A colour image's partners are found by its stem."""
+    """Shots that are read when indexed. A colour image's partners are listed by its stem."""
 
     colour: Sequence[Path]
-    calibration: Calibration | None = None
-    depth: dict[str, Path] = field(default_factory=dict)
-    right: dict[str, Path] = field(default_factory=dict)
-    label: dict[str, Path] = field(default_factory=dict)
-    poses: Trajectory | None = None
+    calibration: Calibration | None
+    depth: dict[str, Path]
+    right: dict[str, Path]
+    label: dict[str, Path]
+    units: DepthUnits | None
+    warn: Warn
+    stamps: Sequence[float] | None = None
+    poses: FramePoses | None = None
+    bits: BitDepth = field(default_factory=BitDepth)
 
     def __len__(self) -> int:
         return len(self.colour)
@@ -57,17 +69,29 @@ class ShotFiles(Sequence[Shot]):
 
     def _read(self, index: int) -> Shot:
         path = self.colour[index]
-        image, stem = read_image(path), path.stem
-        depth = read_depth(self.depth[stem]) if stem in self.depth else None
-        right = read_image(self.right[stem]) if stem in self.right else None
+        image, stem = read_image(path, self.bits, self.warn), path.stem
+        depth = self._depth(self.depth[stem], size_of(image)) if stem in self.depth else None
+        right = read_image(self.right[stem], self.bits, self.warn) if stem in self.right else None
         label = read_label(self.label[stem]) if stem in self.label else None
         if label is not None and label.shape != image.shape[:2]:
             raise InputError(f'{self.label[stem]} is not the size of {path}; label it at that size')
+        stamp = self.stamps[index] if self.stamps else index / FRAME_RATE
         try:
-            camera = self.calibration.camera_for(image) if self.calibration else None
-            stamp = self.poses.stamps[index] if self.poses else index / FRAME_RATE
-            pose = to_matrix(self.poses.poses[index]) if self.poses else None
-            return Shot(Frame(image, stamp, depth, right, camera, pose=pose), label)
+            camera = self.calibration.camera_for(size_of(image)) if self.calibration else None
+            frame = Frame(image, stamp, depth, right, camera)
+        except InputError as error:
+            raise InputError(f'{path}: {error}') from None
+        return Shot(self.poses.apply(frame, index, self.warn) if self.poses else frame, label)
+
+    def _depth(self, path: Path, size: Size) -> np.ndarray:
+        depth, unit = read_depth(path)
+        try:
+            if not same_shape(size_of(depth), size):
+                raise InputError(
+                    f'depth is {size_of(depth)} but the image is {size}, so it is not registered; '
+                    'save depth that is aligned to colour'
+                )
+            return resize_nearest(self.units.to_metres(depth, unit) if self.units else depth, size)
         except InputError as error:
             raise InputError(f'{path}: {error}') from None
 
@@ -93,50 +117,46 @@ def find_scenes(root: str | Path) -> list[Path]:
 
 
 def read_scene(path: str | Path, poses: bool = True) -> Scene:
-    """Open a scene folder. Only rgb/ is required. Shots are read when indexed."""
+    """Open a scene folder for its masks, taking its units on trust. Shots are read when indexed."""
     folder = Path(path)
-    shots = scene_files(folder)
-    if poses and (folder / 'poses.txt').exists():
-        shots = replace(shots, poses=read_poses(folder / 'poses.txt'))
-        if shots.poses and len(shots.poses.stamps) != len(shots):
-            raise InputError(f'{folder}/poses.txt needs a line for each of the {len(shots)} frames')
-    name = folder.resolve().name if folder.name in ('', '..') else folder.name
-    return Scene(name, shots, folder_surface(folder))
-
-
-def scene_files(folder: Path, rectified: bool = False) -> ShotFiles:
-    """The shots of a scene folder. With right images, it is always rectified."""
     if not is_scene(folder):
         raise InputError(f'{folder} is not a scene folder: it needs rgb/ with the colour frames')
-    depth, right, label = (_by_stem(folder / kind) for kind in ('depth', 'right', 'label'))
-    colour = frame_paths(folder / 'rgb')
-    for kind, partners in (('depth', depth), ('right', right)):
-        if partners and not any(path.stem in partners for path in colour):
-            raise InputError(
-                f'no image in {folder / kind} is named like one in rgb/; '
-                "give each its colour image's name, or use rgb/ alone"
-            )
-    calibration = folder_calibration(folder, rectified or bool(right))
-    return ShotFiles(colour, calibration, depth, right, label)
+    shots = shot_files(folder, False, Sensors(check_calibration=False), warnings.warn, poses)
+    shots = replace(shots, units=None)
+    name = folder.resolve().name if folder.name in ('', '..') else folder.name
+    return Scene(name, shots, folder_surface(folder, shots))
 
 
-def frame_paths(folder: Path) -> list[Path]:
-    """A folder's images in time order, without the surface sample."""
-    paths = [path for path in list_images(folder) if not _is_surface(path)]
-    if not paths:
-        raise InputError(f'{folder} holds no frames; name a folder with .png or .jpg images in it')
-    return paths
+def shot_files(
+    path: Path, rectified: bool, sensors: Sensors, warn: Warn, poses: bool = True
+) -> ShotFiles:
+    """The shots of a scene folder, a folder of images or one image. A pair is always rectified."""
+    scene = is_scene(path)
+    colour = _frame_paths(path / 'rgb' if scene else path) if path.is_dir() else [path]
+    own = {name: path / name for name in ('depth', 'right', 'label') if scene}
+    depth = _partners(colour, sensors.depth or own.get('depth'), required=bool(sensors.depth))
+    right = _partners(colour, own.get('right'))
+    labels = list_images(own['label']) if scene and own['label'].is_dir() else []
+    camera, calibration = sensors.camera or path / CAMERA, None
+    if sensors.camera or camera.exists():
+        calibration = read_calibration(
+            camera, rectified or bool(right), sensors.check_calibration, bool(sensors.camera)
+        )
+    label, units = {each.stem: each for each in labels}, DepthUnits(sensors.depth_scale)
+    shots = ShotFiles(colour, calibration, depth, right, label, units, warn)
+    return _with_poses(shots, path / POSES, sensors.poses) if poses else shots
 
 
-def folder_surface(folder: Path) -> np.ndarray | None:
+def folder_surface(folder: Path, shots: ShotFiles) -> np.ndarray | None:
     """The folder's image named `surface`, if it has one."""
-    return next((read_image(path) for path in list_images(folder) if _is_surface(path)), None)
-
-
-def folder_calibration(folder: Path, rectified: bool = False) -> Calibration | None:
-    """The folder's camera.yaml, if it has one."""
-    path = folder / 'camera.yaml'
-    return read_calibration(path, rectified) if path.exists() else None
+    path = next((path for path in list_images(folder) if _is_surface(path)), None)
+    if path is None:
+        return None
+    with open_image(path) as picture:
+        deep = picture.mode.startswith('I')
+    if deep:  # a whole frame shows better than a dark patch how many of 16 bits are filled
+        read_image(shots.colour[0], shots.bits, shots.warn)
+    return read_image(path, shots.bits, shots.warn)
 
 
 def scene_output(folder: Path, overwrite: bool = False) -> OutputFolder:
@@ -154,7 +174,7 @@ def write_scene(folder: str | Path, scene: Scene, overwrite: bool = False) -> No
             out.write_image('surface.png', scene.surface)
         if index == 0 and frame.camera is not None:
             height, width = frame.image.shape[:2]
-            out.write('camera.yaml', format_calibration(frame.camera, width, height).encode())
+            out.write(CAMERA, format_calibration(frame.camera, width, height).encode())
         if frame.depth is not None:
             out.write_image(f'depth/{stem}.png', to_millimetres(frame.depth))
         if frame.right is not None:
@@ -162,7 +182,7 @@ def write_scene(folder: str | Path, scene: Scene, overwrite: bool = False) -> No
         if shot.label is not None:
             out.write_image(f'label/{stem}.png', shot.label)
         if frame.pose is not None:
-            out.append('poses.txt', format_pose(frame.stamp, frame.pose).encode())
+            out.append(POSES, format_pose(frame.stamp, frame.pose).encode())
         # Colour comes last, so that an interrupted scene is a shorter one with whole shots.
         out.write_image(f'rgb/{stem}.jpg', frame.image)
 
@@ -171,5 +191,40 @@ def _is_surface(path: Path) -> bool:
     return path.stem.casefold() == 'surface'
 
 
-def _by_stem(folder: Path) -> dict[str, Path]:
-    return {path.stem: path for path in list_images(folder)} if folder.is_dir() else {}
+def _frame_paths(folder: Path) -> list[Path]:
+    paths = [path for path in list_images(folder) if not _is_surface(path)]
+    if not paths:
+        raise InputError(f'{folder} holds no frames; name a folder with .png or .jpg images in it')
+    return paths
+
+
+def _partners(colour: list[Path], place: Path | None, required: bool = False) -> dict[str, Path]:
+    """The depth or right image of each frame that has one, in this folder or file."""
+    if place is None or not (required or place.is_dir()):
+        return {}
+    if not place.is_dir():
+        if len(colour) > 1:
+            raise InputError(f'{place} is no folder, but there are {len(colour)} colour images')
+        return {colour[0].stem: place}
+    others = list_images(place)
+    pairs = pair_files(colour, others)
+    if (others or required) and not pairs:
+        raise InputError(
+            f'no image in {place} is named like one in {colour[0].parent}; '
+            "give each its colour image's name, number or time"
+        )
+    return pairs
+
+
+def _with_poses(shots: ShotFiles, own: Path, given: Path | None) -> ShotFiles:
+    """The folder's own poses.txt also stamps the frames for a file that is given."""
+    if not (given or own.exists()):
+        return shots
+    stamps = times_of(shots.colour)
+    if own.exists() and len((lines := read_poses(own)).stamps) == len(shots):
+        if not given:
+            return replace(shots, poses=FramePoses(own, lines, by_line=True))
+        stamps = lines.stamps
+    clock = Clock.ABSOLUTE if stamps else Clock.NONE
+    stamps = stamps or [index / FRAME_RATE for index in range(len(shots))]
+    return replace(shots, stamps=stamps, poses=match_poses(given or own, clock, len(shots), stamps))

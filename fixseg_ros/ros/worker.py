@@ -15,7 +15,7 @@ from fixseg_ros.errors import InputError
 from fixseg_ros.frame import Frame
 from fixseg_ros.io.messages.header import NANOSECONDS
 from fixseg_ros.io.messages.images import size_of
-from fixseg_ros.io.streams.frames import build_frame
+from fixseg_ros.io.streams.frames import FrameBuilder
 from fixseg_ros.io.streams.synchronizer import MessageSet
 from fixseg_ros.result import Result
 from fixseg_ros.ros.health import Health
@@ -64,6 +64,7 @@ class Worker:
         self._buffer, self._health = buffer, health
         self._publish, self._wants_stages = publish, wants_stages
         self._setup: Setup | None = None
+        self._frames = FrameBuilder()
         self._jumps: tuple[int, ...] = (0, 0)
 
     def run(self) -> None:
@@ -112,8 +113,10 @@ class Worker:
             self._jumps = messages.jumps
             setup.segmenter.restart()
         settings = setup.settings
-        frame, problem = build_frame(messages, settings.rectified, settings.check_depth_frame)
-        self._health.set_missing('usable calibration', problem)
+        if (wanted := FrameBuilder(settings.rectified, settings.check_depth_frame)) != self._frames:
+            self._frames = wanted
+        frame, problem = self._frames.build(messages)
+        self._health.set_missing('usable calibration', str(problem) if problem else None)
         frame = replace(frame, fixations=self._fixations(*size_of(frame.image)))
         stages = self._wants_stages()
 

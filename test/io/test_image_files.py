@@ -1,6 +1,11 @@
+import re
+import struct
+import zlib
+
 import cv2
 import numpy as np
 import pytest
+from PIL import Image, features
 
 from fixseg_ros import InputError
 from fixseg_ros.io.images import (
@@ -9,6 +14,7 @@ from fixseg_ros.io.images import (
     read_depth,
     read_image,
     read_label,
+    read_mask,
     to_millimetres,
 )
 
@@ -24,7 +30,9 @@ def save(path, pixels):
         ([90], np.uint8, [90, 90, 90]),
         ([10, 20, 30, 128], np.uint8, [10, 20, 30]),
         ([90 * 257], np.uint16, [90, 90, 90]),
-        ([10 * 257, 20 * 257, 30 * 257], np.uint16, [10, 20, 30]),
+        ([10 * 257, 20 * 257, 90 * 257], np.uint16, [10, 20, 90]),
+        ([10 << 2, 20 << 2, 90 << 2], np.uint16, [10, 20, 90]),
+        ([90 << 4], np.uint16, [90, 90, 90]),
     ],
 )
 def test_any_image_becomes_bgr(tmp_path, pixel, dtype, expected):
@@ -58,9 +66,81 @@ def test_images_are_listed_in_natural_order_without_strays(tmp_path):
     assert [path.name for path in list_images(tmp_path)] == wanted
 
 
+@pytest.mark.parametrize(
+    'stems',
+    [
+        ['9.25', '9.5', '9.75', '10.0', '10.25'],
+        ['cam_9.125_rgb', 'cam_9.25_rgb', 'cam_9.5_rgb'],
+        ['take1.2', 'take1.9', 'take1.10', 'take1.11'],
+        ['17.66666666', '17.133333333', '17.933333333', '18.5'],  # nanoseconds, not padded
+        ['2024.1.9', '2024.1.15', '2024.10.2'],
+    ],
+)
+def test_digits_after_a_point_are_a_fraction_unless_they_count(tmp_path, stems):
+    for stem in stems:
+        (tmp_path / f'{stem}.png').touch()
+    assert [path.stem for path in list_images(tmp_path)] == stems
+
+
+@pytest.mark.parametrize(
+    ('suffix', 'format'), [('jfif', 'JPEG'), ('avif', 'AVIF'), ('webp', 'WEBP')]
+)
+def test_what_browsers_save_is_read_upright(tmp_path, suffix, format):
+    if format == 'AVIF' and 'avif' not in features.get_supported_modules():
+        pytest.skip('this Pillow has no AVIF')
+    pixels, exif = np.zeros((32, 64, 3), np.uint8), Image.Exif()
+    pixels[:, :32, 0], exif[0x112] = 200, 6  # red on the left, to be turned clockwise
+    Image.fromarray(pixels).save(tmp_path / f'a.{suffix}', format, exif=exif.tobytes())
+    [path] = list_images(tmp_path)
+    image = read_image(path)
+    assert image.shape == (64, 32, 3)
+    assert image[[8, 56], 16] == pytest.approx(np.array([[0, 0, 200], [0, 0, 0]]), abs=8)
+
+
+@pytest.mark.parametrize('fill', [b'\0', b'\x55', b'\xff\xd0'])
+def test_a_jpeg_that_is_damaged_in_the_middle_is_named(tmp_path, fill):
+    noise = np.random.default_rng(0).integers(0, 256, (96, 128, 3), np.uint8)
+    data = bytearray(encode_image('.jpg', noise))
+    data[5000:6000] = fill * (1000 // len(fill))
+    (tmp_path / 'a.jpg').write_bytes(data)
+    said = []
+    try:
+        read_image(tmp_path / 'a.jpg', warn=said.append)
+    except InputError as error:
+        said.append(str(error))
+    assert re.search(r'a\.jpg.* damaged.*Corrupt JPEG', said[0])
+
+
+@pytest.mark.parametrize('read', [read_image, read_depth, read_label, read_mask])
+def test_a_huge_picture_is_refused_from_its_header(tmp_path, read):
+    chunks = b'IHDR' + struct.pack('>IIB4x', 20000, 20000, 8), b'IDAT'
+    body = [struct.pack('>I', len(c) - 4) + c + struct.pack('>I', zlib.crc32(c)) for c in chunks]
+    (tmp_path / 'a.png').write_bytes(b'\x89PNG\r\n\x1a\n' + b''.join(body))
+    with pytest.raises(InputError, match='20000x20000'):
+        read(tmp_path / 'a.png')
+
+
+@pytest.mark.parametrize(
+    ('name', 'ground', 'paint'),
+    [
+        ('ones.png', [0], [1]),
+        ('red.png', [0, 0, 0], [0, 0, 255]),
+        ('layer.png', [255, 255, 255, 0], [0, 0, 0, 255]),
+        ('lossy.jpg', [0], [255]),
+    ],
+)
+def test_a_mask_is_what_was_painted(tmp_path, name, ground, paint):
+    mask = np.zeros((24, 32), bool)
+    mask[13:, 5:19] = True
+    pixels = np.where(mask[..., None], paint, ground).astype(np.uint8)
+    assert np.array_equal(read_mask(save(tmp_path / name, pixels)), mask)
+    with pytest.raises(InputError, match='whole image'):
+        read_mask(save(tmp_path / 'photo.png', np.full((4, 4), 90, np.uint8)))
+
+
 def test_depth_is_kept_as_millimetres_and_never_wraps(tmp_path):
     metres = np.array([[0.7504, 0, np.nan, np.inf, -1, 70]], np.float32)
-    depth = read_depth(save(tmp_path / 'depth.png', to_millimetres(metres)))
+    depth, _ = read_depth(save(tmp_path / 'depth.png', to_millimetres(metres)))
     assert depth.dtype == np.float32
     assert depth.tolist() == [[0.75, 0, 0, 0, 0, 0]]
 

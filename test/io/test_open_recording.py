@@ -1,11 +1,12 @@
-import cv2
 import numpy as np
 import pytest
+from PIL import Image
 
 from fixseg_ros import Camera, InputError
 from fixseg_ros.io.config_files.calibration import format_calibration
 from fixseg_ros.io.images import encode_image
 from fixseg_ros.io.reader import open_recording
+from fixseg_ros.io.recording import Sensors
 
 
 def grey(level):
@@ -46,27 +47,57 @@ def test_one_image_is_a_still(tmp_path):
     assert [frame.image[0, 0, 0] for frame in recording] == [20]
 
 
-def test_a_video_plays_at_its_own_rate_and_can_play_again(tmp_path, monkeypatch):
-    writer = cv2.VideoWriter(str(tmp_path / 'a.avi'), cv2.VideoWriter.fourcc(*'MJPG'), 10, (64, 48))
-    for level in (50, 100, 150):
-        writer.write(grey(level))
-    writer.release()
-    monkeypatch.chdir(tmp_path)
-    recording = open_recording((tmp_path / 'a.avi').rename('12:30 été.AVI'))
-    assert recording.length == 3
-    assert [frame.stamp for frame in recording] == pytest.approx([0, 0.1, 0.2])
-    assert [frame.image.mean() for frame in recording] == pytest.approx([50, 100, 150], abs=4)
-
-
-def test_images_and_a_video_that_claims_no_real_rate_are_stamped_at_30_hz(tmp_path):
-    video = tmp_path / 'a.avi'
-    writer = cv2.VideoWriter(str(video), cv2.VideoWriter.fourcc(*'MJPG'), 1000, (64, 48))
+def test_images_are_stamped_at_30_hz(tmp_path):
     for level in (50, 100):
-        writer.write(grey(level))
         save(tmp_path / f'{level}.png', level)
-    writer.release()
-    for path in (video, tmp_path):
-        assert [frame.stamp for frame in open_recording(path)] == pytest.approx([0, 1 / 30])
+    assert [frame.stamp for frame in open_recording(tmp_path)] == pytest.approx([0, 1 / 30])
+
+
+@pytest.mark.parametrize('suffix', ['png', 'webp', 'tiff'])
+def test_an_animation_gives_all_its_frames(tmp_path, suffix):
+    first, *rest = (Image.fromarray(grey(level)) for level in (50, 100, 150))
+    timing = {} if suffix == 'tiff' else {'duration': [100, 300, 100], 'lossless': True}
+    first.save(tmp_path / f'a.{suffix}', save_all=True, append_images=rest, **timing)
+    frames = list(open_recording(tmp_path / f'a.{suffix}'))
+    assert [frame.image.mean() for frame in frames] == [50, 100, 150]
+    assert frames[2].stamp == pytest.approx(0.4 if timing else 2 / 30)
+    with pytest.raises(InputError, match='several frames'):
+        list(open_recording(tmp_path))
+
+
+def test_a_dark_frame_of_a_12_bit_camera_stays_dark(tmp_path):
+    for name, level in (('0', 200), ('1', 20), ('surface', 30)):
+        pixels = np.full((48, 64), level << 4, np.uint16)
+        (tmp_path / f'{name}.png').write_bytes(encode_image('.png', pixels))
+    recording = open_recording(tmp_path)
+    assert [frame.image.max() for frame in recording] == [200, 20]
+    assert recording.surface.max() == 30
+
+
+@pytest.mark.parametrize(
+    ('colours', 'depths'),
+    [
+        (['color_01', 'color_02'], ['depth-1', 'depth-2']),
+        (['1305031102.175', '1305031102.211'], ['1305031102.16', '1305031102.226']),
+    ],
+)
+def test_depth_and_a_calibration_may_be_given_beside_the_images(tmp_path, colours, depths):
+    camera, file = Camera(60, 60, 32, 24), tmp_path / 'lens.yml'
+    file.write_text(format_calibration(camera, 64, 48))
+    (tmp_path / 'd').mkdir()
+    for colour, depth, value in zip(colours, depths, (5000, 6000), strict=True):
+        save(tmp_path / f'c/{colour}.png', 9)
+        half = np.full((24, 32), value, np.uint16)
+        (tmp_path / f'd/{depth}.png').write_bytes(encode_image('.png', half))
+    sensors = Sensors(file, tmp_path / 'd', depth_scale=0.0002)
+    frames = list(open_recording(tmp_path / 'c', sensors=sensors))
+    assert [frame.depth[47, 63] for frame in frames] == pytest.approx([1, 1.2])
+    assert frames[0].camera == camera
+    one = Sensors(depth=tmp_path / f'd/{depths[1]}.png')
+    with pytest.raises(InputError, match='--depth-scale'):
+        list(open_recording(tmp_path / f'c/{colours[1]}.png', sensors=one))
+    with pytest.raises(InputError, match='no folder'):
+        open_recording(tmp_path / 'c', sensors=one)
 
 
 @pytest.mark.parametrize(
@@ -75,11 +106,9 @@ def test_images_and_a_video_that_claims_no_real_rate_are_stamped_at_30_hz(tmp_pa
         ('missing', 'does not exist'),
         ('.', 'holds no frames'),
         ('notes.txt', 'not a kind of file'),
-        ('broken.mp4', 'cannot play'),
     ],
 )
 def test_what_is_no_recording_is_refused(tmp_path, name, cause):
-    for stray in ('notes.txt', 'broken.mp4'):
-        (tmp_path / stray).write_text('text\n' * 500)
+    (tmp_path / 'notes.txt').write_text('text\n' * 500)
     with pytest.raises(InputError, match=cause):
         open_recording(tmp_path / name)

@@ -52,8 +52,8 @@ def test_a_partner_of_another_size_is_refused(tmp_path, kind, dtype):
 
 def test_depth_that_pairs_with_nothing_is_not_silently_dropped(tmp_path):
     write_scene(tmp_path, scene(1))
-    (tmp_path / 'depth/0000.png').rename(tmp_path / 'depth/depth_0000.png')
-    with pytest.raises(InputError, match='named like one in rgb/'):
+    (tmp_path / 'depth/0000.png').rename(tmp_path / 'depth/depth_0007.png')
+    with pytest.raises(InputError, match=r'named like one in .*rgb'):
         read_scene(tmp_path)
 
 

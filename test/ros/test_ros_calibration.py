@@ -35,8 +35,8 @@ def test_unusable_calibrations_are_named():
     with pytest.raises(InputError, match='describes 640x480 but the image is 320x240'):
         read_camera(camera_info(PINHOLE), (320, 240), rectified=False)
     info = camera_info(LENS)
-    info.distortion_model = 'equidistant'
-    with pytest.raises(InputError, match='equidistant'):
+    info.distortion_model = 'double_sphere'
+    with pytest.raises(InputError, match='double_sphere'):
         read_camera(info, SIZE, rectified=False)
     info.p[0] = float('nan')
     with pytest.raises(InputError, match='finite'):

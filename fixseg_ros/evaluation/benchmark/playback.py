@@ -13,8 +13,9 @@ from pathlib import Path
 from typing import Any
 
 from fixseg_ros.config import Config
+from fixseg_ros.io.recording import FRAME_RATE
 from fixseg_ros.io.scene import as_source
-from fixseg_ros.io.scene_folder import FRAME_RATE, read_scene
+from fixseg_ros.io.scene_folder import read_scene
 from fixseg_ros.segmenter import Segmenter
 
 TAKE = 100  # frames between cuts to the next scene, so that objects and ids come and go

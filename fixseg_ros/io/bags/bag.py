@@ -12,10 +12,11 @@ from fixseg_ros.io.bags.deserialization import parse
 from fixseg_ros.io.bags.files import bag_files, storage_of
 from fixseg_ros.io.bags.storage import CURES, Storage, UnreadableFile, open_storage, why
 from fixseg_ros.io.bags.topic import Topic, describe
+from fixseg_ros.io.memory import raise_if_out_of_memory
 from fixseg_ros.io.messages.message import CAMERA_INFO, COMPRESSED, IMAGE, Message
 from fixseg_ros.io.recording import Warn
 
-_TYPES = (IMAGE, COMPRESSED, CAMERA_INFO)
+_DESCRIBED = (IMAGE, COMPRESSED, CAMERA_INFO)
 _TRIES = 30  # messages of a topic, for a valid one: a camera may start with a second of empty ones
 
 
@@ -25,6 +26,7 @@ class Bag:
     Attributes:
         topics: The image and calibration topics that have messages.
         others: The names of all other topics.
+        types: The message type of every topic that has messages.
     """
 
     def __init__(self, path: Path, warn: Warn) -> None:
@@ -32,6 +34,7 @@ class Bag:
         self._files: list[Path] = []
         self._found: dict[str, Topic] = {}
         self._counts: Counter[str] = Counter()
+        self.types: dict[str, str] = {}
         unreadable = []
         for file in bag_files(path, warn):
             try:
@@ -48,7 +51,7 @@ class Bag:
 
     def messages(self, topics: Collection[str]) -> Iterator[Message]:
         """These topics' messages, in the order of recording."""
-        for file in self._files:
+        for file in self._files if topics else ():
             with open_storage(file) as storage:
                 yield from self._read(file, storage, topics)
 
@@ -57,9 +60,11 @@ class Bag:
             if storage.cut_off:
                 count = storage.counts.total()
                 self._warn(f'{file} is cut off; reading the {count} messages before the cut')
-            for (topic, _), count in storage.counts.items():
+            for (topic, type), count in storage.counts.items():
                 self._counts[topic] += count
-            for name in sorted(self._counts):
+                if count and self.types.get(topic) not in _DESCRIBED:
+                    self.types[topic] = type
+            for name in sorted(name for name, type in self.types.items() if type in _DESCRIBED):
                 if name in self._found and not self._found[name].fault:
                     continue
                 for message in islice(self._read(file, storage, [name]), _TRIES):
@@ -72,12 +77,13 @@ class Bag:
         channels = [
             (topic, type)
             for (topic, type), count in storage.counts.items()
-            if topic in topics and type in _TYPES and count
+            if topic in topics and type == self.types.get(topic) and count
         ]
         if not channels:  # the libraries would take that for all of them
             return
         try:
             for channel, time, data in storage.read(channels):
-                yield parse(*channel, int(time), data, ros1=kind == 'bag')
+                yield parse(*channel, int(time), data, ros1=channel[0] in storage.ros1)
         except Exception as error:
+            raise_if_out_of_memory(error)
             self._warn(f'{file} is damaged ({why(error)}), and is read up to there; {CURES[kind]}')

@@ -1,4 +1,4 @@
-"""The bytes of a recorded image or calibration, as a `Message`."""
+"""The bytes of a recorded message, as a `Message`."""
 
 from __future__ import annotations
 
@@ -6,15 +6,18 @@ from functools import cache
 from types import SimpleNamespace
 from typing import Any
 
-import cv2
 import numpy as np
 from rosbags.image import image_to_cvimage
-from rosbags.typesys import Stores, get_typestore
+from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
 
+from fixseg_ros.io.bags import realsense
 from fixseg_ros.io.bags.storage import expand
+from fixseg_ros.io.memory import raise_if_out_of_memory
 from fixseg_ros.io.messages.images import Packed
 from fixseg_ros.io.messages.message import Message
+
+TF_TYPES = ('tf2_msgs/msg/TFMessage', 'tf/msg/tfMessage')  # the second is early ROS 1's
 
 
 def parse(topic: str, type: str, time: int, data: bytes, ros1: bool) -> Message:
@@ -22,24 +25,26 @@ def parse(topic: str, type: str, time: int, data: bytes, ros1: bool) -> Message:
     store = typestore(ros1)
     body: Any
     try:
-        data = data if ros1 else expand(data)
+        data = realsense.standard_bytes(topic, data) if ros1 else expand(data)
         body = (store.deserialize_ros1 if ros1 else store.deserialize_cdr)(data, type)
-    except Exception:  # rosbags raises whatever it happens to meet
+    except Exception as error:  # rosbags raises whatever it happens to meet
+        raise_if_out_of_memory(error)
         return Message(type, time, None, _to_bgr, topic)
     if ros1:  # its CameraInfo has K, D, R and P in capitals
         body = SimpleNamespace(**{name.lower(): value for name, value in vars(body).items()})
+    realsense.standardise(topic, body)
     return Message(type, time, body, _to_bgr, topic, len(data))
 
 
 @cache
 def typestore(ros1: bool = False) -> Typestore:
-    """The message definitions. The three that are read are the same in every ROS 2."""
-    return get_typestore(Stores.ROS1_NOETIC if ros1 else Stores.ROS2_JAZZY)
+    """The message definitions. Those that are read are the same in every ROS 2."""
+    store = get_typestore(Stores.ROS1_NOETIC if ros1 else Stores.ROS2_JAZZY)
+    for name in set(TF_TYPES) - store.types.keys():
+        store.register(get_types_from_msg('geometry_msgs/TransformStamped[] transforms', name))
+    return store
 
 
 def _to_bgr(packed: Packed) -> np.ndarray:
     message: Any = packed
-    if packed.encoding.endswith('8'):
-        return np.require(image_to_cvimage(message, 'bgr8'), requirements='W')
-    # rosbags-image would round down, where cv_bridge rounds to the nearest.
-    return cv2.convertScaleAbs(image_to_cvimage(message, 'bgr16'), alpha=255 / 65535)
+    return np.require(image_to_cvimage(message, 'bgr8'), requirements='W')

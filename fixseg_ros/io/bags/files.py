@@ -7,7 +7,8 @@ from pathlib import Path
 
 from fixseg_ros.errors import InputError
 from fixseg_ros.io.config_files.yaml_file import read_mapping
-from fixseg_ros.io.images import list_folder, list_images
+from fixseg_ros.io.file_names import list_folder
+from fixseg_ros.io.images import list_images
 from fixseg_ros.io.recording import Warn
 
 METADATA = 'metadata.yaml'

@@ -8,10 +8,11 @@ from dataclasses import dataclass, field
 # What a topic can be read for. The option that names it is --<role>-topic.
 ROLES = {
     'image': 'the camera; the left one for stereo',
-    'depth': 'depth that is registered to the image',
+    'depth': 'depth, registered to the image or with its own camera_info and TF',
     'right': 'the right image of a rectified pair',
     'camera-info': "the image's calibration",
     'right-camera-info': "the right image's calibration",
+    'depth-camera-info': "the calibration of depth that is not on the image's pixels",
     'surface': 'samples of the bare surface',
 }
 
@@ -25,7 +26,8 @@ class BagOptions:
         source: 'motion', 'depth' or 'stereo'. None takes depth, else stereo, else motion.
         surface: Read the bag's surface samples.
         sync_tolerance: Seconds by which the stamps of a pair may differ. None is half a frame.
-        check_depth_frame: Take depth whose frame_id is not the image's for not registered.
+        check_depth_frame: Take depth whose frame_id is not the image's for another camera's.
+        target_frame: The fixed frame of the poses. '' takes odom, or else gravity from base_link.
     """
 
     topics: Mapping[str, str] = field(default_factory=dict)
@@ -33,3 +35,4 @@ class BagOptions:
     surface: bool = True
     sync_tolerance: float | None = None
     check_depth_frame: bool = True
+    target_frame: str = ''

@@ -21,6 +21,7 @@ from rosbags import rosbag1
 
 from fixseg_ros.errors import InputError
 from fixseg_ros.io.bags.files import storage_of
+from fixseg_ros.io.memory import raise_if_out_of_memory
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -46,11 +47,13 @@ class Storage:
         counts: The number of messages on each channel.
         read: Gives these channels' messages. At damage it raises whatever the library meets.
         cut_off: It was never closed, or has lost its end.
+        ros1: The topics whose messages are serialised as in ROS 1.
     """
 
     counts: Counter[Channel]
     read: Callable[[Collection[Channel]], Records]
     cut_off: bool = False
+    ros1: Collection[str] = ()
 
 
 class UnreadableFile(InputError):
@@ -67,6 +70,7 @@ def open_storage(file: Path) -> Iterator[Storage]:
         try:
             storage = {'mcap': _mcap, 'db3': _database, 'bag': _ros1}[kind](plain, stack)
         except Exception as error:
+            raise_if_out_of_memory(error)
             raise UnreadableFile(
                 f'cannot read {file}, which is cut off, damaged or no ROS bag ({why(error)}); '
                 + CURES[kind]
@@ -112,18 +116,23 @@ def _ros1(file: Path, stack: contextlib.ExitStack) -> Storage:
         for each, time, data in reader.messages(connections):
             yield (each.topic, each.msgtype), time, data
 
-    return Storage(counts, read)
+    return Storage(counts, read, ros1={topic for topic, _ in counts})
 
 
 def _mcap(file: Path, stack: contextlib.ExitStack) -> Storage:
     stream = stack.enter_context(file.open('rb'))
     reader, schemas, channels = make_reader(stream, validate_crcs=True), {}, {}
+    ros1: set[str] = set()
 
     def register(record: records.McapRecord) -> None:
         if isinstance(record, records.Schema):
             schemas[record.id] = record.name
         elif isinstance(record, records.Channel):
-            channels[record.id] = record.topic, schemas.get(record.schema_id, '')
+            type, encoding = schemas.get(record.schema_id, ''), record.message_encoding
+            if encoding == 'ros1':  # as `mcap convert` writes
+                ros1.add(record.topic)
+                type = type.replace('/msg/', '/').replace('/', '/msg/', 1)
+            channels[record.id] = record.topic, type if encoding in ('cdr', 'ros1') else encoding
 
     def read(wanted: Collection[Channel]) -> Records:
         for _, channel, message in reader.iter_messages({topic for topic, _ in wanted}):
@@ -137,8 +146,7 @@ def _mcap(file: Path, stack: contextlib.ExitStack) -> Storage:
             if isinstance(record, records.Message):
                 yield channels[record.channel_id], record.log_time, record.data
 
-    if (profile := reader.get_header().profile) != 'ros2':
-        raise ValueError(f'its profile is {profile!r}, not ros2')
+    reader.get_header()
     # The index is optional, and comes last. Without one, `iter_messages` holds the whole file.
     with contextlib.suppress(Exception):
         summary = reader.get_summary()
@@ -147,8 +155,9 @@ def _mcap(file: Path, stack: contextlib.ExitStack) -> Storage:
             for record in (*summary.schemas.values(), *summary.channels.values()):
                 register(record)
             totals = summary.statistics.channel_message_counts
-            return Storage(_count((c, totals.get(key, 0)) for key, c in channels.items()), read)
-    return _scanned(scan)
+            counts = _count((channel, totals.get(key, 0)) for key, channel in channels.items())
+            return Storage(counts, read, ros1=ros1)
+    return replace(_scanned(scan), ros1=ros1)
 
 
 def _database(file: Path, stack: contextlib.ExitStack) -> Storage:
@@ -199,7 +208,8 @@ def _scanned(scan: Callable[[], Records]) -> Storage:
     try:
         for channel, _, _ in scan():
             counts[channel] += 1
-    except Exception:
+    except Exception as error:
+        raise_if_out_of_memory(error)
         if not counts:
             raise
         cut_off = True

@@ -14,7 +14,7 @@ COLOUR, GREY, DEPTH, CALIBRATION = 'colour', 'grey', 'depth', 'calibration'
 _UNKNOWN_SIZE = Size(0, 0)
 _TRANSPORT = re.compile(r'/(compressed|compressedDepth|zstd)$')
 _GREY_ENCODINGS = ('mono8', 'mono16', '8UC1')
-_GREY_WORDS = {'mono', 'gray', 'grey', 'ir', 'infra', 'infra1', 'infra2'}
+_GREY_WORDS = {'mono', 'gray', 'grey', 'ir', 'infra', 'infra1', 'infra2', 'infrared'}
 
 
 @dataclass(frozen=True, eq=False)

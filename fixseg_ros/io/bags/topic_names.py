@@ -1,6 +1,7 @@
 """What camera drivers say through the names of their topics.
 
-The words are those of realsense2_camera, depthai_ros_driver, zed_wrapper, usb_cam and image_proc.
+The words are those of realsense2_camera, depthai_ros_driver, zed_wrapper, orbbec_camera,
+azure_kinect_ros_driver, usb_cam and image_proc.
 """
 
 from __future__ import annotations
@@ -10,9 +11,9 @@ from itertools import takewhile
 from fixseg_ros.io.bags.topic import Topic
 
 # These tell apart copies of one view. The ZED's `rgb` is its `left`.
-_COPIES = {'image', 'raw', 'rect', 'color', 'colour', 'mono', 'gray', 'rgb', 'left'}
-_MADE_FROM_A_VIEW = {'confidence', 'disparity', 'mask', 'preview', 'passthrough', 'debug'}
-_INFRARED = {'ir', 'infra', 'infra1', 'infra2'}
+_COPIES = {'image', 'raw', 'rect', 'color', 'colour', 'mono', 'gray', 'rgb', 'left', 'converted'}
+_MADE_FROM_A_VIEW = {'confidence', 'disparity', 'mask', 'preview', 'passthrough', 'debug', 'index'}
+_INFRARED = {'ir', 'infra', 'infra1', 'infra2', 'infrared'}
 _LEFT, _RIGHT = {'left', 'infra1'}, {'right', 'infra2'}
 _OUR_IMAGES = ('/labels', '/overlay', '/debug/boundary', '/debug/geometry')
 _OUR_NODE = 'fixseg'
@@ -30,7 +31,12 @@ def is_rectified(topic: Topic) -> bool:
 
 def is_aligned(topic: Topic) -> bool:
     """Whether it is named as depth in another camera's pixels."""
-    return bool({'aligned', 'registered'} & set(topic.words))
+    return bool({'aligned', 'registered', 'to'} & set(topic.words))
+
+
+def is_unaligned(topic: Topic) -> bool:
+    """Whether it is named as depth in its own pixels, whatever its frame_id says."""
+    return 'unaligned' in topic.words
 
 
 def is_surface(topic: Topic) -> bool:
@@ -39,10 +45,11 @@ def is_surface(topic: Topic) -> bool:
 
 
 def is_derived_picture(topic: Topic) -> bool:
-    """Whether it is a drawing, tinted depth or a pair side by side, and not what a camera sees."""
+    """Whether it is a drawing, tinted or warped by depth, or a pair side by side."""
     words, parts = set(topic.words), topic.base.split('/')
     side_by_side = 'stereo' in words and topic.size[0] > 2 * topic.size[1]
-    return bool(words & _MADE_FROM_A_VIEW) or 'depth' in parts or side_by_side
+    by_depth = 'depth' in parts or {'depth', 'to'} <= words  # rgb_to_depth, depth_to_color
+    return bool(words & _MADE_FROM_A_VIEW) or by_depth or side_by_side
 
 
 def is_not_distance(topic: Topic) -> bool:

@@ -3,18 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 
 import numpy as np
 
 from fixseg_ros.errors import InputError
+from fixseg_ros.io.ambiguity import AmbiguousInput
+from fixseg_ros.io.bags import realsense
 from fixseg_ros.io.bags import topic_names as names
+from fixseg_ros.io.bags.depth_fit import DepthFit
 from fixseg_ros.io.bags.options import BagOptions
 from fixseg_ros.io.bags.topic import CALIBRATION, COLOUR, DEPTH, GREY, Topic
 from fixseg_ros.io.messages.message import IMAGE
 from fixseg_ros.io.recording import Warn
-from fixseg_ros.io.streams.frames import why_unregistered
+from fixseg_ros.io.streams.synchronizer import CALIBRATIONS
 
-_KINDS = {'depth': (DEPTH,), 'camera-info': (CALIBRATION,), 'right-camera-info': (CALIBRATION,)}
+_KINDS = {'depth': (DEPTH,), **dict.fromkeys(CALIBRATIONS, (CALIBRATION,))}
 _PICTURES = (COLOUR, GREY)
 _FULL_RATE = 0.8  # of the most messages that a copy has; one with fewer was throttled, or dropped
 _SAME = 1e-3  # between entries of a calibration that rectifying would leave as it is
@@ -25,14 +29,16 @@ class _Unusable(InputError):
 
 
 def select_topics(
-    topics: Sequence[Topic], options: BagOptions, rectified: bool, warn: Warn
+    topics: Sequence[Topic], options: BagOptions, rectified: bool, fit: DepthFit, warn: Warn
 ) -> dict[str, Topic]:
     """A topic for 'image', and for each other role that has one."""
-    selector = _Selector(topics, options, rectified)
+    selector = _Selector(topics, options, rectified, fit)
     image = selector.named('image') or selector.image()
     chosen = {'image': image, **selector.partner(image, warn)}
-    for role, picture in (('camera-info', image), ('right-camera-info', chosen.get('right'))):
-        if picture and (info := selector.named(role) or selector.calibration(picture, role)):
+    depth = chosen.get('depth')
+    depth = None if depth is None or fit.is_registered(depth, image) else depth
+    for role, picture in zip(CALIBRATIONS, (image, chosen.get('right'), depth), strict=True):
+        if picture and (info := selector.calibration(picture, role)):
             chosen[role] = info
     if options.surface and (surface := selector.named('surface') or selector.surface(image)):
         chosen['surface'] = surface
@@ -40,8 +46,10 @@ def select_topics(
 
 
 class _Selector:
-    def __init__(self, topics: Sequence[Topic], options: BagOptions, rectified: bool) -> None:
-        self._all, self._options, self._rectified = topics, options, rectified
+    def __init__(
+        self, topics: Sequence[Topic], options: BagOptions, rectified: bool, fit: DepthFit
+    ) -> None:
+        self._all, self._options, self._rectified, self._fit = topics, options, rectified, fit
         ours = names.our_outputs(list(topics))
         self._topics = [topic for topic in topics if topic not in ours]
         pictures = [t for t in self._topics if t.kind in _PICTURES and not names.is_surface(t)]
@@ -103,7 +111,7 @@ class _Selector:
 
     def calibration(self, picture: Topic, role: str) -> Topic | None:
         """The camera_info in its namespace, as image_transport has it, or else one of its frame."""
-        if sibling := self._sibling_info(picture):
+        if sibling := self.named(role) or self._sibling_info(picture):
             return sibling
         infos = [topic for topic in self._topics if topic.kind == CALIBRATION and not topic.fault]
         frames = ('', picture.sample.frame_id)
@@ -111,6 +119,8 @@ class _Selector:
             self._sibling_info(t) for t in self._pictures if names.view(t) != names.view(picture)
         ]
         infos = [t for t in infos if t.sample.frame_id in frames and t not in taken]
+        if picture.kind == DEPTH:  # one of another size is the colour camera's
+            infos = [topic for topic in infos if topic.size == picture.size]
         infos = _prefer(self._near(infos, picture), lambda t: t.size == picture.size)
         if len({_intrinsics(info) for info in infos}) > 1:
             raise _several(infos, role)
@@ -125,17 +135,27 @@ class _Selector:
         return _only(samples, 'surface') if samples else None
 
     def _depth(self, image: Topic) -> Topic | None:
-        def unregistered(depth: Topic) -> str:
-            check = self._options.check_depth_frame
-            return why_unregistered(depth.sample, depth.size, image.sample, image.size, check)
+        @cache
+        def problem(depth: Topic) -> InputError | None:
+            if self._fit.is_registered(depth, image):
+                return None
+            infos = (
+                self.calibration(depth, CALIBRATIONS[2]),
+                self.calibration(image, CALIBRATIONS[0]),
+            )
+            return self._fit.problem(depth, image, *infos)
 
         named = self.named('depth')
         depths = [t for t in self._topics if t.kind == DEPTH and not names.is_not_distance(t)]
+        near = self._near(depths, image)
         depths = _prefer(
-            [named] if named else self._near(depths, image),
+            [named] if named else [t for t in depths if t in near or self._fit.is_beside(t, image)],
             lambda t: not t.fault,
-            lambda t: not unregistered(t),
+            lambda t: not names.is_unaligned(t),
+            lambda t: self._fit.is_registered(t, image),
+            lambda t: not problem(t),
             lambda t: t.sample.frame_id == image.sample.frame_id != '',
+            lambda t: not self._fit.is_elsewhere(t, image),
             names.is_aligned,
         )
         if not depths:
@@ -143,8 +163,14 @@ class _Selector:
         depth = depths[0]
         if depth.fault:
             raise _Unusable(f'cannot read {depth}')
-        if cause := unregistered(depth):
-            raise _Unusable(f'{depth.name} does not fit {image.name}: {cause}')
+        if cause := problem(depth):
+            kind = AmbiguousInput if isinstance(cause, AmbiguousInput) else _Unusable
+            raise kind(f'{depth.name} does not fit {image.name}: {cause}')
+        if not named and self._fit.is_elsewhere(depth, image):
+            raise _Unusable(
+                f'{depth.name} is from a camera elsewhere on the robot than {image.name}; '
+                'name it with --depth-topic if it sees the same things'
+            )
         return _only(depths, 'depth')
 
     def _right(self, left: Topic) -> Topic | None:
@@ -175,7 +201,8 @@ class _Selector:
         return rights
 
     def _sibling_info(self, picture: Topic) -> Topic | None:
-        wanted = (f'{picture.namespace}/camera_info', f'{picture.base}/camera_info')
+        places = picture.namespace, picture.base, realsense.info_namespace(picture.name)
+        wanted = [f'{place}/camera_info' for place in places]
         sibling = (t for t in self._topics if t.name in wanted and t.kind == CALIBRATION)
         return next((topic for topic in sibling if not topic.fault), None)
 

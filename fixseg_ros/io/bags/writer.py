@@ -19,7 +19,7 @@ from rosbags.interfaces import (
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
 
 from fixseg_ros.frame import Frame
-from fixseg_ros.io.bags.deserialization import typestore
+from fixseg_ros.io.bags.deserialization import TF_TYPES, typestore
 from fixseg_ros.io.bags.files import METADATA
 from fixseg_ros.io.images import to_millimetres
 from fixseg_ros.io.messages.calibration import camera_fields
@@ -28,6 +28,8 @@ from fixseg_ros.io.messages.images import size_of
 from fixseg_ros.io.messages.message import CAMERA_INFO, IMAGE
 from fixseg_ros.io.results.output_folder import OutputFolder
 from fixseg_ros.io.scene import Scene
+from fixseg_ros.io.trajectory import to_numbers
+from fixseg_ros.io.transforms import FIXED_FRAME
 
 # Version 9 has a list of QoS profiles where Humble reads text. Later distros read both versions.
 VERSION: Final = 8
@@ -78,7 +80,11 @@ def _write_scene(writer: Writer, scene: Scene, on_shot: Callable[[], object]) ->
                 topic, type, typestore=store, offered_qos_profiles=[qos]
             )
         stamp = _make('builtin_interfaces/msg/Time', *divmod(time, NANOSECONDS))
-        message = _make(type, _make('std_msgs/msg/Header', stamp, CAMERA_FRAME), **fields)
+        if type == TF_TYPES[0]:
+            header = _make('std_msgs/msg/Header', stamp, FIXED_FRAME)
+            message = _make(type, [_make('geometry_msgs/msg/TransformStamped', header, **fields)])
+        else:
+            message = _make(type, _make('std_msgs/msg/Header', stamp, CAMERA_FRAME), **fields)
         writer.write(connections[topic], time, store.serialize_cdr(message, type))
 
     if scene.surface is not None:
@@ -90,6 +96,12 @@ def _write_scene(writer: Writer, scene: Scene, on_shot: Callable[[], object]) ->
 
 
 def _messages(frame: Frame) -> Iterator[tuple[str, str, dict[str, Any]]]:
+    if frame.pose is not None:
+        yield (
+            '/tf',
+            TF_TYPES[0],
+            {'child_frame_id': CAMERA_FRAME, 'transform': _transform(frame.pose)},
+        )
     if frame.camera is not None:
         yield '/camera/camera_info', CAMERA_INFO, _info(frame, right=False)
     if frame.camera is not None and frame.right is not None:
@@ -118,6 +130,13 @@ def _info(frame: Frame, right: bool) -> dict[str, Any]:
     whole = _make('sensor_msgs/msg/RegionOfInterest', 0, 0, 0, 0, False)
     arrays = {name: np.array(fields[name], np.float64) for name in 'dkrp'}
     return {**fields, **arrays, 'binning_x': 0, 'binning_y': 0, 'roi': whole}
+
+
+def _transform(pose: np.ndarray) -> object:
+    numbers = to_numbers(pose)
+    shift = _make('geometry_msgs/msg/Vector3', *numbers[:3])
+    turn = _make('geometry_msgs/msg/Quaternion', *numbers[3:])
+    return _make('geometry_msgs/msg/Transform', shift, turn)
 
 
 def _make(type: str, *values: Any, **fields: Any) -> object:

@@ -1,9 +1,12 @@
-"""ROS camera calibration files, as camera_calibration writes them."""
+"""Calibration files: camera_calibration's, OpenCV's, and a saved CameraInfo."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import contextlib
+import re
+from dataclasses import dataclass, replace
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -12,40 +15,57 @@ import yaml
 from fixseg_ros.errors import InputError
 from fixseg_ros.geometry.camera import Camera
 from fixseg_ros.io.config_files.yaml_file import read_mapping
-from fixseg_ros.io.messages.calibration import camera_fields
+from fixseg_ros.io.messages.calibration import baseline_of, camera_fields, read_camera, read_lens
 
-_MODELS = ('plumb_bob', 'rational_polynomial')  # sensor_msgs' names for OpenCV's pinhole models
+# OpenCV leaves the names to the user. These are matched in lower case, without underscores.
+_NAMES = {
+    'camera_matrix': 'cameramatrix|k|mtx|intrinsicmatrix',
+    'distortion_coefficients': 'd|dist|(camera)?distortion|dist(ortion)?coef[a-z]*',
+    'projection_matrix': 'projectionmatrix|p',
+    'image_width': '(image)?width',
+    'image_height': '(image)?height',
+    'distortion_model': 'distortionmodel',
+    'fisheye_model': 'fisheye(model)?',  # in OpenCV's calibration tutorial
+    'binning_x': 'binningx',
+    'binning_y': 'binningy',
+    'roi': 'roi',
+}
 
 
 @dataclass(frozen=True)
 class Calibration:
-    """A camera, and the (width, height) of the images that it describes, if that is stated."""
+    """A file's contents, as the fields of a CameraInfo."""
 
-    camera: Camera
-    size: tuple[int, int] | None = None
+    path: Path
+    info: SimpleNamespace
+    rectified: bool
+    check: bool
 
-    def camera_for(self, image: np.ndarray) -> Camera:
-        """The camera, refused for another size: cropping and scaling cannot be told apart."""
-        height, width = image.shape[:2]
-        if self.size not in (None, (width, height)):
-            stated = 'x'.join(map(str, self.size or ()))
-            raise InputError(
-                f'the image is {width}x{height} but the calibration is for {stated}; '
-                'calibrate at this size, or remove camera.yaml'
-            )
-        return self.camera
+    def camera_for(self, size: tuple[int, int]) -> Camera:
+        """The camera of an image of this (width, height)."""
+        name = f'the calibration {self.path}'
+        camera = read_camera(self.info, size, self.rectified, self.check, name)
+        assert camera
+        return replace(camera, baseline=baseline_of(self.info))
 
 
-def read_calibration(path: Path, rectified: bool = False) -> Calibration | None:
-    """Read a calibration file. An all-zero camera matrix means that there is none.
+def read_calibration(
+    path: Path, rectified: bool = False, check: bool = True, required: bool = False
+) -> Calibration | None:
+    """Read a calibration file. An all-zero camera matrix means none, unless one is `required`.
 
     A raw image has the intrinsics K and the distortion D. A `rectified` one has those of the
     projection matrix P and no distortion. The baseline is -P[3] / P[0] (CameraInfo.msg).
     """
-    contents = read_mapping(path, 'a ROS camera calibration file')
+    contents = read_mapping(path, 'a ROS or OpenCV camera calibration file')
     try:
-        camera = _camera(contents, rectified)
-        return None if camera is None else Calibration(camera, _size(contents))
+        info = _info(_by_standard_name(contents))
+        if lens := read_lens(info, rectified):
+            replace(lens, baseline=baseline_of(info))  # refuses a negative one now
+            return Calibration(path, info, rectified, check)
+        if required or any(info.k):
+            raise InputError('its camera_matrix has no focal length; calibrate the camera')
+        return None
     except InputError as error:
         raise InputError(f'{path}: {error}') from None
 
@@ -70,24 +90,49 @@ def _entry(data: list[float], rows: int) -> dict[str, Any]:
     return {'rows': rows, 'cols': len(data) // rows, 'data': [float(each) for each in data]}
 
 
-def _camera(contents: dict[Any, Any], rectified: bool) -> Camera | None:
-    if 'camera_matrix' not in contents:
+def _by_standard_name(contents: dict[Any, Any]) -> dict[str, Any]:
+    known: dict[str, Any] = {}
+    strays = []
+    for key, value in contents.items():
+        plain = re.sub('[ _-]', '', str(key).lower())
+        name = next((name for name, names in _NAMES.items() if re.fullmatch(names, plain)), None)
+        if name in known and known[name] != value:
+            raise InputError(f'{key!r} contradicts another entry for {name}; keep one of them')
+        if name:
+            known[name] = value
+        elif re.search('dist(?!ance)|^[dk][0-9]$', plain):
+            strays.append(key)
+    if 'camera_matrix' not in known:
         raise InputError('there is no camera_matrix; use the file that camera_calibration writes')
-    k = _numbers(contents, 'camera_matrix', 9)
-    if not k.any():
-        return None
-    p = _numbers(contents, 'projection_matrix', 12)
-    baseline = -float(p[3]) / float(p[0]) + 0.0 if p[0] else 0.0
-    if rectified and p[0]:
-        return Camera(p[0], p[5], p[2], p[6], baseline)
-    model = contents.get('distortion_model') or _MODELS[0]
-    if model not in _MODELS:
+    if strays and 'distortion_coefficients' not in known:
+        raise InputError(f'{strays[0]!r} is not understood; list it as distortion_coefficients')
+    return known
+
+
+def _info(contents: dict[str, Any]) -> SimpleNamespace:
+    d = _numbers(contents, 'distortion_coefficients').tolist()
+    model = contents.get('distortion_model') or ''
+    if not model and 'fisheye_model' in contents:
+        model = 'equidistant' if contents['fisheye_model'] else 'plumb_bob'
+    if not model and len(d) == 4 and any(d):
         raise InputError(
-            f'distortion_model {model!r} is not one of {", ".join(_MODELS)}; '
-            'rectify the images, and give the calibration of the rectified ones'
+            "four distortion coefficients may be a fisheye's or not; add `distortion_model: "
+            'equidistant` or `distortion_model: plumb_bob`'
         )
-    d = _numbers(contents, 'distortion_coefficients')
-    return Camera(k[0], k[4], k[2], k[5], baseline, tuple(d) if d.any() else ())
+    roi = contents.get('roi') if isinstance(contents.get('roi'), dict) else {}
+    return SimpleNamespace(
+        k=_numbers(contents, 'camera_matrix', 9).tolist(),
+        p=_numbers(contents, 'projection_matrix', 12).tolist(),
+        d=d,
+        distortion_model=str(model),
+        width=_count(contents, 'image_width'),
+        height=_count(contents, 'image_height'),
+        binning_x=_count(contents, 'binning_x'),
+        binning_y=_count(contents, 'binning_y'),
+        roi=SimpleNamespace(
+            **{n: _count(roi, n) for n in ('x_offset', 'y_offset', 'width', 'height')}
+        ),
+    )
 
 
 def _numbers(contents: dict[Any, Any], name: str, count: int = 0) -> np.ndarray:
@@ -96,7 +141,8 @@ def _numbers(contents: dict[Any, Any], name: str, count: int = 0) -> np.ndarray:
         return np.zeros(count)
     try:
         # Converting also reads 1e-05, which ROS writes and YAML 1.1 takes for text.
-        data = np.array(contents[name]['data'], np.float64).ravel()
+        entry = contents[name]
+        data = np.array(entry if isinstance(entry, list) else entry['data'], np.float64).ravel()
     except (KeyError, TypeError, ValueError, OverflowError):
         raise InputError(f'{name} needs `data:` with a list of numbers, as in [1.5, 0]') from None
     if count and data.size != count:
@@ -106,9 +152,8 @@ def _numbers(contents: dict[Any, Any], name: str, count: int = 0) -> np.ndarray:
     return data
 
 
-def _size(contents: dict[Any, Any]) -> tuple[int, int] | None:
-    try:
-        width, height = (int(contents.get(name, 0)) for name in ('image_width', 'image_height'))
-    except (TypeError, ValueError, OverflowError):
-        raise InputError('image_width and image_height must be whole numbers') from None
-    return (width, height) if width and height else None
+def _count(contents: Any, name: str) -> int:
+    with contextlib.suppress(TypeError, ValueError, OverflowError):
+        if 0 <= (count := int(contents.get(name, 0))) < 1 << 32:
+            return count
+    raise InputError(f'{name} must be a whole number')

@@ -29,6 +29,7 @@ _INPUTS = {
     'ignore_image': '',
     'rectified': False,
     'depth_scale': 0.0,
+    'check_calibration': True,
     'target_frame': '',
 }
 _LIMITS = {'depth_scale': {'range': (0.0, 1000.0)}}
@@ -46,6 +47,7 @@ class Parameters:
     rectified: bool = False
     ignore_image: Path | None = None
     depth_scale: float = 0.0
+    check_calibration: bool = True
     target_frame: str = ''
 
 

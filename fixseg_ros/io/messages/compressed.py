@@ -5,6 +5,7 @@
 
 from __future__ import annotations
 
+import io
 import math
 import struct
 from typing import Any
@@ -13,9 +14,11 @@ import cv2
 import numpy as np
 
 from fixseg_ros.errors import InputError
-from fixseg_ros.io.messages.image_headers import is_cut_jpeg, stated_size
-from fixseg_ros.io.messages.images import BAYER, METRES_PER_UNIT, check_not_oversized, to_metres
+from fixseg_ros.io.messages.images import BAYER, METRES_PER_UNIT, to_metres
+from fixseg_ros.io.messages.rvl import decode_rvl
+from fixseg_ros.io.pictures import BitDepth, decode_picture, open_picture
 
+_FORMATS = ('JPEG', 'PNG', 'TIFF')
 # compressed_depth_image_transport's ConfigHeader: an enum, then A and B of z = A / (v - B).
 _DEPTH_HEADER = struct.Struct('<iff')
 
@@ -25,7 +28,9 @@ def holds_depth(format: str) -> bool:
     return 'compressedDepth' in format or _encoding(format) in ('16UC1', '32FC1')
 
 
-def decode_colour(data: Any, format: str, name: str = 'image') -> np.ndarray:
+def decode_colour(
+    data: Any, format: str, name: str = 'image', bits: BitDepth | None = None
+) -> np.ndarray:
     """The (height, width, 3) uint8 BGR pixels. `data` is any buffer, and `name` is for errors.
 
     The payload decides: it is BGR even when `format` starts with rgb8.
@@ -33,10 +38,13 @@ def decode_colour(data: Any, format: str, name: str = 'image') -> np.ndarray:
     if holds_depth(format):
         raise InputError(f'{name} has format {format!r}, which is depth; use the colour topic')
     # Calibration and labels refer to the pixels as stored, so an EXIF rotation is not applied.
-    flags = cv2.IMREAD_ANYCOLOR | cv2.IMREAD_IGNORE_ORIENTATION
-    pixels = _decode(memoryview(data), format, name, flags)
+    flags = cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH | cv2.IMREAD_IGNORE_ORIENTATION
+    pixels = _decode(memoryview(data).tobytes(), format, name, flags)
+    if pixels.dtype not in (np.uint8, np.uint16):
+        raise InputError(f'{name} holds {pixels.dtype} values; publish 8 or 16 bits')
+    pixels = (bits or BitDepth()).to_eight(pixels[..., :3] if pixels.ndim == 3 else pixels)
     if pixels.ndim == 3:
-        return np.ascontiguousarray(pixels[..., :3])
+        return np.ascontiguousarray(pixels)
     # The transport stores a mosaic as it is, unless it says that it made it grey.
     mosaic = None if 'mono' in format else BAYER.get(_encoding(format).rstrip('816'))
     return cv2.cvtColor(pixels, cv2.COLOR_GRAY2BGR if mosaic is None else mosaic)
@@ -47,14 +55,13 @@ def decode_depth(data: Any, format: str) -> np.ndarray:
 
     It also reads millimetres that went through the `compressed` transport as a 16-bit PNG.
     """
-    if 'rvl' in format.lower():
-        raise InputError(
-            "depth is compressed with RVL; set the publisher's compressedDepth format to png"
-        )
-    message, encoding = memoryview(data), _encoding(format)
-    has_header = stated_size(message) is None
+    message, encoding = memoryview(data).tobytes(), _encoding(format)
+    has_header = not open_picture(io.BytesIO(message), 'depth', _FORMATS)
     picture = message[_DEPTH_HEADER.size :] if has_header else message
-    values = _decode(picture, format, 'depth', cv2.IMREAD_UNCHANGED)
+    if picture and 'rvl' in format.lower():
+        values = decode_rvl(picture)
+    else:
+        values = _decode(picture, format, 'depth', cv2.IMREAD_UNCHANGED)
     if values.ndim != 2 or values.dtype != np.uint16:
         raise InputError(
             f'depth with format {format!r} is not a 16-bit picture of one channel; '
@@ -82,23 +89,18 @@ def _encoding(format: str) -> str:
     return format.partition(';')[0].strip()
 
 
-def _decode(picture: memoryview, format: str, name: str, flags: int) -> np.ndarray:
-    if not len(picture):
+def _decode(picture: bytes, format: str, name: str, flags: int) -> np.ndarray:
+    if not picture:
         raise InputError(
             f'{name} with format {format!r} is empty; its publisher cannot compress this '
             'encoding, so use the raw topic'
         )
-    size = stated_size(picture)
-    if size is None:
+    if not open_picture(io.BytesIO(picture), name, _FORMATS):
         raise InputError(
             f'{name} with format {format!r} is not a JPEG, PNG or TIFF picture; '
             'publish one of those, or use the raw topic'
         )
-    check_not_oversized(*size, name)
-    try:
-        pixels = cv2.imdecode(np.frombuffer(picture, np.uint8), flags)
-    except cv2.error:
-        pixels = None
-    if pixels is None or is_cut_jpeg(picture):
+    pixels = decode_picture(picture, flags)
+    if pixels is None:
         raise InputError(f'{name} with format {format!r} is damaged, and cannot be decoded')
     return pixels

@@ -11,7 +11,8 @@ import cv2
 import numpy as np
 
 from fixseg_ros.errors import InputError
-from fixseg_ros.frame import MAX_SIDE
+from fixseg_ros.io.memory import raise_if_out_of_memory
+from fixseg_ros.io.pictures import BitDepth, check_not_oversized
 
 METRES_PER_UNIT = {'16UC1': 0.001, 'mono16': 0.001, '32FC1': 1.0}  # REP 118
 # ROS names a mosaic by its first two rows, and OpenCV by its second row's second and third sites.
@@ -28,7 +29,7 @@ _NAMED = {
     for bits in (8, 16)
 }
 # No converter will guess the colours of a bare matrix. It came from OpenCV, so they are OpenCV's.
-_BARE = {'8UC1': 'mono8', '8UC3': 'bgr8', '8UC4': 'bgra8'}
+_BARE = {'8UC1': 'mono8', '8UC3': 'bgr8', '8UC4': 'bgra8', '16UC3': 'bgr16'}
 # Each layout has two names, and no distro's cv_bridge knows all four.
 _YUV_422 = {
     'yuv422': cv2.COLOR_YUV2BGR_UYVY,
@@ -37,7 +38,10 @@ _YUV_422 = {
     'yuyv': cv2.COLOR_YUV2BGR_YUY2,
 }
 _YUV_420 = {'nv12': cv2.COLOR_YUV2BGR_NV12, 'nv21': cv2.COLOR_YUV2BGR_NV21}
-COLOUR_ENCODINGS = frozenset([*_NAMED, *_BARE, *_YUV_422, *_YUV_420])
+# (Y, U, V, 1) to BGR by BT.601 in the studio range, as OpenCV converts the others.
+_YUV_444 = np.array([[1.164, 2.018, 0], [1.164, -0.391, -0.813], [1.164, 0, 1.596]])
+_YUV_444 = np.column_stack([_YUV_444, -_YUV_444 @ (16, 128, 128)])
+COLOUR_ENCODINGS = frozenset([*_NAMED, *_BARE, *_YUV_422, *_YUV_420, 'nv24'])
 
 
 class Size(NamedTuple):
@@ -57,10 +61,10 @@ def size_of(pixels: np.ndarray) -> Size:
 
 @dataclass(frozen=True, eq=False)
 class Packed:
-    """An Image's fields, with no padding and in this machine's byte order.
+    """An 8-bit Image's fields, with no padding.
 
     cv_bridge and rosbags-image both take it for a message. Given the message itself, they shear
-    padded rows, and cv_bridge's byte swap fails on numpy 2.
+    padded rows.
     """
 
     height: int
@@ -71,12 +75,14 @@ class Packed:
     is_bigendian: bool = sys.byteorder == 'big'
 
 
-def decode_colour(message: Any, name: str, to_bgr: Callable[[Packed], np.ndarray]) -> np.ndarray:
+def decode_colour(
+    message: Any, name: str, to_bgr: Callable[[Packed], np.ndarray], bits: BitDepth
+) -> np.ndarray:
     """The (height, width, 3) uint8 BGR pixels of an Image.
 
     Args:
         name: The input's, for errors.
-        to_bgr: Converts an RGB, BGR, mono or Bayer image to bgr8.
+        to_bgr: Converts an 8-bit RGB, BGR, mono or Bayer image to bgr8.
     """
     encoding = _BARE.get(message.encoding, message.encoding)
     if encoding not in COLOUR_ENCODINGS:
@@ -86,10 +92,15 @@ def decode_colour(message: Any, name: str, to_bgr: Callable[[Packed], np.ndarray
     if encoding not in _NAMED:
         return _from_yuv(message, name)
     values = _values(message, name, *_NAMED[encoding], message.height)
-    data = values.view(np.uint8).ravel().data
+    if encoding.endswith('16'):
+        if encoding.endswith('a16'):  # alpha may fill more bits than the colours
+            values = values.reshape(message.height, -1, 4)[..., :3].reshape(message.height, -1)
+        values, encoding = bits.to_eight(values), encoding[:-2].removesuffix('a') + '8'
+    data = values.ravel().data
     try:
         return to_bgr(Packed(message.height, message.width, encoding, values[0].nbytes, data))
     except cv2.error as error:
+        raise_if_out_of_memory(error)
         raise InputError(f'cannot convert {name}: {" ".join(str(error).split())}') from None
 
 
@@ -112,14 +123,10 @@ def to_metres(units: np.ndarray, metres_per_unit: float) -> np.ndarray:
     return np.multiply(units, metres_per_unit, dtype=np.float32)
 
 
-def check_not_oversized(width: int, height: int, name: str) -> None:
-    """Refuse a picture that is too large to decode. A surface sample may be very small."""
-    if max(width, height) > MAX_SIDE:
-        raise InputError(f'{name} is {width}x{height}; each side must be at most {MAX_SIDE} pixels')
-
-
 def _from_yuv(message: Any, name: str) -> np.ndarray:
     encoding, height, width = message.encoding, message.height, message.width
+    if encoding == 'nv24':
+        return _from_nv24(message, name)
     if width % 2:
         raise InputError(f'{name} is {encoding} with an odd width, {width}')
     if encoding in _YUV_422:
@@ -132,6 +139,27 @@ def _from_yuv(message: Any, name: str) -> np.ndarray:
     return cv2.cvtColor(_values(message, name, 'u1', 1, rows), _YUV_420[encoding])
 
 
+def _from_nv24(message: Any, name: str) -> np.ndarray:
+    """A plane of luma, then one of (U, V) pairs. Drivers count that in `step`, `height` or not."""
+    height, width, length = message.height, message.width, len(message.data)
+    check_not_oversized(width, height, name)
+    stride = width if length == 3 * height * width else message.step
+    if length == height * stride and height % 3 == 0:
+        height //= 3
+    if not (0 < width <= stride and 0 < 3 * height * stride <= length):
+        raise _malformed(message, name)
+    planes = np.frombuffer(message.data, np.uint8, 3 * height * stride).reshape(-1, stride)
+    chroma = planes[height:].reshape(height, stride, 2)
+    return cv2.transform(np.dstack([planes[:height, :width], chroma[:, :width]]), _YUV_444)
+
+
+def _malformed(message: Any, name: str) -> InputError:
+    return InputError(
+        f'{name} is malformed: {message.width}x{message.height} {message.encoding} with step '
+        f'{message.step} in {len(message.data)} bytes'
+    )
+
+
 def _values(message: Any, name: str, kind: str, channels: int, rows: int) -> np.ndarray:
     """The contiguous (rows, width * channels) numbers, copied only if padded or swapped."""
     height, width, step = message.height, message.width, message.step
@@ -139,10 +167,7 @@ def _values(message: Any, name: str, kind: str, channels: int, rows: int) -> np.
     native = np.dtype(kind)
     row = width * channels * native.itemsize
     if not 0 < row <= step or not 0 < rows * step <= len(message.data):
-        raise InputError(
-            f'{name} is malformed: {width}x{height} {message.encoding} with step {step} '
-            f'in {len(message.data)} bytes'
-        )
+        raise _malformed(message, name)
     padded = np.frombuffer(message.data, np.uint8, rows * step).reshape(rows, step)
     stored = native.newbyteorder('>' if message.is_bigendian else '<')
     return np.ascontiguousarray(padded[:, :row]).view(stored).astype(native, copy=False)

@@ -11,6 +11,7 @@ import numpy as np
 from fixseg_ros.errors import InputError
 from fixseg_ros.io.messages import compressed, images
 from fixseg_ros.io.messages.header import nanoseconds
+from fixseg_ros.io.pictures import BitDepth
 
 IMAGE = 'sensor_msgs/msg/Image'
 COMPRESSED = 'sensor_msgs/msg/CompressedImage'
@@ -51,15 +52,21 @@ class Message:
             raise InputError(f'{name} is damaged: its bytes are not a {self.type}')
         return self.body
 
-    def colour(self, name: str) -> np.ndarray:
-        """The (height, width, 3) uint8 BGR pixels. `name` is for errors."""
-        body = self.fields(name)
+    def colour(self, name: str, bits: BitDepth | None = None) -> np.ndarray:
+        """(height, width, 3) uint8 BGR pixels. `name` is for errors; `bits` is the camera's."""
+        body, bits = self.fields(name), bits or BitDepth()
         if self.type == COMPRESSED:
-            return compressed.decode_colour(body.data, body.format, name)
-        return images.decode_colour(body, name, self.to_bgr)
+            return compressed.decode_colour(body.data, body.format, name, bits)
+        return images.decode_colour(body, name, self.to_bgr, bits)
+
+    @property
+    def depth_unit(self) -> float:
+        """The metres that `depth` takes a stored unit for."""
+        stated = self.body.format if self.type == COMPRESSED else self.body.encoding
+        return images.METRES_PER_UNIT[stated.partition(';')[0].strip()]
 
     def depth(self) -> np.ndarray:
-        """The (height, width) float32 metres, with 0 for unknown."""
+        """The (height, width) float32 metres by its encoding, with 0 for unknown."""
         body = self.fields('depth')
         if self.type == COMPRESSED:
             return compressed.decode_depth(body.data, body.format)

@@ -8,7 +8,7 @@ import numpy as np
 from rosbags import rosbag1, rosbag2
 
 from fixseg_ros import Camera
-from fixseg_ros.io.bags.deserialization import typestore
+from fixseg_ros.io.bags.deserialization import TF_TYPES, typestore
 from fixseg_ros.io.bags.options import BagOptions
 from fixseg_ros.io.messages.calibration import camera_fields
 from fixseg_ros.io.messages.message import CAMERA_INFO, COMPRESSED, IMAGE
@@ -84,6 +84,27 @@ def info(camera=CAMERA, size=SIZE, **changes):
     return CAMERA_INFO, {**fields, 'binning_x': 0, 'binning_y': 0}
 
 
+def make(type, *fields, ros1=False):
+    return typestore(ros1).types[type.replace('/', '/msg/')](*fields)
+
+
+def transform(pose, ros1=False):
+    shift = make('geometry_msgs/Vector3', *pose[:3], ros1=ros1)
+    turn = make('geometry_msgs/Quaternion', *pose[3:], ros1=ros1)
+    return make('geometry_msgs/Transform', shift, turn, ros1=ros1)
+
+
+def tf(parent, child, pose, time=START, stamp=None, topic='/tf', ros1=False):
+    """The child's (x, y, z, qx, qy, qz, qw) in the parent."""
+    store, nanoseconds = typestore(ros1), round((time if stamp is None else stamp) * 1e9)
+    when = make('builtin_interfaces/Time', *divmod(nanoseconds, 10**9), ros1=ros1)
+    header = make('std_msgs/Header', *[0] * ros1, when, parent, ros1=ros1)
+    link = make('geometry_msgs/TransformStamped', header, child, transform(pose, ros1), ros1=ros1)
+    message = make('tf2_msgs/TFMessage', [link], ros1=ros1)
+    data = (store.serialize_ros1 if ros1 else store.serialize_cdr)(message, TF_TYPES[0])
+    return Entry(topic, TF_TYPES[0], bytes(data), time)
+
+
 def serialise(entry, ros1=False):
     if isinstance(entry.fields, bytes):
         return entry.fields
@@ -119,11 +140,11 @@ def record(path, entries, storage='MCAP', compression='NONE'):
     return path
 
 
-def play(path, topics=None, rectified=False, **request):
+def play(path, topics=None, rectified=False, sensors=None, **request):
     """The recording, its events, and the warnings."""
     warnings = []
     recording = open_recording(
-        path, rectified, BagOptions(topics or {}, **request), warnings.append
+        path, rectified, BagOptions(topics or {}, **request), warnings.append, sensors
     )
     return recording, list(recording.events()), warnings
 

@@ -34,12 +34,12 @@ def images(indices, **header):
 
 
 def depths(indices, lag=0.0, offset=0.0):
-    return [Entry('/depth', *depth(1 + i), at(i) + lag, at(i) + offset) for i in indices]
+    return [Entry('/depth', *depth(1000 + i), at(i) + lag, at(i) + offset) for i in indices]
 
 
 def partners(events):
     """Each frame's depth image by its number, and None for one that is skipped."""
-    return [round(e.depth[0, 0] * 1000) - 1 if isinstance(e, Frame) else None for e in events]
+    return [round(e.depth[0, 0] * 1000) - 1000 if isinstance(e, Frame) else None for e in events]
 
 
 @settings(max_examples=25)
@@ -98,7 +98,7 @@ def test_stamps_that_jump_back_pair_within_their_own_run(tmp_path, lag):
 @pytest.mark.parametrize('lag', [-0.05, 0.05])
 @pytest.mark.parametrize('stamp', [0, None])
 def test_a_new_resolution_gets_its_own_calibration(tmp_path, lag, stamp):
-    wider = replace(CAMERA, fx=90)
+    wider = CAMERA.scaled(1.5, 4 / 3)
     entries = []
     for index, (size, camera) in enumerate([(SIZE, CAMERA)] * 4 + [(LARGER, wider)] * 4):
         entries.append(Entry('/image', *colour(0, size), at(index)))
@@ -123,8 +123,7 @@ def test_a_calibration_may_come_late_and_again(tmp_path):
 @pytest.mark.parametrize(
     ('message', 'cause'),
     [
-        (info(size=LARGER), 'describes 96x64'),
-        (info(d=[0.1] * 4, distortion_model='equidistant'), 'equidistant'),
+        (info(d=[0.1] * 4, distortion_model='double_sphere'), 'double_sphere'),
         (info(k=[0] * 9), 'K in camera_info is zero'),
         (info(k=[np.nan] * 9), 'finite'),
     ],
@@ -157,7 +156,7 @@ def test_a_latched_sample_serves_from_the_start_and_a_later_one_from_its_place(t
     [
         ((IMAGE, b'\0\1\0\0 no image'), 'damaged'),
         ((IMAGE, {**colour()[1], 'step': 9000}), 'malformed'),
-        ((IMAGE, {**colour()[1], 'width': 10**6}), 'at most 8192'),
+        ((IMAGE, {**colour()[1], 'width': 10**6}), 'at most 10000'),
         ((IMAGE, {**colour()[1], 'encoding': 'cmyk'}), 'cmyk'),
         (colour(0, (8, 8)), '32 to'),
     ],
@@ -174,7 +173,7 @@ def test_bad_compressed_images_and_bad_depth_are_skipped(tmp_path):
     pictures = [packed(b'', 'jpeg'), jpeg(), jpeg(), jpeg(), jpeg()]
     entries = [Entry('/image/compressed', *message, at(i)) for i, message in enumerate(pictures)]
     entries += depths([0, 1, 4])
-    entries += [Entry('/depth', IMAGE, b'', at(2)), Entry('/depth', *depth(1, LARGER), at(3))]
+    entries += [Entry('/depth', IMAGE, b'', at(2)), Entry('/depth', *depth(1000, LARGER), at(3))]
     events = play(record(tmp_path / 'run', entries))[1]
     assert partners(events) == [None, 1, None, None, 4]
     assert events[0] == Skipped(at(0), SIZE, events[0].reason)

@@ -15,11 +15,15 @@ from fixseg_ros.io.messages.images import COLOUR_ENCODINGS
 BGR = (40, 120, 200)
 SITES = {**dict(zip('bgr', BGR, strict=True)), 'a': 255, 'y': 132, 'u': 81, 'v': 169}  # BT.601
 ORDERS = {'yuv422': 'uyvy', 'yuv422_yuy2': 'yuyv', '8UC1': 'g', '8UC3': 'bgr', '8UC4': 'bgra'}
+ORDERS['16UC3'] = 'bgr'
 
 
 def flat(encoding):
     """A 10x8 image of the colour, or of its green if the encoding is grey."""
     order = ORDERS.get(encoding) or encoding.rstrip('816').replace('mono', 'g')
+    if encoding == 'nv24':
+        chroma = np.tile([SITES['u'], SITES['v']], (16, 5))
+        return np.vstack([np.full((8, 10), SITES['y']), chroma]).astype(np.uint8)
     if encoding.startswith('nv'):
         chroma = [SITES[site] for site in ('uv' if encoding == 'nv12' else 'vu')]
         return np.vstack([np.full((8, 10), SITES['y']), np.tile(chroma, (4, 5))]).astype(np.uint8)
@@ -28,7 +32,7 @@ def flat(encoding):
         pixels = np.tile(sites.reshape(2, 2), (4, 5))
     else:
         pixels = np.resize(sites, (8, 10, 2 if 'y' in order else len(sites)))
-    return pixels.astype(np.uint16) * 257 if encoding.endswith('16') else pixels
+    return pixels.astype(np.uint16) * 257 if '16' in encoding else pixels
 
 
 def recorded(fields):
@@ -39,6 +43,8 @@ def recorded(fields):
 def test_every_encoding_gives_the_colour(encoding):
     expected = SITES['g'] if encoding in ('mono8', 'mono16', '8UC1') else BGR
     for layout in ({}, {'padding': 5}, {'big_endian': True}):
+        if encoding == 'nv24' and 'padding' in layout:
+            continue  # a row of its chroma is two of these rows, so this is not how it is padded
         fields = raw(flat(encoding), encoding, **layout)[1]
         for height in {fields['height'], 8}:  # drivers differ on whether NV12's chroma counts
             pixels = recorded({**fields, 'height': height}).colour('image')

@@ -150,6 +150,30 @@ def test_an_mcap_needs_neither_chunks_nor_an_index(tmp_path, layout):
     assert levels(frames) == list(range(8)) and 'is cut off' in warning
 
 
+@pytest.mark.parametrize('profile', ['ros2', '', 'ros1'])
+def test_an_intact_mcap_is_not_called_damaged_for_what_else_it_holds(tmp_path, profile):
+    file, ros1 = tmp_path / 'run.mcap', profile == 'ros1'
+    with file.open('wb') as stream:
+        writer = Writer(stream)
+        writer.start(profile)
+        name = 'sensor_msgs/Image' if ros1 else colour()[0]
+        ours = writer.register_channel(
+            '/image', 'ros1' if ros1 else 'cdr', writer.register_schema(name, 'unknown', b'')
+        )
+        others = [
+            writer.register_channel('/notes', 'json', 0),
+            writer.register_channel('/b/image', 'json', writer.register_schema(name, 'json', b'')),
+        ]
+        for index in range(3):
+            entry = Entry('/image', *colour(index), at(index))
+            writer.add_message(ours, index, serialise(entry, ros1), 0)
+            for other in others:
+                writer.add_message(other, index, b'{}', 0)
+        writer.finish()
+    _, frames, warnings = play(file)
+    assert (levels(frames), warnings) == ([0, 1, 2], [])
+
+
 def test_messages_in_a_killed_recorders_log_are_read(tmp_path):
     file = stored(record(tmp_path / 'run', rgbd([0]), 'SQLITE3'))
     database = sqlite3.connect(file)
@@ -212,7 +236,7 @@ def test_any_damage_gives_frames_or_one_line(tmp_path, storage):
 def test_a_long_bag_streams(tmp_path):
     size = (320, 240)
     entries = [Entry('/image', *colour(0, size), at(3 * index)) for index in range(200)]
-    entries += [Entry('/depth', *depth(1, size), at(3 * index)) for index in range(200)]
+    entries += [Entry('/depth', *depth(1000, size), at(3 * index)) for index in range(200)]
     recording = open_recording(record(tmp_path / 'run', entries, compression='STORAGE'), warn=len)
     tracemalloc.start()
     count = sum(1 for _ in recording)

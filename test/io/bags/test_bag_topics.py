@@ -144,7 +144,7 @@ def test_unaligned_depth_is_named_as_the_cause(choose):
             choose(entries, **request)
     assert choose(entries, check_depth_frame=False)[1] == f'{RS}/depth/image_rect_raw'
     with pytest.raises(InputError, match='depth is 96x48 but image is 64x48'):
-        choose(RS_COLOUR + topics(RS, 'color', depth=depth(1, (96, 48))), source='depth')
+        choose(RS_COLOUR + topics(RS, 'color', depth=depth(1000, (96, 48))), source='depth')
 
 
 def test_an_infrared_pair_is_stereo(choose):
@@ -180,6 +180,31 @@ def test_zed_gives_the_rectified_left_with_depth_or_the_right(choose, entries, n
     assert choose(entries, source='stereo')[:2] == [left, right]
     assert choose.frame.camera == RIGHT
     assert choose(entries, source='motion') == [left, f'{left.rpartition("/")[0]}/camera_info']
+
+
+def test_an_azure_kinect_gives_its_colour_and_not_the_one_warped_to_depth(choose):
+    bgra = raw(np.zeros((48, 64, 4), np.uint8), 'bgra8')
+    entries = [
+        *topics('/k4a/rgb', 'rgb_link', image_raw=bgra, camera_info=info(LENS)),
+        *topics('/k4a/depth_to_rgb', 'rgb_link', image_raw=FLOATS, camera_info=info(LENS)),
+        *topics('/k4a/depth', 'depth_link', image_raw=FLOATS, camera_info=info()),
+        *topics('/k4a/rgb_to_depth', 'depth_link', image_raw=bgra, camera_info=info()),
+        *topics('/k4a/ir', 'depth_link', image_raw=depth(), camera_info=info()),
+    ]
+    expected = ['/k4a/rgb/image_raw', '/k4a/depth_to_rgb/image_raw', '/k4a/rgb/camera_info']
+    assert (choose(entries), choose.warnings) == (expected, [])
+
+
+def test_an_orbbec_gives_its_aligned_depth(choose):
+    entries = [
+        *topics('/camera/color', 'color', image_raw=colour(), camera_info=info()),
+        *topics('/camera/depth', 'color', image_raw=depth(), image_unaligned=depth(900)),
+        *topics('/camera/depth_to_color', 'color', image_raw=colour()),
+        *topics('/camera/left_ir', 'left', image_raw=mono(), camera_info=info()),
+        *topics('/camera/right_ir', 'right', image_raw=mono(), camera_info=info(RIGHT)),
+    ]
+    expected = ['/camera/color/image_raw', '/camera/depth/image_raw', '/camera/color/camera_info']
+    assert (choose(entries), choose.warnings) == (expected, [])
 
 
 @pytest.mark.parametrize('node', ['/fixseg', '/front/renamed'])

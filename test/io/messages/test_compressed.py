@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 
 from fixseg_ros import InputError
 from fixseg_ros.io.messages.compressed import decode_colour, decode_depth
-from fixseg_ros.io.messages.image_headers import stated_size
 
 BGR = (40, 120, 200)
 FLAT = np.full((16, 24, 3), BGR, np.uint8)
@@ -58,6 +57,18 @@ def test_millimetres_ignore_the_header(format):
     assert decode_depth(depth_data(MILLIMETRES), format)[0] == pytest.approx([0, 1.5, 65.535])
 
 
+def test_rvl_is_unpacked():
+    # 2 zeros; 2 readings: +9, zigzag 18, as nibbles A 2, and -1, zigzag 1; 1 zero; 1 reading: +4.
+    data = struct.pack('<iffIIII', 0, 0, 0, 3, 2, 0x22A21118, 0x10000000)
+    decoded = decode_depth(data, '16UC1; compressedDepth rvl')
+    assert (decoded * 1000).round().tolist() == [[0, 0, 9], [8, 0, 12]]
+    inverse = decode_depth(struct.pack('<iff', 0, 24, 0) + data[12:], '32FC1; compressedDepth rvl')
+    assert inverse[1].tolist() == [3, 0, 2]
+    for broken in (data[:-4], data[:20] + b'\x77' * 8, data[:20] + b'\xff' * 80):
+        with pytest.raises(InputError, match='RVL data'):
+            decode_depth(broken, '16UC1; compressedDepth rvl')
+
+
 def test_millimetres_may_come_through_the_colour_transport():
     decoded = decode_depth(encoded('.png', MILLIMETRES), '16UC1; png compressed ')
     assert decoded[0] == pytest.approx([0, 1.5, 65.535])
@@ -75,7 +86,7 @@ def test_metres_are_stored_inverted():
 @pytest.mark.parametrize(
     ('decode', 'data', 'format', 'cause'),
     [
-        (decode_depth, bytes(40), '16UC1; compressedDepth rvl', 'RVL'),
+        (decode_depth, bytes(40), '16UC1; compressedDepth rvl', 'RVL data'),
         (decode_depth, encoded('.jpg'), '16UC1; jpeg compressed mono8', 'not a 16-bit'),
         (decode_depth, encoded('.png', MILLIMETRES), 'png', 'units'),
         (decode_depth, depth_data(MILLIMETRES), '32FC1; compressedDepth', 'A = nan'),
@@ -95,18 +106,21 @@ def test_what_cannot_be_read_is_named(decode, data, format, cause):
 
 @pytest.mark.parametrize('suffix', ['.jpg', '.png', '.tiff'])
 def test_an_oversized_picture_is_refused_undecoded(suffix, monkeypatch):
-    wide = encoded(suffix, np.zeros((2, 8193), np.uint8))
+    wide = encoded(suffix, np.zeros((2, 10001), np.uint8))
     monkeypatch.delattr(cv2, 'imdecode')
-    with pytest.raises(InputError, match='8193x2'):
+    with pytest.raises(InputError, match='10001x2'):
         decode_colour(wide, '')
-    with pytest.raises(InputError, match='8193x2'):
+    with pytest.raises(InputError, match='10001x2'):
         decode_depth(bytes(12) + wide, '16UC1; compressedDepth')
 
 
 def test_a_thumbnail_is_not_taken_for_the_picture():
     thumbnail, jpeg = encoded('.jpg', FLAT[:4, :4]), encoded('.jpg')
     segment = b'\xff\xff\xe1' + struct.pack('>H', len(thumbnail) + 2) + thumbnail
-    assert stated_size(memoryview(jpeg[:2] + segment + jpeg[2:])) == (24, 16)
+    whole = jpeg[:2] + segment + jpeg[2:]
+    assert decode_colour(whole, 'jpeg').shape == FLAT.shape
+    with pytest.raises(InputError, match='damaged'):  # the thumbnail's end is not the picture's
+        decode_colour(whole[:-6], 'jpeg')
 
 
 @st.composite
@@ -135,7 +149,7 @@ def test_any_bytes_give_pixels_or_one_line(data, format):
             continue
         if decode is decode_colour:
             assert pixels.dtype == np.uint8
-            assert pixels.shape == (*stated_size(memoryview(data))[::-1], 3)
+            assert pixels.ndim == 3 and pixels.shape[2] == 3
         else:
             assert pixels.dtype == np.float32 and pixels.ndim == 2
             assert np.isfinite(pixels).all() and pixels.min() >= 0
