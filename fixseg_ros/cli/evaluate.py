@@ -11,6 +11,7 @@ from fixseg_ros.cli.progress import progress, warn
 from fixseg_ros.errors import InputError
 from fixseg_ros.evaluation.metrics import FIGURES, Score, mean_score
 from fixseg_ros.evaluation.scoring import WARM_UP, SceneScore, score_scene
+from fixseg_ros.io.scene import has_source
 from fixseg_ros.io.scene_folder import find_scenes, read_scene
 
 JSON_VERSION = 1
@@ -36,16 +37,26 @@ def run(args: argparse.Namespace) -> None:
             '`fixseg render` writes some'
         )
     rows: dict[str, SceneScore] = {}
+    lacking = 0
     with progress(len(paths), 'scenes', paths) as bar:
         for path in bar:
-            row = score_scene(read_scene(path), chosen.config, chosen.source, not args.no_surface)
+            scene = read_scene(path)
+            if not has_source(scene.shots[0].frame, chosen.source):
+                lacking += 1
+                continue
+            row = score_scene(scene, chosen.config, chosen.source, not args.no_surface)
             if row is not None:
                 rows[row.name if path == args.folder else str(path.relative_to(args.folder))] = row
+    without = f'no {"depth" if chosen.source == "depth" else "right image"}'
+    if lacking == len(paths):
+        raise InputError(f'{args.folder} has {without} for source {chosen.source}; choose another')
+    if lacking:
+        warn(f'scenes left out, with {without}: {lacking}')
     unjudged = f'no label on a judged frame (a video is judged from frame {WARM_UP + 1})'
     if not rows:
         raise InputError(f'{args.folder} has {unjudged}; name each label as its colour image')
-    if len(rows) < len(paths):
-        warn(f'scenes left out, with {unjudged}: {len(paths) - len(rows)}')
+    if left := len(paths) - lacking - len(rows):
+        warn(f'scenes left out, with {unjudged}: {left}')
 
     each = {name: _figures(row.score, row.id_switches) for name, row in rows.items()}
     switches = sum(row.id_switches for row in rows.values())

@@ -14,6 +14,7 @@ from fixseg_ros.config import Config
 from fixseg_ros.frame import SOURCES
 from fixseg_ros.io.bags.options import ROLES, BagOptions
 from fixseg_ros.io.config_files.parameters import Parameters, read_parameters
+from fixseg_ros.io.recording import Sensors
 from fixseg_ros.models.weights import load_weights
 
 # How an option's value is written, where its field's type and choices do not say enough.
@@ -68,6 +69,36 @@ def settings(args: argparse.Namespace) -> Parameters:
     return replace(base, config=config, source=args.source or base.source)
 
 
+def add_sensor_options(parser: argparse.ArgumentParser) -> None:
+    """Add the options that `sensors` reads."""
+    group = parser.add_argument_group('sensors', "Each file wins over the input's own.")
+    group.add_argument('--camera', type=path, metavar='FILE', help='a ROS or OpenCV calibration')
+    group.add_argument(
+        '--trust-calibration',
+        action='store_true',
+        help='take one for another size to mean a resized image, and one off centre a cropped one',
+    )
+    group.add_argument(
+        '--depth', type=path, metavar='PATH', help="the image's depth, or a folder for a folder"
+    )
+    group.add_argument(
+        '--depth-scale',
+        type=_amount('metres', '0.001'),
+        metavar='M',
+        help='metres for each stored unit of depth (default: 0, which goes by the encoding)',
+    )
+    group.add_argument(
+        '--poses', type=path, metavar='FILE', help='lines of `stamp x y z qx qy qz qw` (TUM)'
+    )
+
+
+def sensors(args: argparse.Namespace, chosen: Parameters) -> Sensors:
+    """What is given beside the recording."""
+    scale = chosen.depth_scale if args.depth_scale is None else args.depth_scale
+    check = chosen.check_calibration and not args.trust_calibration
+    return Sensors(args.camera, args.depth, args.poses, scale, check)
+
+
 def add_bag_options(parser: argparse.ArgumentParser) -> None:
     """Add the options that `bag_options` reads."""
     group = parser.add_argument_group('bags', 'A topic that is not named is found in the bag.')
@@ -75,7 +106,7 @@ def add_bag_options(parser: argparse.ArgumentParser) -> None:
         group.add_argument(f'--{role}-topic', metavar='TOPIC', help=meaning)
     group.add_argument(
         '--sync-tolerance',
-        type=_seconds,
+        type=_amount('seconds', '0.02'),
         metavar='S',
         help='seconds by which the stamps of a pair may differ (default: half a frame)',
     )
@@ -84,18 +115,24 @@ def add_bag_options(parser: argparse.ArgumentParser) -> None:
         action='store_true',
         help="take depth for registered though its frame_id is not the image's",
     )
+    group.add_argument(
+        '--target-frame',
+        metavar='FRAME',
+        help='the fixed frame of the poses (default: odom, or else gravity alone from base_link)',
+    )
 
 
 def bag_options(args: argparse.Namespace, chosen: Parameters) -> BagOptions:
-    """What to read from a bag. A depth or right topic wins over the parameter file's source."""
+    """What to read from a bag. Depth or a right topic wins over the parameter file's source."""
     named = {role: getattr(args, f'{role}_topic'.replace('-', '_')) for role in ROLES}
     topics = {role: name for role, name in named.items() if name is not None}
     return BagOptions(
         topics,
-        args.source if topics.keys() & {'depth', 'right'} else chosen.source,
+        args.source if args.depth or topics.keys() & {'depth', 'right'} else chosen.source,
         surface=not args.no_surface,
         sync_tolerance=args.sync_tolerance,
         check_depth_frame=not args.any_depth_frame,
+        target_frame=chosen.target_frame if args.target_frame is None else args.target_frame,
     )
 
 
@@ -120,8 +157,11 @@ def whole_number(least: int) -> Callable[[str], int]:
     return parse
 
 
-def _seconds(text: str) -> float:
-    with contextlib.suppress(ValueError):
-        if 0 <= float(text) < math.inf:
-            return float(text)
-    raise argparse.ArgumentTypeError(f'{text!r} is not a number of seconds, as in 0.02')
+def _amount(unit: str, example: str) -> Callable[[str], float]:
+    def parse(text: str) -> float:
+        with contextlib.suppress(ValueError):
+            if 0 <= float(text) < math.inf:
+                return float(text)
+        raise argparse.ArgumentTypeError(f'{text!r} is not a number of {unit}, as in {example}')
+
+    return parse

@@ -4,18 +4,23 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from tqdm import tqdm
+if TYPE_CHECKING:  # `main` imports this module before it can take care of Ctrl-C
+    from tqdm import tqdm
 
 
 def progress(total: int | None, unit: str, items: Iterable[Any] | None = None) -> tqdm[Any]:
     """A bar, only on a terminal. Use it in a `with` block, so that it is gone before an error."""
+    from tqdm import tqdm
+
     return tqdm(items, total=total, unit=f' {unit}', leave=False, disable=None, dynamic_ncols=True)
 
 
 def warn(message: str) -> None:
     """Print a warning, above the bar if there is one."""
+    from tqdm import tqdm
+
     tqdm.write(f'fixseg: warning: {one_line(message)}', sys.stderr)
 
 

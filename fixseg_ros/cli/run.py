@@ -6,7 +6,10 @@ import argparse
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
+
+import numpy as np
 
 from fixseg_ros.cli import options
 from fixseg_ros.cli.progress import one_line, progress, warn
@@ -14,14 +17,15 @@ from fixseg_ros.cli.stopping import leaving
 from fixseg_ros.errors import InputError
 from fixseg_ros.evaluation.scoring import config_for
 from fixseg_ros.frame import Frame
-from fixseg_ros.io.images import read_image
+from fixseg_ros.io.images import read_image, read_mask
+from fixseg_ros.io.messages.images import size_of
 from fixseg_ros.io.reader import open_recording
 from fixseg_ros.io.recording import NewSurface, Recording, Skipped
+from fixseg_ros.io.registration import fit_mask
+from fixseg_ros.io.results.map_files import MAP, MAP_PICTURE
 from fixseg_ros.io.results.writer import OBJECTS, SKIPPED, ResultsWriter, results_output
 from fixseg_ros.io.scene import as_source
 from fixseg_ros.segmenter import Segmenter
-
-_COUNT_SLACK = 0.95  # some video formats estimate their frame count from their duration
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -36,6 +40,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar='IMAGE',
         help="an image of the bare surface (default: the folder's or the bag's own, if any)",
     )
+    parser.add_argument(
+        '--ignore',
+        type=options.path,
+        metavar='IMAGE',
+        help="a mask: what is not black in it is never an object, such as the robot's body",
+    )
+    parser.add_argument('--coco', action='store_true', help='also write coco.json and images/')
+    parser.add_argument('--video', action='store_true', help='also write overlay.mp4')
+    options.add_sensor_options(parser)
     options.add_settings(parser, 'depth if there is any, else stereo, else motion')
     options.add_bag_options(parser)
 
@@ -45,39 +58,47 @@ def run(args: argparse.Namespace) -> None:
         raise InputError(
             '--surface, --surface-topic and --no-surface contradict each other; give one of them'
         )
+    if args.poses and args.target_frame:
+        raise InputError('--poses and --target-frame contradict each other; give one of them')
     chosen = options.settings(args)
     sample = None if args.no_surface or args.surface_topic else args.surface or chosen.surface_image
-    surface = read_image(sample) if sample else None
-    out = results_output(args.out, args.overwrite, [args.input, sample or args.input])
+    surface = read_image(sample, warn=warn) if sample else None
+    mask = args.ignore or chosen.ignore_image
+    ignore = read_mask(mask) if mask else None
+    inputs = [path for path in (args.input, sample, mask, args.depth) if path]
+    out = results_output(args.out, args.overwrite, inputs)
     bag = options.bag_options(args, chosen)
     bag = replace(bag, surface=False) if sample else bag
-    recording = open_recording(args.input, chosen.rectified, bag, warn)
+    recording = open_recording(
+        args.input, chosen.rectified, bag, warn, options.sensors(args, chosen)
+    )
+    if args.target_frame and not recording.topics:
+        raise InputError(f'{args.input} is not a bag, so it has no TF; leave out --target-frame')
     segmenter = Segmenter(config_for(chosen.config, recording.length))
     segmenter.set_surface(recording.surface if bag.surface else surface)
     for role, topic in recording.topics.items():
         print(f'{role} topic: {one_line(topic)}', flush=True)
+    if recording.about_poses:
+        print(one_line(recording.about_poses), flush=True)
 
-    writer = ResultsWriter(out)
+    writer = ResultsWriter(out, recording.fixed_frame, args.coco, args.video)
     with leaving(lambda: f'The first {writer.count} frames are in {args.out}' * bool(writer.count)):
-        summary = _segment(args.input, recording, bag.source, segmenter, writer)
+        summary = _segment(args.input, recording, bag.source, ignore, segmenter, writer)
     print(f'{summary}\nresults: {args.out}')
-    if writer.count < int(_COUNT_SLACK * (recording.length or 0)):
-        warn(
-            f'{args.input} claims {recording.length} frames but only {writer.count} could be '
-            'read; it may be cut short or damaged'
-        )
 
 
 def _segment(
     path: Path,
     recording: Recording,
     source: str | None,
+    ignore: np.ndarray | None,
     segmenter: Segmenter,
     writer: ResultsWriter,
 ) -> str:
     """Write every frame's result, and sum them up."""
     statuses: Counter[str] = Counter()
     ids: set[int] = set()
+    posed, warn_once = 0, cache(warn)
     with writer, progress(recording.length, 'frames') as bar:
         for event in _once_usable(path, recording):
             if isinstance(event, NewSurface):
@@ -92,15 +113,27 @@ def _segment(
             else:
                 name = recording.names[writer.count] if recording.names else None
                 try:
-                    result = segmenter.process(as_source(event, source or event.source))
+                    frame = as_source(event, source or event.source)
+                    if ignore is not None:
+                        frame = replace(frame, ignore=fit_mask(ignore, size_of(frame.image)))
+                    result = segmenter.process(frame)
                 except InputError as error:
                     raise InputError(f'{path}, frame {name or writer.count}: {error}') from None
                 writer.write(event, result, name)
+                if result.pose_fault:
+                    warn_once(f'{result.pose_fault}. {OBJECTS} marks the frames')
+                if frame.pose is not None and frame.camera is None:
+                    warn_once('with no calibration, the poses give no map; add --camera')
+                posed += frame.pose is not None
                 statuses[result.status.value] += 1
                 ids.update(found.id for found in result.objects)
             bar.update()
     states = ', '.join(f'{status} {count}' for status, count in statuses.most_common())
-    return f'frames: {writer.count} ({states})\nobjects: {len(ids)}'
+    lines = [f'frames: {writer.count} ({states})', f'objects: {len(ids)}']
+    if writer.map.last:
+        known = len(writer.map.last[1].known)
+        lines.append(f'map: {known} objects from {posed} poses, in {MAP} and {MAP_PICTURE}')
+    return '\n'.join(lines)
 
 
 def _once_usable(path: Path, recording: Recording) -> Iterator[Frame | Skipped | NewSurface]:

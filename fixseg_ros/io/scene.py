@@ -30,12 +30,16 @@ class Scene:
     surface: np.ndarray | None = None
 
 
+def has_source(frame: Frame, source: str | None) -> bool:
+    """Whether it has what this source needs."""
+    return {'depth': frame.depth, 'stereo': frame.right}.get(source or '', frame.image) is not None
+
+
 def as_source(frame: Frame, source: str) -> Frame:
     """Keep only what a camera of this kind would deliver."""
-    if source == 'depth' and frame.depth is None:
-        raise InputError('there is no depth image for source depth; choose another source')
-    if source == 'stereo' and frame.right is None:
-        raise InputError('there is no right image for source stereo; choose another source')
+    if not has_source(frame, source):
+        name = 'depth' if source == 'depth' else 'right'
+        raise InputError(f'there is no {name} image for source {source}; choose another source')
     return replace(
         frame,
         depth=frame.depth if source == 'depth' else None,

@@ -8,16 +8,17 @@ import signal
 import subprocess
 import sys
 import time
-from dataclasses import replace
+from dataclasses import fields, replace
 from pathlib import Path
 
 import cv2
 import numpy as np
 import pytest
 
-from fixseg_ros import __version__
+from fixseg_ros import Config, PoseFault, Result, Segmenter, Status, __version__
 from fixseg_ros.cli import demo
-from fixseg_ros.cli.main import COMMANDS, main
+from fixseg_ros.cli.main import COMMANDS, build_parser, main
+from fixseg_ros.cli.options import settings
 from fixseg_ros.config import METHODS
 from fixseg_ros.evaluation.metrics import FIGURES, compare
 from fixseg_ros.evaluation.rendering.scenes import demo_scene
@@ -82,6 +83,80 @@ def test_one_image_gives_objects_at_once(fixseg, scene):
     assert only['status'] == 'no parallax yet'
 
 
+def test_a_picture_its_depth_and_a_calibration_give_boxes_and_spare_what_is_ignored(fixseg, scene):
+    files = '--depth', scene / 'depth/0000.png', '--camera', scene / 'camera.yaml'
+    mask = np.zeros((240, 320), np.uint8)
+    mask[:, :160] = 255
+    cv2.imwrite('mask.png', mask)
+    fixseg('run', scene / 'rgb/0000.jpg', *files, '--ignore', 'mask.png', '--out', 'out', '--coco')
+    [only] = records()
+    assert only['objects'] and all(
+        0.02 < found['box']['size'][0] < 0.5 for found in only['objects']
+    )
+    assert not labels(only)[:, :320].any()
+    assert len(json.loads(Path('out/coco.json').read_text())['annotations']) == len(only['objects'])
+
+
+def test_a_pose_fault_is_told_once_and_poses_give_a_map(scene, tmp_path, monkeypatch, capsys):
+    def process(_, frame):
+        empty = np.zeros(frame.image.shape[:2], np.uint16)
+        return Result(empty, (), Status.DEPTH, pose_fault=PoseFault.NOT_FIXED)
+
+    monkeypatch.setattr(Segmenter, 'process', process)
+    poses, out = tmp_path / 'poses.txt', tmp_path / 'out'
+    poses.write_text(''.join(f'{i} {i} 0 1 0 0 0 1\n' for i in range(3)))
+    assert main(['run', str(scene), '--poses', str(poses), '--out', str(out)]) == 0
+    assert capsys.readouterr().err.count(str(PoseFault.NOT_FIXED)) == 1
+    assert [record['pose_fault'] for record in records(out)] == ['not fixed'] * 3
+    assert json.loads((out / 'map.json').read_text())['path'] == [[i, 0, 1] for i in range(3)]
+
+
+def test_every_setting_is_an_option_and_a_parameter(tmp_path):
+    changed = {'method': 'mishra', 'provider': 'cuda', 'surfaces': 'sampled', 'threads': 1}
+    changed |= {'min_goodness': 0.5, 'max_range': 2.0, 'min_size': 0.1, 'max_size': 0.2}
+    changed |= {'memory': 9.0, 'workspace': [-1, -1, 0, 1, 1, 2]}
+    assert {*changed, 'weights', 'persistence'} == {field.name for field in fields(Config)}
+    (tmp_path / 'p.yaml').write_text(json.dumps({'/**': {'ros__parameters': changed}}))
+    words = [w for n, v in changed.items() for w in (f'--{n.replace("_", "-")}', *np.ravel(v))]
+    for given in (words, ['--params', tmp_path / 'p.yaml']):
+        args = build_parser().parse_args(['eval', '.', *map(str, given)])
+        assert settings(args).config == Config(**changed)
+
+
+@pytest.mark.parametrize('where', ['cv2.imdecode', 'fixseg_ros.Segmenter.process'])
+@pytest.mark.parametrize('error', [MemoryError(), cv2.error('(-4:Insufficient memory)')])
+def test_running_out_of_memory_is_one_true_line(fixseg, scene, monkeypatch, where, error):
+    def fail(*_):
+        raise error
+
+    monkeypatch.setattr(where, fail)
+    monkeypatch.setattr('fixseg_ros.io.memory._ROOM', 1 << 60)
+    assert fixseg('run', scene, '--out', 'out', status=1).startswith('fixseg: out of memory')
+
+
+def test_ctrl_c_while_the_libraries_load_is_one_line():
+    program = (
+        'import signal, sys; signal.signal(signal.SIGINT, signal.default_int_handler); '
+        "sys.addaudithook(lambda event, args: event == 'import' and args[0] in ('numpy', 'tqdm') "
+        'and signal.raise_signal(signal.SIGINT)); '
+        'from fixseg_ros.cli.main import main; main([])'
+    )
+    done = subprocess.run([sys.executable, '-c', program], cwd=ROOT, capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (130, 'fixseg: interrupted\n')
+
+
+def test_eval_leaves_out_the_scenes_that_lack_the_source(table, tmp_path, capsys):
+    shot = table.shots[0]
+    flat = replace(shot, frame=replace(shot.frame, depth=None))
+    for name, each in (('deep', shot), ('flat', flat)):
+        write_scene(tmp_path / name, replace(table, shots=[each]))
+    assert main(['eval', str(tmp_path), '--source', 'depth', '--json']) == 0
+    out, err = capsys.readouterr()
+    assert list(json.loads(out)['each']) == ['deep']
+    assert err == 'fixseg: warning: scenes left out, with no depth: 1\n'
+    assert main(['eval', str(tmp_path / 'flat'), '--source', 'depth']) == 1
+
+
 def test_run_overwrites_only_when_told(fixseg, scene):
     fixseg('run', scene, '--out', 'out')
     still = scene / 'rgb/0000.jpg'
@@ -91,6 +166,14 @@ def test_run_overwrites_only_when_told(fixseg, scene):
     assert len(records()) == 3
     fixseg('run', still, '--out', 'out', '--overwrite')
     assert len(records()) == len(list(Path('out/labels').iterdir())) == 1
+
+
+def test_a_corrected_mask_stops_even_overwrite(fixseg, scene):
+    arguments = 'run', scene / 'rgb/0000.jpg', '--out', 'out', '--overwrite'
+    fixseg(*arguments)
+    cv2.imwrite('out/labels/00000000.png', np.full((480, 640), 7, np.uint16))
+    assert 'has been changed' in fixseg(*arguments, status=1)
+    assert (labels(records()[0]) == 7).all()
 
 
 def test_options_win_over_the_parameter_file(fixseg, scene):
@@ -108,7 +191,7 @@ def test_a_video_that_is_cut_short_is_segmented_with_a_warning(table, tmp_path, 
     writer.release()
     video.write_bytes(video.read_bytes()[: video.stat().st_size // 3])
     assert main(['run', str(video), '--out', str(tmp_path / 'out')]) == 0
-    assert 'claims 8 frames' in capsys.readouterr().err
+    assert 'cut short' in capsys.readouterr().err
     assert 2 <= len(records(tmp_path / 'out')) <= 3
 
 
@@ -194,6 +277,12 @@ def test_the_demo_runs_twice_and_spares_the_users_files(fixseg, monkeypatch):
         (['run', 'SCENE', '--out', 'out', '--sync-tolerance', 'nan'], 2, 'seconds'),
         (['render', 'out', '--bag', '--scenes', '2'], 1, 'one scene'),
         (['render', 'out', '--bag', '--frames', '61'], 1, '--seed'),
+        (['run', 'SCENE', '--out', 'out', '--workspace', *'111000'], 1, 'workspace is empty'),
+        (['run', 'SCENE', '--out', 'out', '--camera', 'no.yaml'], 1, 'no.yaml'),
+        (['run', 'SCENE', '--out', 'out', '--poses', 'file'], 1, 'holds no poses'),
+        (['run', 'SCENE', '--out', 'out', '--ignore', 'file'], 1, 'not an image'),
+        (['run', 'SCENE', '--out', 'out', '--depth-scale', '-1'], 2, 'metres'),
+        (['run', 'SCENE', '--out', 'out', '--target-frame', 'map'], 1, 'no TF'),
         (['eval', '.'], 1, 'no labelled scenes'),
         (['eval', 'missing'], 1, 'missing'),
         (['bench', '.'], 1, 'not a scene folder'),

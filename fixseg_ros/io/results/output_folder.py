@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import re
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -54,11 +55,17 @@ class OutputFolder:
 
     def write(self, name: str, contents: bytes) -> None:
         """Write a file, which appears whole or not at all."""
-        file = self._enter(name, zlib.crc32(contents))
+        with self.scratch(name) as partial:
+            partial.write_bytes(contents)
+
+    @contextlib.contextmanager
+    def scratch(self, name: str) -> Iterator[Path]:
+        """A hidden path to write to, which gets this name if the block ends well."""
+        file = self._prepare(name)
         partial = file.with_name(f'.{file.name}.{os.getpid()}.part')
         try:
-            partial.write_bytes(contents)
-            partial.replace(file)
+            yield partial
+            self.adopt(name, partial)
         finally:
             partial.unlink(missing_ok=True)
 
@@ -90,6 +97,12 @@ class OutputFolder:
             (self.path / name).unlink(missing_ok=True)
 
     def _enter(self, name: str, checksum: int) -> Path:
+        file = self._prepare(name)
+        if self._written.get(name) != checksum:
+            self._note(name, checksum)
+        return file
+
+    def _prepare(self, name: str) -> Path:
         if not self._names.fullmatch(name):
             raise ValueError(f'{name} is not among the names that were checked')
         if not self._begun:
@@ -98,8 +111,6 @@ class OutputFolder:
         if name not in self._written and os.path.lexists(file):
             raise _in_the_way(file)
         file.parent.mkdir(exist_ok=True)
-        if self._written.get(name) != checksum:
-            self._note(name, checksum)
         return file
 
     def _replaceable(self) -> list[str]:

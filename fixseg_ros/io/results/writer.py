@@ -1,8 +1,10 @@
-"""A run's results on disk: labels/, overlays/ and objects.jsonl."""
+"""A run's results on disk: labels/, overlays/, objects.jsonl, and the files that sum it up."""
 
 from __future__ import annotations
 
+import contextlib
 import json
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -12,41 +14,62 @@ import numpy as np
 from fixseg_ros.drawing.overlay import draw_overlay
 from fixseg_ros.frame import Frame
 from fixseg_ros.io.recording import Skipped
+from fixseg_ros.io.results.coco_file import COCO, CocoFile
+from fixseg_ros.io.results.map_files import MAP, MAP_PICTURE, MapFiles
 from fixseg_ros.io.results.output_folder import OutputFolder
-from fixseg_ros.result import Object, Result
+from fixseg_ros.io.results.records import EMPTY, describe
+from fixseg_ros.io.results.video_file import VIDEO, VideoFile
+from fixseg_ros.result import Result
 
 VERSION = 1
 OBJECTS = 'objects.jsonl'
 SKIPPED = 'skipped'  # a status in addition to those of `Status`
-RESULT_NAMES = r'labels/[0-9]{8}\.png|overlays/[0-9]{8}\.jpg|objects\.jsonl'
+RESULT_NAMES = '|'.join(
+    [r'labels/[0-9]{8}\.png|(overlays|images)/[0-9]{8}\.jpg']
+    + [re.escape(name) for name in (OBJECTS, MAP, MAP_PICTURE, COCO, VIDEO)]
+)
 
 
 class ResultsWriter:
     """Writes each frame as it comes. Use it in a `with` block.
 
     A frame's line is written after its images, and all three are taken back if one fails.
-    So however a run ends, what it leaves is whole frames.
+    So however a run ends, it leaves whole frames, with their map, COCO file and video.
     """
 
-    def __init__(self, out: OutputFolder) -> None:
+    def __init__(
+        self,
+        out: OutputFolder,
+        fixed_frame: str | None = None,
+        coco: bool = False,
+        video: bool = False,
+    ) -> None:
         self.count = 0
+        self.map = MapFiles(out, fixed_frame)
         self._out = out
+        self._summaries: list[MapFiles | VideoFile | CocoFile] = [self.map]
+        self._summaries += [VideoFile(out)] if video else []
+        self._summaries += [CocoFile(out)] if coco else []
 
     def __enter__(self) -> ResultsWriter:
         return self
 
-    def __exit__(self, *exception: object) -> None:
-        pass
+    def __exit__(self, kind: object, *_: object) -> None:
+        # A disk that is full fails again here, and the first error is the one to tell.
+        with contextlib.suppress(*[OSError] * bool(kind)), contextlib.ExitStack() as stack:
+            for summary in self._summaries:
+                stack.callback(summary.close)
 
     def write(self, frame: Frame, result: Result, name: str | None = None) -> None:
         """Add the next frame. `name` is the file that it came from."""
         overlay = draw_overlay(frame.image, result)
         self._add(frame.stamp, name, describe(result), result.labels, overlay)
+        for summary in self._summaries:
+            summary.add(self.count - 1, frame, result, overlay)
 
     def skip(self, skipped: Skipped) -> None:
         """Add a frame with no objects and the reason, so that later frames keep their numbers."""
-        empty: dict[str, Any] = {'plane': None, 'objects': []}
-        described = {'status': SKIPPED, 'reason': skipped.reason, **empty}
+        described = {'status': SKIPPED, 'reason': skipped.reason, **EMPTY}
         self._add(skipped.stamp, None, described, np.zeros(skipped.size[::-1], np.uint16), None)
 
     def _add(
@@ -86,29 +109,3 @@ def results_output(
 ) -> OutputFolder:
     """Check that a run's results may be written here."""
     return OutputFolder(folder, 'run', RESULT_NAMES, overwrite=overwrite, inputs=inputs)
-
-
-def describe(result: Result) -> dict[str, Any]:
-    """A result in JSON's types, without its images."""
-    plane = result.plane
-    return {
-        'status': result.status.value,
-        'plane': plane and {'normal': _round(plane.normal), 'distance': _round(plane.distance)},
-        'objects': [_describe_object(found) for found in result.objects],
-    }
-
-
-def _describe_object(found: Object) -> dict[str, Any]:
-    box = found.box
-    return {
-        'id': int(found.id),
-        'goodness': _round(found.goodness),
-        'area': int(found.area),
-        'bbox': [int(value) for value in found.bbox],
-        'box': box and {name: _round(value) for name, value in vars(box).items()},
-        'contour': found.contour.tolist(),
-    }
-
-
-def _round(value: Any) -> Any:
-    return np.round(np.asarray(value, np.float64), 5).tolist()
