@@ -33,7 +33,7 @@ def decode_colour(
 ) -> np.ndarray:
     """The (height, width, 3) uint8 BGR pixels. `data` is any buffer, and `name` is for errors.
 
-    The payload decides: it is BGR even when `format` starts with rgb8.
+    A JPEG or PNG is BGR even when `format` starts with rgb8. A TIFF keeps its source's order.
     """
     if holds_depth(format):
         raise InputError(f'{name} has format {format!r}, which is depth; use the colour topic')
@@ -44,7 +44,8 @@ def decode_colour(
         raise InputError(f'{name} holds {pixels.dtype} values; publish 8 or 16 bits')
     pixels = (bits or BitDepth()).to_eight(pixels[..., :3] if pixels.ndim == 3 else pixels)
     if pixels.ndim == 3:
-        return np.ascontiguousarray(pixels)
+        swapped = format.startswith('rgb') and 'tiff' in format and 'compressed bgr' not in format
+        return np.ascontiguousarray(pixels[..., ::-1] if swapped else pixels)
     # The transport stores a mosaic as it is, unless it says that it made it grey.
     mosaic = None if 'mono' in format else BAYER.get(_encoding(format).rstrip('816'))
     return cv2.cvtColor(pixels, cv2.COLOR_GRAY2BGR if mosaic is None else mosaic)

@@ -28,6 +28,17 @@ def test_the_payload_decides_the_colours(suffix, format):
     assert np.abs(decode_colour(encoded(suffix), format).astype(int) - FLAT).max() <= 2
 
 
+@pytest.mark.parametrize('encoding', ['rgb8', 'rgba8', 'rgb16', 'bgr8', 'bgra8'])
+def test_a_tiff_keeps_the_channel_order_of_its_source(encoding):
+    source = FLAT[..., ::-1] if encoding.startswith('rgb') else FLAT
+    source = (
+        np.dstack([source, np.full(FLAT.shape[:2], 255, np.uint8)]) if 'a' in encoding else source
+    )
+    source = source.astype(np.uint16) * 257 if '16' in encoding else source
+    format = f'{encoding}; tiff compressed '
+    assert np.array_equal(decode_colour(encoded('.tiff', source), format), FLAT)
+
+
 def test_grey_alpha_and_16_bits_become_bgr8():
     assert (decode_colour(encoded('.png', FLAT[..., 1]), 'mono8; png compressed ') == 120).all()
     for pixels in (cv2.cvtColor(FLAT, cv2.COLOR_BGR2BGRA), FLAT.astype(np.uint16) * 257):
