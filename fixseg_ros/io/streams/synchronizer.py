@@ -12,11 +12,14 @@ DEFAULT_TOLERANCE = 0.016  # seconds between the stamps of a pair: just under a 
 # Free-running sensors are up to half a frame apart, so a slower recording gets that, down to 15 Hz.
 MAX_HALF_FRAME = 0.034
 MAX_LAG = 2 * NANOSECONDS  # between the times at which two messages of one moment are recorded
-MAX_BYTES = 128 << 20  # in each of the two queues: five raw 4K images
+MAX_BYTES = 256 << 20  # in each of the two queues: ten raw 4K images
 CALIBRATIONS = ('camera-info', 'right-camera-info', 'depth-camera-info')
-RECORDED_QUEUE, LIVE_QUEUE = 256, 15  # messages; live, that is half a second at 30 Hz
+RECORDED_QUEUE, LIVE_QUEUE = 256, 64  # messages; live, that is MAX_LAG at 30 Hz
 _RECORDED_CALIBRATIONS = 60  # being small, they overtake their images: this is MAX_LAG at 30 Hz
 _WHOLE_FRAME = 0.9  # of the frame period, which leaves room for jitter
+_HALF_FRAME = 0.55  # likewise
+_SLOWEST = 0.2  # seconds: a live stream with longer gaps may just be losing messages
+_PERIODS = 3, 32  # the fewest and the most gaps whose shortest is taken for a live stream's period
 
 
 @dataclass(eq=False)
@@ -42,6 +45,11 @@ class MessageSet:
     infos: dict[str, list[Message]] = field(default_factory=dict)
     surface: Message | None = None
 
+    @property
+    def length(self) -> int:
+        """The bytes of its pictures."""
+        return self.image.length + (self.partner.length if self.partner else 0)
+
     def add_calibration(self, role: str, info: Message) -> None:
         """Put the image's own calibration first, and keep a spare for each other size."""
         infos = self.infos.setdefault(role, [])
@@ -59,8 +67,8 @@ class Synchronizer:
     are dropped.
 
     Attributes:
-        tolerance: Seconds by which the stamps of a pair may differ. None is the default, widened to
-            half the measured frame period, which only a stream that loses few messages shows.
+        tolerance: Seconds by which the stamps of a pair may differ. None is half the measured
+            frame period, and at least the default.
         stamps: The newest stamp of the image's topic and of the partner's, in nanoseconds.
     """
 
@@ -98,7 +106,19 @@ class Synchronizer:
         self._clear()
         return waiting
 
+    def reach(self) -> float:
+        """The seconds by which the stamps of a live pair may differ now."""
+        tolerance = self.tolerance
+        if tolerance is None:
+            period = min(_SLOWEST, *self._gaps) if len(self._gaps) >= _PERIODS[0] else 0
+            tolerance = max(_HALF_FRAME * period, DEFAULT_TOLERANCE)
+        if tolerance > DEFAULT_TOLERANCE:
+            return tolerance
+        # Above 60 Hz it would reach the neighbouring frame.
+        return min([tolerance, *(_WHOLE_FRAME * each for each in self._periods if each)])
+
     def _clear(self) -> None:
+        self._gaps: deque[float] = deque(maxlen=_PERIODS[1])
         self.stamps, self._periods = [0, 0], [0.0, 0.0]
         self._images: deque[MessageSet] = deque()
         self._partners: deque[MessageSet] = deque()
@@ -126,6 +146,7 @@ class Synchronizer:
             # An empty message has a zero stamp too, and must not cost the scene its ids.
             self._jumps[side] += period < 0 and stamp != 0
             if period > 0:
+                self._gaps.append(period)
                 self._periods[side], self._half_frame = period, min(self._half_frame, period / 2)
             elif period < 0 and self._live:
                 self._clear()
@@ -157,16 +178,16 @@ class Synchronizer:
     def _pop_pair(self) -> list[MessageSet]:
         if self._source == 'motion':
             return [self._images.pop()] if self._images else []
-        tolerance = self._tolerance()
-        if tolerance <= DEFAULT_TOLERANCE:  # above 60 Hz it would reach the neighbouring frame
-            tolerance = min([tolerance, *(_WHOLE_FRAME * each for each in self._periods if each)])
+        tolerance = self.reach()
         ready = [each for each in self._images if each.partner and each.offset <= tolerance]
         best = min(reversed(ready), key=lambda each: each.offset, default=None)
         if best is None or best.partner is None:
             return []
         # An older message that lost its partner could otherwise still pair, out of order.
         later = [each for each in self._images if each.image.stamp > best.image.stamp]
-        self._images = deque(replace(each, partner=None) for each in later)
+        self._images = deque(later)
+        for each in later:
+            each.partner = None
         self._partners = deque(p for p in self._partners if p.image.stamp > best.partner.stamp)
         return [replace(best, tolerance=tolerance)]
 

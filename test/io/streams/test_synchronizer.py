@@ -62,6 +62,34 @@ def test_no_loss_or_lag_pairs_neighbouring_frames(rate, lost, lag):
     assert [tuple(round((s - 1) * rate) for s in pair) for pair in pairs] == [(i, i) for i in whole]
 
 
+@pytest.mark.parametrize(
+    ('rate', 'offset'), [(15, 0.025), (15, -0.033), (30, 0.0166), (6, 0.07), (90, 0.005)]
+)
+def test_by_default_free_running_streams_pair_within_half_a_frame(rate, offset):
+    sent = sorted((1 + i / rate + offset * side, side) for i in range(120) for side in (0, 1))
+    pairs = Stream(tolerance=None).play(*((side, seconds) for seconds, side in sent))
+    assert len(pairs) >= 117 and all(abs(image - depth) < 0.51 / rate for image, depth in pairs)
+
+
+@pytest.mark.parametrize('rate', [15, 30, 60])
+def test_by_default_a_lost_message_pairs_no_neighbours(rate):
+    sent = [(side, 1 + i / rate) for i in range(60) for side in (0, 1) if i % 7 != 2 * side]
+    assert {image - depth for image, depth in Stream(tolerance=None).play(*sent)} == {0}
+
+
+@pytest.mark.parametrize('late', [0, 1])
+def test_a_stream_that_is_steadily_late_loses_no_pair(late):
+    sent = sorted((i / 30 + 0.7 * (side == late), side, i) for i in range(240) for side in (0, 1))
+    pairs = Stream(tolerance=None).play(*((side, 1 + i / 30) for _, side, i in sent))
+    assert len(pairs) == 240 and all(image == depth for image, depth in pairs)
+
+
+def test_the_reach_is_the_tolerance_as_narrowed_for_a_fast_camera():
+    stream = Stream()
+    stream.play((0, 1), (0, 1.01))
+    assert stream.synchronizer.reach() == pytest.approx(0.009)
+
+
 def test_a_lost_image_does_not_shift_later_pairs_at_90_hz():
     arrivals = [(side, 1 + i / 90) for i in range(6) for side in (0, 1) if (i, side) != (2, 0)]
     assert [image - depth for image, depth in Stream().play(*arrivals)] == [0] * 5
