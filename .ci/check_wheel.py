@@ -8,7 +8,7 @@ import zipfile
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
-SHARED = ('launch/', 'config/', 'rviz/', 'package.xml')
+SHARED = ('launch/', 'config/', 'recipes/', 'rviz/', 'package.xml')
 MARKER = 'share/ament_index/resource_index/packages/fixseg_ros'
 
 

@@ -1,6 +1,7 @@
 """The node on a ROS 2 bag, which starts to play once the node has subscribed."""
 
 import asyncio
+import os
 import posixpath
 import time
 from contextlib import suppress
@@ -31,13 +32,19 @@ ARGUMENTS = [
     ('rate', '1.0', 'The speed of play, as a multiple of the recorded one.'),
     ('loop', 'false', 'Start again at the end.'),
     ('image', '/camera/image_raw', 'The colour image topic; the left one for stereo.'),
-    ('depth', '/camera/depth', 'The depth topic, registered to image.'),
+    ('depth', '/camera/depth', 'The depth topic.'),
     ('right_image', '/camera/right/image_raw', 'The right image topic of a rectified pair.'),
     ('surface_sample', '/camera/surface_sample', 'The topic of images of the bare surface.'),
     ('use_sim_time', 'true', 'Follow /clock, which the player publishes.'),
     ('required', 'true', 'End the whole launch, with status 1, if the node ends.'),
 ]
 TRANSPORTS = {'image': 'compressed', 'right_image': 'compressed', 'depth': 'compressedDepth'}
+CALIBRATIONS = {
+    'camera_info': 'image',
+    'right_camera_info': 'right_image',
+    'depth_camera_info': 'depth',
+}
+OTHER_INPUTS = ('surface_sample', 'fixation', 'clicked_point', 'ignore_mask')
 IMAGE_TYPES = ('sensor_msgs/msg/Image', 'sensor_msgs/msg/CompressedImage')
 POLL_SECONDS = 0.2
 RVIZ_SECONDS = 20.0  # to open its window; after that the bag plays without it
@@ -111,10 +118,10 @@ def topics_to_play(context: LaunchContext) -> list[str]:
     topics = {'/tf', '/tf_static'}
     for name in TRANSPORTS:
         topics.update(forms_of(context, name))
-    for info, image in (('camera_info', 'image'), ('right_camera_info', 'right_image')):
+    for info, image in CALIBRATIONS.items():
         sibling = posixpath.join(posixpath.dirname(forms_of(context, image)[0]), 'camera_info')
         topics.add(resolve(context, argument(context, info) or sibling))
-    topics.update(resolve(context, argument(context, n)) for n in ('surface_sample', 'fixation'))
+    topics.update(resolve(context, argument(context, n)) for n in OTHER_INPUTS)
     return sorted(topics)
 
 
@@ -130,6 +137,7 @@ def start_player(context: LaunchContext) -> list[Action]:
             return LogInfo(msg='the bag is over; RViz keeps the last result until Ctrl-C')
         return TimerAction(period=LAST_FRAME_SECONDS, actions=[Shutdown(reason='the bag is over')])
 
+    has_progress_bar = os.environ.get('ROS_DISTRO', '') >= 'kilted'  # which would flood the log
     # The path comes first: --clock and --topics would take it for a value of their own.
     command = [
         *('ros2', 'bag', 'play', str(bag_path(context))),
@@ -138,9 +146,16 @@ def start_player(context: LaunchContext) -> list[Action]:
         *('--delay', str(LOOP_DISCOVERY_SECONDS if loop else DISCOVERY_SECONDS)),
         *('--wait-for-all-acked', str(ACKNOWLEDGE_MILLISECONDS)),
         *(['--loop'] if loop else []),
+        *(['--progress-bar-update-rate', '0'] if has_progress_bar else []),
         *('--topics', *topics_to_play(context)),
     ]
-    player = ExecuteProcess(cmd=command, name='bag', output='screen', on_exit=on_exit)
+    player = ExecuteProcess(
+        cmd=command,
+        name='bag',
+        additional_env=context.locals.fixseg_environment,
+        output='screen',
+        on_exit=on_exit,
+    )
     node = resolve(context, 'fixseg')
     get_ros_node(context)  # joining the graph blocks, and launch hangs on a Ctrl-C in mid-spawn
     return [

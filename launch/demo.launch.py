@@ -1,11 +1,13 @@
-"""The node on the rendered scene, or on any folder or video, with RViz."""
+"""The node on a rendered tour of a room, or on any folder or video, with RViz."""
 
+import posixpath
 from pathlib import Path
 
 from launch.actions import (
     DeclareLaunchArgument,
     IncludeLaunchDescription,
     OpaqueFunction,
+    SetLaunchConfiguration,
     Shutdown,
     TimerAction,
 )
@@ -19,7 +21,7 @@ from launch_ros.parameter_descriptions import ParameterValue
 from launch import Action, LaunchContext, LaunchDescription
 
 ARGUMENTS = [
-    ('input', '', 'A scene or image folder, a video or a bag. Empty for the rendered scene.'),
+    ('input', '', 'A scene or image folder, a video or a bag. Empty for the rendered tour.'),
     ('rate', '10.0', 'Frames a second.'),
     ('loop', 'true', 'Start again at the end.'),
     ('rviz', 'true', 'Also start RViz.'),
@@ -38,6 +40,12 @@ def check_arguments(context: LaunchContext) -> None:
         raise ValueError(f'rate must be a number, not {rate!r}') from None
 
 
+def choose_source(context: LaunchContext) -> list[Action]:
+    """The tour has depth, which shows its map best. What the user gives may have none."""
+    given = any(context.launch_configurations.get(n) for n in ('input', 'source', 'params_file'))
+    return [] if given else [SetLaunchConfiguration('source', 'depth')]
+
+
 def start_player(context: LaunchContext) -> list[Node]:
     path = LaunchConfiguration('input').perform(context)
     watched = IfCondition(LaunchConfiguration('rviz')).evaluate(context)
@@ -49,7 +57,10 @@ def start_player(context: LaunchContext) -> list[Node]:
             return None
         return TimerAction(period=LAST_FRAME_SECONDS, actions=[Shutdown(reason='played')])
 
+    # Each namespace's camera needs a frame of its own, as /tf is shared.
+    spaces = (context.launch_configurations.get(n, '') for n in ('ros_namespace', 'namespace'))
     parameters = {
+        'frame_id': posixpath.join(*spaces, 'camera_optical_frame').lstrip('/'),
         'input': ParameterValue(path and str(Path(path).expanduser()), value_type=str),
         'rate': float(LaunchConfiguration('rate').perform(context)),
         'loop': IfCondition(LaunchConfiguration('loop')).evaluate(context),
@@ -59,6 +70,7 @@ def start_player(context: LaunchContext) -> list[Node]:
         executable='fixseg_player',
         namespace=LaunchConfiguration('namespace'),
         parameters=[parameters],
+        additional_env=context.locals.fixseg_environment,
         output='screen',
         on_exit=on_exit,
     )
@@ -74,4 +86,6 @@ def generate_launch_description() -> LaunchDescription:
         PythonLaunchDescriptionSource(str(Path(__file__).with_name('fixseg.launch.py')))
     )
     check, player = OpaqueFunction(function=check_arguments), OpaqueFunction(function=start_player)
-    return LaunchDescription([*declared, check, node, player])
+    return LaunchDescription(
+        [*declared, check, OpaqueFunction(function=choose_source), node, player]
+    )

@@ -1,8 +1,12 @@
 """The node on a camera's topics, and RViz if asked."""
 
+import os
 import posixpath
+import re
+import shutil
 from pathlib import Path
 
+import yaml
 from ament_index_python import get_packages_with_prefixes
 from launch.actions import DeclareLaunchArgument, IncludeLaunchDescription, OpaqueFunction
 from launch.conditions import IfCondition
@@ -15,29 +19,41 @@ from launch_ros.parameter_descriptions import ParameterValue
 from launch import LaunchContext, LaunchDescription
 
 HERE = Path(__file__).parent
+DEFAULTS = HERE.parent / 'config' / 'fixseg.yaml'
+DDS_PROFILE = HERE.parent / 'config' / 'fastdds.xml'
+# Besides these, each parameter in DEFAULTS is an argument.
 ARGUMENTS = [
     ('namespace', '', 'The namespace of the node, and of every relative topic.'),
     ('params_file', '', "The node's parameter file. Empty for config/fixseg.yaml."),
-    ('source', '', "motion, depth or stereo. Empty for the parameter file's."),
-    ('method', '', "fused, mishra or kootstra. Empty for the parameter file's."),
-    ('surface_image', '', "An image file of the bare surface. Empty for the parameter file's."),
-    ('rectified', '', "true if image is a rectified topic. Empty for the parameter file's."),
-    ('image_transport', '', "raw or compressed. Empty for the parameter file's."),
-    ('depth_image_transport', '', "raw or compressedDepth. Empty for the parameter file's."),
     ('image', 'image', 'The colour image topic; the left one for stereo.'),
     ('camera_info', '', 'Its calibration topic. Empty for camera_info next to image.'),
-    ('depth', 'depth', 'The depth topic, registered to image.'),
+    ('depth', 'depth', 'The depth topic.'),
+    (
+        'depth_camera_info',
+        '',
+        'Its calibration, if it is not registered. Empty for the one next to it.',
+    ),
     ('right_image', 'right/image', 'The right image topic of a rectified pair.'),
     ('right_camera_info', '', 'The calibration of right_image. Empty for the one next to it.'),
     ('surface_sample', 'surface_sample', 'The topic of images of the bare surface.'),
     ('fixation', 'fixation', 'The topic of pixels at which an object is wanted.'),
+    ('clicked_point', 'clicked_point', 'The topic of 3D points at which an object is wanted.'),
+    ('ignore_mask', 'ignore_mask', 'The topic of masks of pixels that are never an object.'),
     ('use_sim_time', 'false', 'Follow /clock.'),
     ('rviz', 'false', 'Also start RViz.'),
-    ('fixed_frame', '', "RViz's Fixed Frame. Empty for one at the camera, which needs no TF."),
+    ('fixed_frame', '', "RViz's Fixed Frame. Empty for one at the map, or else the camera."),
     ('log_level', 'info', "The node's log level: debug, info, warn, error or fatal."),
     ('required', 'false', 'End the whole launch, with status 1, if the node ends.'),
 ]
-TEXT_PARAMETERS = ('source', 'method', 'surface_image', 'image_transport', 'depth_image_transport')
+PLAIN_TOPICS = ('image', 'depth', 'surface_sample', 'fixation', 'clicked_point', 'ignore_mask')
+FILES = ('weights', 'surface_image', 'ignore_image')
+# Kilted renamed the first, and warns of the old name.
+DDS_VARIABLES = ('FASTRTPS_DEFAULT_PROFILES_FILE', 'FASTDDS_DEFAULT_PROFILES_FILE')
+DDS_FILES = (
+    'DEFAULT_FASTRTPS_PROFILES.xml',
+    'DEFAULT_FASTDDS_PROFILES.xml',
+)  # in the working folder
+SHARED_MEMORY = 128 << 20  # bytes: the node's, a player's and a driver's. Docker's default is half
 # Each topic that may be compressed, the parameter that says so, and its value.
 TRANSPORTS = (
     ('image', 'image_transport', 'compressed'),
@@ -46,17 +62,53 @@ TRANSPORTS = (
 )
 
 
+def read_settings() -> dict[str, tuple[object, str]]:
+    """Each parameter's default and comment. The package may not import in launch's own Python."""
+    text = DEFAULTS.read_text(encoding='utf-8')
+    comments = {name: lines for lines, name in re.findall(r'((?: +#.*\n)+) +(\w+):', text)}
+    return {
+        name: (default, ' '.join(comments[name].replace('#', '').split()))
+        for name, default in yaml.safe_load(text)['/**']['ros__parameters'].items()
+    }
+
+
+def to_parameter(context: LaunchContext, name: str, text: str, default: object) -> object:
+    """An argument as a value of the default's type. The node checks its range."""
+    if isinstance(default, bool):
+        return IfCondition(text).evaluate(context)
+    if isinstance(default, str):  # a shell leaves the ~ in NAME:=~/FILE alone
+        return ParameterValue(
+            str(Path(text).expanduser()) if name in FILES else text, value_type=str
+        )
+    try:
+        if isinstance(default, list):
+            return [float(each) for each in re.split(r'[,\s]+', text.strip('[] '))]
+        return type(default)(text)
+    except ValueError:
+        kind = {int: 'a whole number', float: 'a number', list: 'a list of numbers'}[type(default)]
+        raise ValueError(f'{name} must be {kind}, not {text!r}') from None
+
+
+def dds_environment() -> dict[str, str]:
+    """What gives a process the profile for large images, unless the user has set up Fast DDS."""
+    users = any(os.environ.get(name) for name in (*DDS_VARIABLES, 'FASTDDS_BUILTIN_TRANSPORTS'))
+    room = Path('/dev/shm').is_dir() and shutil.disk_usage('/dev/shm').free >= SHARED_MEMORY
+    if users or any(Path(name).exists() for name in DDS_FILES) or not room:
+        return {}
+    return {DDS_VARIABLES[os.environ.get('ROS_DISTRO', '') >= 'kilted']: str(DDS_PROFILE)}
+
+
 def start_node(context: LaunchContext) -> list[Node]:
-    given = {name: LaunchConfiguration(name).perform(context) for name, _, _ in ARGUMENTS}
+    settings = read_settings()
+    names = [*settings, *(name for name, _, _ in ARGUMENTS)]
+    given = {name: LaunchConfiguration(name).perform(context) for name in names}
     # Whatever can fail comes first: launch leaves a process running if a later action raises.
     shown = IfCondition(given['rviz']).evaluate(context)
     if shown and 'rviz2' not in get_packages_with_prefixes():
         raise FileNotFoundError('rviz2 is not installed; install it, or give rviz:=false')
-    params_file = Path(given['params_file'] or HERE.parent / 'config' / 'fixseg.yaml').expanduser()
+    params_file = Path(given['params_file'] or DEFAULTS).expanduser()
     if not params_file.is_file():  # launch_ros would only warn, and run on the defaults
         raise FileNotFoundError(f'params_file {params_file} is not a file')
-    if given['surface_image']:  # a shell leaves the ~ in NAME:=~/FILE alone
-        given['surface_image'] = str(Path(given['surface_image']).expanduser())
 
     # People copy the whole name from `ros2 topic list`. The node wants it without the transport.
     for topic, parameter, transport in TRANSPORTS:
@@ -65,15 +117,24 @@ def start_node(context: LaunchContext) -> list[Node]:
             given[topic], given[parameter] = base, transport
 
     parameters = {
-        name: ParameterValue(given[name], value_type=str) for name in TEXT_PARAMETERS if given[name]
-    } | {
-        name: IfCondition(given[name]).evaluate(context)
-        for name in ('rectified', 'use_sim_time')
+        name: to_parameter(context, name, given[name], default)
+        for name, (default, _) in {**settings, 'use_sim_time': (False, '')}.items()
         if given[name]
     }
 
     def sibling_info(image: str) -> str:
         return posixpath.join(posixpath.dirname(given[image]), 'camera_info')
+
+    remappings = {name: given[name] for name in PLAIN_TOPICS} | {
+        'camera_info': given['camera_info'] or sibling_info('image'),
+        'right/image': given['right_image'],
+        'right/camera_info': given['right_camera_info'] or sibling_info('right_image'),
+    }
+    depth_info = given['depth_camera_info'] or sibling_info('depth')
+    if depth_info != remappings['camera_info']:  # which describes another lens
+        remappings['depth/camera_info'] = depth_info
+    environment = dds_environment()
+    context.extend_globals({'fixseg_environment': environment})  # for a player beside the node
 
     node = Node(
         package='fixseg_ros',
@@ -81,12 +142,8 @@ def start_node(context: LaunchContext) -> list[Node]:
         name='fixseg',
         namespace=given['namespace'],
         parameters=[params_file, parameters],
-        remappings=[
-            *((name, given[name]) for name in ('image', 'depth', 'surface_sample', 'fixation')),
-            ('camera_info', given['camera_info'] or sibling_info('image')),
-            ('right/image', given['right_image']),
-            ('right/camera_info', given['right_camera_info'] or sibling_info('right_image')),
-        ],
+        remappings=list(remappings.items()),
+        additional_env=environment,
         ros_arguments=['--log-level', given['log_level']],
         output='screen',
         on_exit=end_launch if IfCondition(given['required']).evaluate(context) else None,
@@ -103,6 +160,11 @@ def generate_launch_description() -> LaunchDescription:
     declared = [
         DeclareLaunchArgument(name, default_value=default, description=description)
         for name, default, description in ARGUMENTS
+    ] + [
+        DeclareLaunchArgument(
+            name, default_value='', description=f"{comment} If not given, the parameter file's."
+        )
+        for name, (_, comment) in read_settings().items()
     ]
     rviz = IncludeLaunchDescription(
         PythonLaunchDescriptionSource(str(HERE / 'rviz.launch.py')),

@@ -15,6 +15,7 @@ from fixseg_ros.ros.settings import NodeSettings, PlayerSettings
 ROOT = Path(__file__).parents[1]
 PAGE = (ROOT / 'docs' / 'node.md').read_text(encoding='utf-8')
 ROBOT_PAGE = (ROOT / 'docs' / 'robot.md').read_text(encoding='utf-8')
+PARAMETERS = asdict(NodeSettings()) | asdict(Config()) | {'workspace': list(Config().workspace)}
 LAUNCH_FILES = sorted(path.name for path in (ROOT / 'launch').glob('*.launch.py'))
 
 
@@ -35,8 +36,7 @@ def test_the_manifest_has_the_packages_version():
 
 def test_the_parameter_file_holds_every_default():
     file = yaml.safe_load((ROOT / 'config' / 'fixseg.yaml').read_text())
-    defaults = asdict(NodeSettings()) | asdict(Config()) | {'workspace': list(Config().workspace)}
-    assert file == {'/**': {'ros__parameters': defaults}}
+    assert file == {'/**': {'ros__parameters': PARAMETERS}}
 
 
 def test_the_players_documented_parameters_are_the_real_ones():
@@ -78,14 +78,26 @@ def test_the_docs_launch_commands_use_real_arguments():
     commands = re.findall(r'ros2 launch fixseg_ros ([\w.]+)([^`\n]*)', text)
     assert commands
     for file, rest in commands:  # a launch ignores an argument that it does not know
-        known = defaults_of(file) | defaults_of('fixseg.launch.py')
+        known = defaults_of(file) | defaults_of('fixseg.launch.py') | PARAMETERS
         assert set(re.findall(r'(\w+):=', rest)) <= known.keys(), rest
 
 
-def test_the_launch_files_set_only_real_parameters():
-    real = asdict(NodeSettings()) | asdict(Config())
-    names = constant('fixseg.launch.py', 'TEXT_PARAMETERS')
-    assert {type(real[name]) for name in names} == {str}
+def test_the_parameter_file_gives_each_launch_argument_its_type_and_description():
+    text = (ROOT / 'config' / 'fixseg.yaml').read_text()
+    given = yaml.safe_load(text)['/**']['ros__parameters']
+    assert {name: type(given[name]) for name in given} == {
+        n: type(v) for n, v in PARAMETERS.items()
+    }
+    assert set(re.findall(r'#.*\n +(\w+):', text)) == given.keys()
+    assert not given.keys() & defaults_of('fixseg.launch.py')
+
+
+def test_the_dds_profile_adds_shared_memory_and_nothing_that_reaches_the_network():
+    profile = ElementTree.parse(ROOT / 'config' / 'fastdds.xml')
+    tags = {element.tag.rpartition('}')[2]: element.text for element in profile.iter()}
+    assert [each.text for each in profile.iterfind('.//{*}type')] == ['SHM']
+    assert int(tags['segment_size']) >= 32 << 20
+    assert not tags.keys() & {'useBuiltinTransports', 'builtinTransports', 'builtin'}
 
 
 def test_every_install_asks_for_the_same_bag_libraries():

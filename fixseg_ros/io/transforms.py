@@ -103,6 +103,18 @@ class TransformTree:
                 return Placement(ROBOT_FRAME, up=up, missing=missing)
             return Placement(missing=missing)
 
+    def newest(self, target: str, source: str) -> float | None:
+        """The latest stamp for which `lookup` has every link. None if unlinked, or all static."""
+        down, up = self._ancestry(target.lstrip('/')), self._ancestry(source.lstrip('/'))
+        between = set(down) ^ set(up) if down[-1] == up[-1] else ()
+        links = (self._links[child][1] for child in between)
+        return min(
+            (each.stamps[-1] for each in links if isinstance(each, Trajectory)), default=None
+        )
+
+    def __contains__(self, frame: str) -> bool:
+        return frame in self._links or any(parent == frame for parent, _ in self._links.values())
+
     def _ancestry(self, frame: str) -> list[str]:
         """The frame and all above it. Faulty transforms may lead in a circle."""
         names = [frame]
@@ -123,5 +135,5 @@ class TransformTree:
     def _describe(self, ancestry: list[str]) -> str:
         if len(ancestry) > 1:
             return f'{ancestry[0]!r} is under {ancestry[-1]!r}'
-        known = any(parent == ancestry[0] for parent, _ in self._links.values())
+        known = ancestry[0] in self
         return f'{ancestry[0]!r} is ' + ('the root of a tree' if known else 'in no transform')

@@ -80,6 +80,7 @@ class Diagnostics:
         return {
             'status': health.status or '',
             'objects': health.objects,
+            'pose': health.pose,
             'input_hz': f'{received / seconds:.1f}',
             'output_hz': f'{processed / seconds:.1f}',
             'latency_ms': milliseconds([timing.latency for timing in timings]),

@@ -27,6 +27,7 @@ class Health:
         status: Of the newest result.
         objects: How many that result had.
         failing: Whether the newest frame was dropped.
+        pose: What TF gave for the newest frame, and why no more.
     """
 
     def __init__(self, logger: Any) -> None:
@@ -34,6 +35,7 @@ class Health:
         self.refused: Counter[str] = Counter()
         self.status: Status | None = None
         self.failing = False
+        self.pose = ''
         self._logger = logger
         self._lock = threading.Lock()
         self._said: dict[str, tuple[float, str]] = {}
@@ -57,6 +59,12 @@ class Health:
             self._missing[what] = text
         if self._due(what, text, REMINDER_SECONDS):
             self._logger.warning(text)
+
+    def set_pose(self, used: str, why: str = '') -> None:
+        """Note what TF gave for a frame, and log a change in that."""
+        self.pose = f'{used}, as {why}' if why else used
+        if self._due('source of poses', used, math.inf):
+            self._logger.info(f"the camera's pose: {self.pose}")
 
     def is_missing(self, what: str) -> bool:
         """Whether this is missing now."""

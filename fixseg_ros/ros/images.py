@@ -21,7 +21,8 @@ _BRIDGE = CvBridge()
 def wrap(message: Any) -> Message:
     """An Image, CompressedImage or CameraInfo that has just been received."""
     kind = f'sensor_msgs/msg/{type(message).__name__}'
-    return Message(kind, time.monotonic_ns(), message, _to_bgr)
+    length = len(getattr(message, 'data', ()))
+    return Message(kind, time.monotonic_ns(), message, _to_bgr, length=length)
 
 
 def encode(pixels: np.ndarray, encoding: str, header: Header) -> Image:

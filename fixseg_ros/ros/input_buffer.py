@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import threading
+from collections import deque
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -11,7 +12,11 @@ import numpy as np
 from fixseg_ros.config import Config
 from fixseg_ros.errors import InputError
 from fixseg_ros.frame import MAX_FIXATIONS
-from fixseg_ros.io.streams.synchronizer import MessageSet
+from fixseg_ros.io.messages.header import NANOSECONDS
+from fixseg_ros.io.streams.synchronizer import MAX_BYTES, MessageSet
+from fixseg_ros.ros.clicks import Click
+from fixseg_ros.ros.ignore_masks import IgnoreMasks
+from fixseg_ros.ros.lateness import MAX_LATE
 from fixseg_ros.ros.settings import NodeSettings
 from fixseg_ros.segmenter import Segmenter
 
@@ -23,31 +28,35 @@ class Setup:
     Attributes:
         segmenter: Only the worker may call it.
         surface: The BGR sample.
+        ignore: The mask from `ignore_image`.
         resets: How often a reset was asked for.
+        enabled: Whether frames are wanted, through `~/enable` or for `~/find`.
     """
 
     settings: NodeSettings
     config: Config
     segmenter: Segmenter
     surface: np.ndarray | None = None
+    ignore: np.ndarray | None = None
     resets: int = 0
     enabled: bool = True
 
 
 class InputBuffer:
-    """Holds only the newest frame and setup, so that no result is stale.
+    """Holds the newest setup, and the newest frames, since the very newest may lack its pose yet.
 
     Attributes:
         received: How many frames were put.
-        skipped: How many of those were replaced or cleared before the worker came for them.
+        skipped: How many of those were passed over or cleared.
     """
 
     def __init__(self, setup: Setup) -> None:
         self.setup = setup
         self.received = self.skipped = 0
+        self.masks = IgnoreMasks()
         self._changed = threading.Condition()
-        self._messages: MessageSet | None = None
-        self._fixations: list[tuple[float, float]] = []
+        self._frames: deque[MessageSet] = deque()
+        self._clicks: list[Click] = []
 
     def change(self, **changes: Any) -> None:
         """Replace some fields of the setup."""
@@ -56,35 +65,48 @@ class InputBuffer:
             self._changed.notify()
 
     def put_frame(self, messages: MessageSet) -> None:
-        """Replace the frame that waits, if one does."""
+        """Add a frame, and drop those that have waited too long or take too much room."""
         with self._changed:
             self.received += 1
-            self.skipped += self._messages is not None
-            self._messages = messages
+            frames, oldest = self._frames, messages.image.time - MAX_LATE * NANOSECONDS
+            room = MAX_BYTES // max(messages.length, 1)
+            while frames and (len(frames) >= room or frames[0].image.time < oldest):
+                frames.popleft()
+                self.skipped += 1
+            frames.append(messages)
             self._changed.notify()
 
-    def take(self, known: Setup | None) -> tuple[Setup, MessageSet | None]:
-        """Wait for a frame, or for a setup other than the known one."""
+    def wait(self, known: Setup | None) -> tuple[Setup, list[MessageSet]]:
+        """Wait for a frame, or for a setup other than the known one. The newest frame is last."""
         with self._changed:
-            self._changed.wait_for(lambda: self.setup is not known or self._messages is not None)
-            messages, self._messages = self._messages, None
-            return self.setup, messages
+            self._changed.wait_for(lambda: self.setup is not known or self._frames)
+            return self.setup, list(self._frames)
 
-    def put_fixation(self, x: float, y: float) -> None:
-        """Leave a pixel for the next frame. Fixations outlive skipped frames."""
+    def take(self, messages: MessageSet) -> bool:
+        """Remove a frame, and skip all before it. False if it has been dropped meanwhile."""
         with self._changed:
-            if len(self._fixations) >= MAX_FIXATIONS:
+            if messages not in self._frames:
+                return False
+            while self._frames.popleft() is not messages:
+                self.skipped += 1
+            return True
+
+    def put_click(self, click: Click) -> None:
+        """Leave a click for the next frame. Clicks outlive skipped frames."""
+        with self._changed:
+            if len(self._clicks) >= MAX_FIXATIONS:
                 raise InputError(f'{MAX_FIXATIONS} wait for the next frame, which is the limit')
-            self._fixations.append((x, y))
+            self._clicks.append(click)
 
-    def take_fixations(self) -> list[tuple[float, float]]:
-        """The pixels that have come since the last call."""
+    def take_clicks(self) -> list[Click]:
+        """Those that have come since the last call."""
         with self._changed:
-            fixations, self._fixations = self._fixations, []
-            return fixations
+            clicks, self._clicks = self._clicks, []
+            return clicks
 
     def clear(self) -> None:
-        """Drop the frame and the fixations that wait."""
+        """Drop the frames and the clicks that wait."""
         with self._changed:
-            self.skipped += self._messages is not None
-            self._messages, self._fixations = None, []
+            self.skipped += len(self._frames)
+            self._frames.clear()
+            self._clicks = []

@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import lru_cache
 
 import cv2
-from geometry_msgs.msg import Point, Vector3
+from geometry_msgs.msg import Point, Pose, Vector3
 from std_msgs.msg import ColorRGBA, Header
 from visualization_msgs.msg import Marker, MarkerArray
 
@@ -46,6 +46,19 @@ def cleared(header: Header) -> MarkerArray:
     """The message that takes every marker off the screen."""
     # Its namespace must stay empty: RViz reads any other as "clear only this namespace".
     return MarkerArray(markers=[Marker(header=header, action=Marker.DELETEALL)])
+
+
+def set_box(pose: Pose, size: Vector3, box: Box) -> None:
+    """Fill a message's fields with a box."""
+    at, turn = pose.position, pose.orientation
+    at.x, at.y, at.z = map(float, box.centre)
+    turn.x, turn.y, turn.z, turn.w = map(float, box.orientation)
+    size.x, size.y, size.z = (max(float(side), THINNEST) for side in box.size)
+
+
+def fan(corners: Sequence[Point]) -> list[Point]:
+    """The corners of the triangles that fill a convex polygon."""
+    return [corners[k] for i in range(1, len(corners) - 1) for k in (0, i, i + 1)]
 
 
 class MarkerMaker:
@@ -87,7 +100,7 @@ class MarkerMaker:
         corners = cv2.approxPolyDP(found.contour, CONTOUR_TOLERANCE * diagonal, True)[:, 0].tolist()
 
         contour = self._marker('contours', place)
-        contour.color = _colour(found.id, 1.0)
+        contour.color = colour(found.id, 1.0)
         contour.scale.x = LINE_WIDTH * diagonal * across
         points = self._fill([((x - cx) * across, (y - cy) * down, distance) for x, y in corners])
         contour.points = points + points[:1]
@@ -102,16 +115,13 @@ class MarkerMaker:
 
     def _box(self, place: int, identity: int, box: Box) -> Marker:
         marker = self._marker('boxes', place)
-        marker.color = _colour(identity, BOX_OPACITY)
-        at, turn, scale = marker.pose.position, marker.pose.orientation, marker.scale
-        at.x, at.y, at.z = map(float, box.centre)
-        turn.x, turn.y, turn.z, turn.w = map(float, box.orientation)
-        scale.x, scale.y, scale.z = (max(float(side), THINNEST) for side in box.size)
+        marker.color = colour(identity, BOX_OPACITY)
+        set_box(marker.pose, marker.scale, box)
         return marker
 
     def _plane(self, plane: SupportPlane) -> Marker:
-        marker, corners = self._marker('plane', 0), self._fill(plane.outline.tolist())
-        marker.points = [corners[k] for i in range(1, len(corners) - 1) for k in (0, i, i + 1)]
+        marker = self._marker('plane', 0)
+        marker.points = fan(self._fill(plane.outline.tolist()))
         return marker
 
     def _marker(self, namespace: str, place: int) -> Marker:
@@ -140,6 +150,7 @@ def _blank(namespace: str) -> Marker:
 
 
 @lru_cache(maxsize=_COLOURS_KEPT)
-def _colour(identity: int, opacity: float) -> ColorRGBA:
+def colour(identity: int, opacity: float) -> ColorRGBA:
+    """An id's colour, as in the overlay."""
     blue, green, red = (int(level) / 255 for level in colour_of(identity))
     return ColorRGBA(r=red, g=green, b=blue, a=opacity)

@@ -7,23 +7,25 @@ from typing import Any
 from rcl_interfaces.msg import SetParametersResult
 from rclpy.clock import Clock, ClockType
 from rclpy.parameter import Parameter
-from std_msgs.msg import Header
 from std_srvs.srv import SetBool, Trigger
 
 from fixseg_ros.errors import InputError
-from fixseg_ros.frame import Frame
-from fixseg_ros.result import Result
 from fixseg_ros.ros.background import BackgroundNode
+from fixseg_ros.ros.camera_pose import CameraPose
 from fixseg_ros.ros.diagnostics import PERIOD_SECONDS, Diagnostics
+from fixseg_ros.ros.find import Finder
 from fixseg_ros.ros.health import Health
 from fixseg_ros.ros.input_buffer import InputBuffer, Setup
 from fixseg_ros.ros.inputs import Inputs
+from fixseg_ros.ros.map_outputs import MapOutputs
 from fixseg_ros.ros.outputs import Outputs
 from fixseg_ros.ros.parameters import warn_of_unused_overrides
 from fixseg_ros.ros.reconfigure import first_setup, setup_changes
+from fixseg_ros.ros.report import Report
+from fixseg_ros.ros.transforms import TransformListener
 from fixseg_ros.ros.worker import Worker
 
-WATCH_SECONDS = 0.25  # how soon a new publisher's QoS is matched
+WATCH_SECONDS = 0.25  # how soon a new publisher's QoS is matched, and the map is published
 
 
 class FixsegNode(BackgroundNode):
@@ -35,8 +37,11 @@ class FixsegNode(BackgroundNode):
         self._health = health = Health(self.get_logger())
         self._inputs = Inputs(self, buffer, health)
         warn_of_unused_overrides(self)
-        self._outputs = Outputs(self)
-        self._worker = Worker(buffer, health, self._publish, self._want_stages)
+        self._outputs, self._map = Outputs(self), MapOutputs(self)
+        self._enabled, self._finder = True, Finder(self, health, self._follow)
+        tf = TransformListener(self, self.publish_lock)
+        poses = CameraPose(tf.tree, tf.update, health)
+        self._worker = Worker(buffer, poses, health, self._publish, self._want_stages)
         diagnostics = Diagnostics(self, self._inputs.camera, buffer, self._worker, health)
 
         self.create_service(SetBool, '~/enable', self._on_enable)
@@ -49,40 +54,56 @@ class FixsegNode(BackgroundNode):
         self.start(self._worker.run)
 
     def _watch(self) -> None:
+        self._finder.check()
+        self._follow()
+
+    def _follow(self) -> None:
+        """Take frames while they are wanted, and bring the map's topics up to date."""
+        wanted = self._enabled or self._finder.searching
+        if wanted != self._buffer.setup.enabled:
+            self._buffer.clear()
+            self._buffer.change(enabled=wanted)
         self._inputs.watch(self._worker.ready.is_set())
+        self._map.flush()
 
     def _want_stages(self) -> bool:
         with self.publish_lock:
             return self._outputs.want_stages()
 
-    def _publish(self, setup: Setup, header: Header, frame: Frame, result: Result) -> None:
+    def _publish(self, setup: Setup, report: Report) -> None:
         with self.publish_lock:
-            if setup.resets == self._buffer.setup.resets and self._buffer.setup.enabled:
-                self._outputs.publish(header, frame, result)
-
-    def _start_over(self, **changes: Any) -> None:
-        """Change the setup so that nothing of the old one is published or left on the screen."""
-        with self.publish_lock:
-            self._buffer.clear()
-            self._buffer.change(**changes)
-            self._outputs.clear_markers()
+            wanted = self._enabled or self._finder.searching
+            if wanted and setup.resets == self._buffer.setup.resets:
+                self._outputs.publish(report)
+                self._map.update(report)
+                self._finder.add(report)
 
     def _on_enable(self, request: SetBool.Request, response: SetBool.Response) -> SetBool.Response:
         response.success, response.message = True, 'enabled' if request.data else 'disabled'
-        if request.data != self._buffer.setup.enabled:
+        if request.data != self._enabled:
             self._health.info(f'{response.message} through ~/enable')
-            self._start_over(enabled=request.data)
-            self._watch()
+            with self.publish_lock:
+                self._enabled = request.data
+                self._outputs.clear_markers()
+            self._follow()
         return response
 
     def _on_reset(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
-        self._reset()
+        self._reset(resets=self._buffer.setup.resets + 1)
         response.success, response.message = True, 'forgot all objects; ids start at 1'
         self._health.info(response.message)
         return response
 
     def _reset(self, **changes: Any) -> None:
-        self._start_over(resets=self._buffer.setup.resets + 1, **changes)
+        """Change the setup so that no old id is published again, or left on a topic."""
+        with self.publish_lock:
+            self._buffer.clear()
+            self._buffer.change(**changes)
+            self._outputs.clear_markers()
+            self._outputs.clear_selection()
+            self._map.clear()
+            self._finder.restart()
+        self._map.flush()
 
     def _on_parameters(self, parameters: list[Parameter]) -> SetParametersResult:
         values = {parameter.name: parameter.value for parameter in parameters}
@@ -91,7 +112,7 @@ class FixsegNode(BackgroundNode):
         except InputError as error:
             return SetParametersResult(successful=False, reason=str(error))
         summary = ', '.join(f'{name} is now {value!r}' for name, value in values.items())
-        if 'segmenter' in changes:
+        if 'resets' in changes:
             self._reset(**changes)
             summary += '; ids start at 1'
         else:

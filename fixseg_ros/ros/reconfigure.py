@@ -10,13 +10,15 @@ from rclpy.node import Node
 
 from fixseg_ros.config import Config, checked
 from fixseg_ros.errors import InputError
-from fixseg_ros.io.images import read_image
+from fixseg_ros.io.images import read_image, read_mask
 from fixseg_ros.ros.input_buffer import Setup
 from fixseg_ros.ros.parameters import declare_fields, drop_unknown
 from fixseg_ros.ros.settings import NodeSettings
 from fixseg_ros.segmenter import Segmenter
 
 Settings = TypeVar('Settings', NodeSettings, Config)
+# Only making a segmenter shows whether these can be used. The rest change under its tracks and map.
+_MODEL = ('method', 'persistence', 'weights', 'provider')
 
 
 def first_setup(node: Node) -> Setup:
@@ -24,7 +26,7 @@ def first_setup(node: Node) -> Setup:
     drop_unknown(node, NodeSettings, Config)
     settings = declare_fields(node, NodeSettings, live=True)
     config = declare_fields(node, Config, live=True)
-    return Setup(settings, config, Segmenter(config), _surface(settings))
+    return Setup(settings, config, Segmenter(config), _surface(settings), _ignore(settings))
 
 
 def setup_changes(setup: Setup, values: dict[str, Any]) -> dict[str, Any]:
@@ -38,10 +40,12 @@ def setup_changes(setup: Setup, values: dict[str, Any]) -> dict[str, Any]:
     # sets every name, and an empty one that was empty must not discard a sample or the ids.
     if values.get('surface_image') or settings.surface_image != setup.settings.surface_image:
         changes['surface'] = _surface(settings)
-    # The segmenter reads these two at each frame, so they can change under its tracks.
-    same = replace(setup.config, min_goodness=config.min_goodness, threads=config.threads)
-    if values.get('weights') or config != same:
+    if 'ignore_image' in values:
+        changes['ignore'] = _ignore(settings)
+    if values.get('weights') or any(getattr(config, n) != getattr(setup.config, n) for n in _MODEL):
         changes['segmenter'] = Segmenter(config)
+    if 'segmenter' in changes or settings.fixed_frame != setup.settings.fixed_frame:
+        changes['resets'] = setup.resets + 1
     return changes
 
 
@@ -53,6 +57,10 @@ def _updated(old: Settings, values: dict[str, Any]) -> Settings:
         if name in values
     }
     return replace(old, **new)
+
+
+def _ignore(settings: NodeSettings) -> np.ndarray | None:
+    return read_mask(settings.ignore_image) if settings.ignore_image else None
 
 
 def _surface(settings: NodeSettings) -> np.ndarray | None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from fixseg_ros.config import setting
 from fixseg_ros.frame import SOURCES
 from fixseg_ros.io.messages.header import CAMERA_FRAME
-from fixseg_ros.io.streams.synchronizer import DEFAULT_TOLERANCE
+from fixseg_ros.io.transforms import FIXED_FRAME
 
 
 @dataclass(frozen=True)
@@ -33,17 +33,32 @@ class NodeSettings:
         fixed=True,
     )
     surface_image: str = setting('', 'An image file of the bare surface, until a sample arrives.')
+    ignore_image: str = setting('', 'An image file whose non-zero pixels are never an object.')
+    target_frame: str = setting(
+        '', 'The fixed frame, with z up. Empty for odom, or else gravity alone from base_link.'
+    )
     rectified: bool = setting(
         False, 'The image is rectified: use P from camera_info, not K and D. Stereo always does.'
     )
     sync_tolerance: float = setting(
-        DEFAULT_TOLERANCE,
-        'Seconds by which the stamps of a pair may differ. Keep it under the time between frames.',
-        range=(0.0001, 60.0),
+        0.0,
+        'Seconds by which the stamps of a pair may differ. 0 is half the time between frames.',
+        range=(0.0, 60.0),
+    )
+    depth_scale: float = setting(
+        0.0, 'Metres for each stored unit of depth. 0 goes by the encoding.', range=(0.0, 1000.0)
     )
     check_depth_frame: bool = setting(
-        True, "Refuse depth whose frame_id is not the image's, as not registered."
+        True, "Take depth whose frame_id is not the image's for another camera's, to be registered."
     )
+    check_calibration: bool = setting(
+        True, 'Refuse a calibration that seems to be for another image size.'
+    )
+
+    @property
+    def fixed_frame(self) -> str:
+        """The frame of any pose."""
+        return self.target_frame.lstrip('/') or FIXED_FRAME
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ import re
 from rclpy.node import Node
 from rclpy.qos import ReliabilityPolicy
 
+from fixseg_ros.ros import image_loss
 from fixseg_ros.ros.subscription import MatchedSubscription
 
 MOST_SUGGESTIONS = 6  # topics that one log line offers
@@ -31,7 +32,7 @@ def why_no_messages(node: Node, subscription: MatchedSubscription) -> str:
     if subscription.name in _TRANSPORTS and ReliabilityPolicy.BEST_EFFORT in offers:
         return (
             f'{topic} has a publisher but is silent; it is best-effort, which can lose every '
-            'large image, so make the driver reliable or use a compressed transport'
+            f'large image; {image_loss.cure()}'
         )
     return f'{topic} has a publisher but is silent; check the driver, or unpause the bag'
 

@@ -9,20 +9,26 @@ from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from std_msgs.msg import Header
+import numpy as np
 
 from fixseg_ros.errors import InputError
 from fixseg_ros.frame import Frame
 from fixseg_ros.io.messages.header import NANOSECONDS
 from fixseg_ros.io.messages.images import size_of
+from fixseg_ros.io.messages.message import Message
+from fixseg_ros.io.registration import fit_mask
 from fixseg_ros.io.streams.frames import FrameBuilder
 from fixseg_ros.io.streams.synchronizer import MessageSet
-from fixseg_ros.result import Result
+from fixseg_ros.ros.camera_pose import CameraPose
+from fixseg_ros.ros.clicks import Target, aim
 from fixseg_ros.ros.health import Health
 from fixseg_ros.ros.input_buffer import InputBuffer, Setup
+from fixseg_ros.ros.report import Report
+from fixseg_ros.tracking.object_map import KnownObject
 from fixseg_ros.tracking.tracker import MOST_TRACKS
 
 MAX_OBJECTS = MOST_TRACKS  # beyond it the tracker forgets some, and their ids would not last
+POLL_SECONDS = 0.005  # between two looks for a transform or a mask that is late
 
 
 @dataclass(frozen=True)
@@ -32,7 +38,7 @@ class Timing:
     Attributes:
         latency: From its arrival until its results were out.
         processing: In `Segmenter.process`.
-        overhead: This thread's CPU time outside that call: decoding and publishing.
+        overhead: This thread's CPU time outside that call: reading TF, decoding and publishing.
     """
 
     latency: float
@@ -41,7 +47,7 @@ class Timing:
 
 
 class Worker:
-    """The only user of the `Segmenter`. No frame, however bad, ends it.
+    """The only user of the `Segmenter` and of TF. No frame, however bad, ends it.
 
     Args:
         publish: Also gets the setup that the result was made under.
@@ -55,17 +61,20 @@ class Worker:
     def __init__(
         self,
         buffer: InputBuffer,
+        poses: CameraPose,
         health: Health,
-        publish: Callable[[Setup, Header, Frame, Result], None],
+        publish: Callable[[Setup, Report], None],
         wants_stages: Callable[[], bool],
     ) -> None:
         self.ready = threading.Event()
         self.timings: deque[Timing] = deque()
-        self._buffer, self._health = buffer, health
+        self._buffer, self._poses, self._health = buffer, poses, health
         self._publish, self._wants_stages = publish, wants_stages
         self._setup: Setup | None = None
         self._frames = FrameBuilder()
         self._jumps: tuple[int, ...] = (0, 0)
+        self._known: tuple[KnownObject, ...] = ()
+        self._counted = 0.0  # this thread's CPU time when it last finished something
 
     def run(self) -> None:
         """Work for ever."""
@@ -74,74 +83,116 @@ class Worker:
 
     def step(self) -> None:
         """Wait for input. Apply a new setup, and publish a frame's result or count it dropped."""
-        setup, messages = self._buffer.take(self._setup)
+        setup, waiting = self._buffer.wait(self._setup)
         if setup is not self._setup:
             self._apply(setup)
-        if messages is None:
-            return
         try:
+            if not (waiting and (messages := self._take(waiting, setup))):
+                return
             self._segment(messages, setup)
         except InputError as error:
             self._health.refuse('frame', error)
         except Exception:
             self._health.fail(traceback.format_exc())
             setup.segmenter.restart()  # its state is in doubt
+        self._counted = time.thread_time()
+
+    def _take(self, waiting: list[MessageSet], setup: Setup) -> MessageSet | None:
+        """The newest frame that is not waiting for its pose or its mask; or None, after a pause."""
+        self._poses.update()
+        for messages in reversed(waiting):
+            late = self._poses.awaited(messages.image, setup.settings.target_frame)
+            if not (late or self._buffer.masks.awaited(messages.image)):
+                return messages if self._buffer.take(messages) else None
+        time.sleep(POLL_SECONDS)
+        return None
 
     def _apply(self, setup: Setup) -> None:
         old, self._setup, segmenter = self._setup, setup, setup.segmenter
+        settings = setup.settings
         if old is None or old.config.method != setup.config.method:
             self.ready.clear()
             self._health.info(
-                f'compiling {setup.config.method} for {setup.settings.source} before taking '
+                f'compiling {setup.config.method} for {settings.source} before taking '
                 'frames; the first time after an install can take a minute'
             )
-            segmenter.warm_up(setup.settings.source)
+            segmenter.warm_up(settings.source)
             self._buffer.clear()  # what came meanwhile is stale
             self.ready.set()
-        segmenter.config = setup.config
+        if old is not None and old.config != setup.config:
+            segmenter.configure(setup.config)
         if old is not None and old.resets != setup.resets:
             segmenter.reset()
+            self._known = ()
         if old is None or old.segmenter is not segmenter or old.surface is not setup.surface:
             try:
                 segmenter.set_surface(setup.surface)
             except InputError as error:
                 self._health.refuse('surface sample', error)
+        frames = FrameBuilder(
+            settings.rectified,
+            settings.check_depth_frame,
+            settings.depth_scale,
+            settings.check_calibration,
+        )
+        if frames != self._frames:  # the old one remembers the camera's units
+            self._frames = frames
+        self._counted = time.thread_time()
 
     def _segment(self, messages: MessageSet, setup: Setup) -> None:
-        began = time.thread_time()
         if messages.jumps != self._jumps:  # skipped frames may hide the jump from the segmenter
             self._jumps = messages.jumps
             setup.segmenter.restart()
-        settings = setup.settings
-        if (wanted := FrameBuilder(settings.rectified, settings.check_depth_frame)) != self._frames:
-            self._frames = wanted
-        frame, problem = self._frames.build(messages)
-        self._health.set_missing('usable calibration', str(problem) if problem else None)
-        frame = replace(frame, fixations=self._fixations(*size_of(frame.image)))
+        image = messages.image
+        frame = self._frame(messages, setup)
+        targets = self._targets(frame, image)
+        frame = replace(frame, fixations=[each.pixel for each in targets if each.pixel] or None)
         stages = self._wants_stages()
 
-        started, reading = time.monotonic(), time.thread_time() - began
+        started, before = time.monotonic(), time.thread_time()
         result = setup.segmenter.process(frame, stages)
-        processing, began = time.monotonic() - started, time.thread_time()
+        processing, segmenting = time.monotonic() - started, time.thread_time() - before
 
+        self._known = result.known
+        self._health.set_missing('believable pose', result.pose_fault and str(result.pose_fault))
         if len(result.objects) > MAX_OBJECTS:
             raise InputError(
                 f'it has {len(result.objects)} objects, and the limit is {MAX_OBJECTS}; '
                 'raise min_goodness, or give a surface sample'
             )
-        self._publish(setup, messages.image.body.header, frame, result)
+        selected = targets[-1].id_in(result) if targets else None
+        fixed_frame = setup.settings.fixed_frame
+        self._publish(setup, Report(image.body.header, frame, result, fixed_frame, selected))
         self._health.succeed(result.status, len(result.objects), self._buffer.skipped)
-        overhead = reading + time.thread_time() - began
-        arrival = max(each.time for each in (messages.image, messages.partner) if each)
+        overhead = time.thread_time() - self._counted - segmenting
+        arrival = max(each.time for each in (image, messages.partner) if each)
         latency = (time.monotonic_ns() - arrival) / NANOSECONDS
         self.timings.append(Timing(latency, processing, overhead))
 
-    def _fixations(self, width: int, height: int) -> list[tuple[float, float]] | None:
-        inside = []
-        for x, y in self._buffer.take_fixations():
-            if 0 <= x < width and 0 <= y < height:
-                inside.append((x, y))
-            else:
-                why = f'({x:g}, {y:g}) is not a pixel of the {width}x{height} image'
-                self._health.refuse('fixation', why)
-        return inside or None
+    def _frame(self, messages: MessageSet, setup: Setup) -> Frame:
+        frame, problem = self._frames.build(messages, self._poses.lookup)
+        self._health.set_missing('usable calibration', str(problem) if problem else None)
+        placed = self._poses.locate(messages.image, setup.settings.target_frame)
+        ignore, misfit = None, None
+        for mask in (setup.ignore, self._buffer.masks.nearest(messages.image)):
+            try:
+                if mask is not None:
+                    fitted = fit_mask(mask, size_of(frame.image))
+                    ignore = fitted if ignore is None else ignore | fitted
+            except InputError as error:
+                misfit = str(error)
+        self._health.set_missing('usable ignore mask', misfit)
+        return replace(frame, pose=placed.pose, up=placed.up, ignore=ignore)
+
+    def _targets(self, frame: Frame, image: Message) -> list[Target]:
+        def to_camera(source: str) -> np.ndarray:
+            return self._poses.lookup_nearest(image.frame_id, source, image.stamp)
+
+        targets = []
+        for click in self._buffer.take_clicks():
+            try:
+                targets.append(aim(click, frame, image.frame_id, to_camera, self._known))
+            except InputError as error:
+                self._health.refuse('clicked point' if click.metric else 'fixation', error)
+                targets.append(Target())  # so that an older selection does not pass for its answer
+        return targets

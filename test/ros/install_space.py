@@ -1,10 +1,14 @@
 """The package as colcon installed it, and stand-ins for the programs that it launches."""
 
+import atexit
 import importlib.util
 import json
 import os
 import shutil
 import sys
+import tempfile
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +16,8 @@ import pytest
 from messages import pixels_of, seconds_of
 
 from fixseg_ros.evaluation.metrics import compare
+from fixseg_ros.evaluation.rendering.scenes import demo_scene
+from fixseg_ros.io.scene_folder import write_scene
 
 STAND_INS = Path(__file__).parent / 'stand_ins' / 'for_launch'
 # Not by the ament index: a pip install also registers there, but puts its executables elsewhere.
@@ -64,6 +70,15 @@ class Launcher:
         path.parent.mkdir(parents=True)
         path.write_text(f'#!{sys.executable}\n{(STAND_INS / source).read_text()}')
         path.chmod(0o755)
+
+
+@cache
+def table_folder():
+    """The demo's table as a scene folder, long enough to settle where most frames are skipped."""
+    folder, scene = tempfile.mkdtemp(), demo_scene()
+    atexit.register(shutil.rmtree, folder)
+    write_scene(Path(folder), replace(scene, shots=scene.shots[:30]))
+    return folder
 
 
 def start_of(depth, shots, rate):

@@ -1,5 +1,6 @@
 """A test's side of the ROS graph, and the processes that it starts."""
 
+import itertools
 import os
 import signal
 import subprocess
@@ -108,18 +109,18 @@ class Rig:
         self.until(publisher.get_subscription_count)
         return publisher
 
-    def call(self, kind, service, **request):
+    def call(self, kind, service, meanwhile=lambda: None, **request):
         # A reply is lost if the server has not yet discovered the client, so a new client asks
         # until one comes. After that it asks once, as a second reset would not be harmless.
         futures, proven = [], service in self._clients
         if not proven:
             self._clients[service] = self.node.create_client(kind, service)
-        client = self._clients[service]
+        client, turns = self._clients[service], itertools.count()
 
         def ask():
-            if not (proven and futures):
+            if next(turns) % 10 == 0 and not (proven and futures):
                 futures.append(client.call_async(kind.Request(**request)))
+            meanwhile()
 
         self.until(client.service_is_ready)
-        self.until(lambda: futures and futures[-1].done(), ask, every=2)
-        return futures[-1].result()
+        return self.until(lambda: [each.result() for each in futures if each.done()], ask)[-1]

@@ -2,10 +2,12 @@
 
 import itertools
 from functools import cache, partial
+from importlib.util import find_spec
 from pathlib import Path
 
 import cv2
 import numpy as np
+import pytest
 from diagnostic_msgs.msg import DiagnosticArray
 from messages import camera_info, compressed, compressed_depth, header, image, pixels_of
 from rcl_interfaces.srv import GetParameters, SetParametersAtomically
@@ -23,6 +25,10 @@ BLOCK = np.s_[90:150, 130:210]
 OUTPUTS = {'labels': Image, 'overlay': Image, 'markers': MarkerArray, 'camera_info': CameraInfo}
 CLOUDS = {'objects': PointCloud2, 'points': PointCloud2}
 CLOCK = itertools.count(100_000)  # tenths of a second, shared so that time runs forward
+needs_robot = pytest.mark.skipif(
+    not (find_spec('tf2_ros') and find_spec('vision_msgs')),
+    reason='needs tf2_ros and vision_msgs, which come only with a ROS 2 distro',
+)
 
 
 @cache

@@ -3,6 +3,7 @@
 import os
 import re
 import signal
+import sys
 from pathlib import Path
 
 import cv2
@@ -10,13 +11,18 @@ import numpy as np
 import pytest
 import yaml
 from ament_index_python import get_packages_with_prefixes
-from install_space import ROS2, Launcher, needs_launch
+from diagnostic_msgs.msg import DiagnosticArray
+from install_space import LAUNCH_FILES, ROS2, Launcher, needs_launch
 from messages import header
 from rcl_interfaces.srv import GetParameters
+from rclpy.parameter import parameter_value_to_python
 from scipy.spatial.transform import Rotation
 from sensor_msgs.msg import CameraInfo
+from session import await_report
+from visualization_msgs.msg import Marker, MarkerArray
 
 pytestmark = needs_launch
+CAMERA = Path(__file__).parent / 'stand_ins' / 'for_launch' / 'best_effort_camera.py'
 
 
 @pytest.fixture
@@ -41,13 +47,40 @@ def test_arguments_reach_the_node_and_win_over_the_file(rig, launch, tmp_path):
         depth='aligned',
         depth_image_transport='compressedDepth',
         fixation='click',
+        ignore_mask='arm',
+        max_range='2',
+        threads='1',
+        workspace='[-1, -1, 0, 1, 1.5, 2]',
+        target_frame='123',
         use_sim_time='true',
     )
-    topics = ['rgb/image_rect/compressed', 'rgb/camera_info', 'aligned/compressedDepth', 'click']
+    topics = [
+        'rgb/image_rect/compressed',
+        'rgb/camera_info',
+        'aligned/compressedDepth',
+        'click',
+        'arm',
+    ]
     rig.until(lambda: all(map(rig.node.count_subscribers, topics)))
     names = ['min_goodness', 'rectified', 'use_sim_time']
     goodness, *flags = rig.call(GetParameters, 'fixseg/get_parameters', names=names).values
     assert goodness.double_value == 0.5 and all(flag.bool_value for flag in flags)
+    names = ['max_range', 'threads', 'workspace', 'target_frame']
+    values = rig.call(GetParameters, 'fixseg/get_parameters', names=names).values
+    assert list(map(parameter_value_to_python, values)) == [2, 1, [-1, -1, 0, 1, 1.5, 2], '123']
+
+
+def test_a_best_effort_camera_with_the_profile_loses_few_images(rig, launch):
+    reports = rig.listen(DiagnosticArray, '/diagnostics')
+    process = launch('fixseg.launch.py')
+    rig.until(lambda: 'listening to' in process.log)
+    profile = str(LAUNCH_FILES.parent / 'config' / 'fastdds.xml')
+    camera = rig.run(
+        sys.executable, CAMERA, rig.namespace, '60', FASTRTPS_DEFAULT_PROFILES_FILE=profile
+    )
+    rig.until(lambda: camera.popen.poll() is not None)
+    report = await_report(rig, reports, bool)
+    assert int(report['frames_received']) >= 54 and 'images arrive' not in process.log
 
 
 def test_each_stereo_calibration_is_beside_its_image(rig, launch):
@@ -75,6 +108,7 @@ def test_a_launch_that_cannot_work_ends_with_its_cause(launch, file, arguments, 
         ('rviz:=true', 'rviz2 is not installed'),
         ('rviz:=perhaps', 'perhaps'),
         ('loop:=perhaps', 'perhaps'),
+        ('threads:=1.5', "threads must be a whole number, not '1.5'"),
         ('rate:=fast', "rate must be a number, not 'fast'"),
     ],
 )
@@ -94,8 +128,10 @@ def test_the_demo_ends_with_its_input(rig, launch, tmp_path):
     assert process.end() == 0 and process.log.count('finished cleanly') == 2
 
 
-def test_rviz_gets_an_upright_frame_on_whatever_frame_the_camera_has(rig, launch):
-    process = launch('rviz.launch.py')
+def test_rviz_gets_an_upright_frame_on_whatever_frame_the_camera_has_and_then_on_the_map(
+    rig, launch
+):
+    process = launch('rviz.launch.py', use_sim_time='true')
     info = rig.publisher(CameraInfo, 'fixseg/camera_info')
     transform = rig.until(
         lambda: launch.arguments_of('static_transform_publisher'),
@@ -113,6 +149,16 @@ def test_rviz_gets_an_upright_frame_on_whatever_frame_the_camera_has(rig, launch
     shown = {each['Topic']['Value'] for each in layout['Visualization Manager']['Displays']}
     for topic in {*shown, '/fixseg/camera_info'}:
         assert f'{topic}:={rig.namespace}{topic}' in rviz
+    assert 'use_sim_time: false' in Path(value_after('--params-file', rviz)).read_text()
+
+    room, box = rig.publisher(MarkerArray, 'fixseg/map_markers'), Marker(type=Marker.CUBE)
+    box.header.frame_id, box.pose.position.x = 'odom', -40.0
+    rig.until(
+        lambda: 'odom' in launch.arguments_of('static_transform_publisher'),
+        lambda: room.publish(MarkerArray(markers=[Marker(action=Marker.DELETEALL), box])),
+    )
+    transform = launch.arguments_of('static_transform_publisher')
+    assert float(value_after('--x', transform)) == -40 and 'finished cleanly' in process.log
     assert process.end(signal.SIGINT) == 0 and 'ERROR' not in process.log
 
 
@@ -139,4 +185,6 @@ def test_ctrl_c_before_the_first_frame_is_quiet(rig, launch):
 def test_show_args_describes_the_nodes_arguments_too(rig, file):
     process = rig.run(ROS2, 'launch', 'fixseg_ros', file, '--show-args')
     assert process.end() == 0 and 'no description' not in process.log
-    assert {'loop', 'source', 'image_transport'} < set(re.findall(r"'(\w+)':\n", process.log))
+    assert {'loop', 'source', 'image_transport', 'min_goodness'} < set(
+        re.findall(r"'(\w+)':\n", process.log)
+    )

@@ -1,6 +1,7 @@
 """bag.launch.py, with a stand-in for `ros2 bag play`."""
 
 import importlib.util
+import os
 import signal
 import subprocess
 
@@ -58,7 +59,9 @@ def test_a_short_bag_waits_for_the_node_gives_true_masks_and_ends(rig, launch, b
     assert overlap_f(labels[-1:], start, demo_scene().shots, rate) > 0.85
 
 
-def test_a_looping_bag_plays_only_the_inputs_on_simulated_time(rig, launch, bag):
+def test_a_looping_bag_plays_only_the_inputs_on_simulated_time(rig, launch, bag, monkeypatch):
+    distro = os.environ.get('ROS_DISTRO', 'kilted')
+    monkeypatch.setenv('ROS_DISTRO', distro)
     labels = rig.listen(Image, 'fixseg/labels')
     process = launch('bag.launch.py', bag=bag, loop='true')
     rig.until(lambda: (stamps := [seconds_of(each) for each in labels]) != sorted(set(stamps)))
@@ -66,6 +69,7 @@ def test_a_looping_bag_plays_only_the_inputs_on_simulated_time(rig, launch, bag)
     assert reply.values[0].bool_value
     command = launch.arguments_of('ros2')
     assert command[:3] == ['bag', 'play', str(bag)] and '--clock' in command
+    assert ('--progress-bar-update-rate' in command) == (distro not in ('humble', 'jazzy'))
     played = set(command[command.index('--topics') + 1 :])
     assert {'/camera/camera_info', '/camera/surface_sample', '/tf', '/tf_static'} < played
     assert process.end(signal.SIGINT) == 0 and 'Traceback' not in process.log

@@ -1,4 +1,4 @@
-"""demo.launch.py under launch_testing: true masks, boxes from depth, and a clean shutdown."""
+"""demo.launch.py on a table with no poses: true masks, boxes from depth, and a clean shutdown."""
 
 import tempfile
 import unittest
@@ -11,7 +11,7 @@ pytest.importorskip('launch_testing', reason='launch_testing comes only with a R
 
 import launch_testing
 import rclpy
-from install_space import LAUNCH_FILES, SETTLED, needs_launch, overlap_f, start_of
+from install_space import LAUNCH_FILES, SETTLED, needs_launch, overlap_f, start_of, table_folder
 from launch.actions import IncludeLaunchDescription
 from launch.launch_description_sources import PythonLaunchDescriptionSource
 from launch_testing.actions import ReadyToTest
@@ -22,7 +22,7 @@ from rig import Rig
 from sensor_msgs.msg import Image, PointCloud2
 from visualization_msgs.msg import MarkerArray
 
-from fixseg_ros.evaluation.rendering.scenes import demo_scene
+from fixseg_ros.io.scene_folder import read_scene
 from launch import LaunchDescription
 
 NAMESPACE = f'/demo_{uuid.uuid4().hex[:8]}'
@@ -35,6 +35,7 @@ THINGS = 7  # on the demo's table
 @launch_testing.parametrize('source', ['motion', 'depth'])
 def generate_test_description(source):
     arguments = {'namespace': NAMESPACE, 'source': source, 'rate': str(RATE), 'rviz': 'false'}
+    arguments['input'] = table_folder()
     demo = IncludeLaunchDescription(
         PythonLaunchDescriptionSource(str(LAUNCH_FILES / 'demo.launch.py')),
         launch_arguments=arguments.items(),
@@ -56,7 +57,7 @@ class TestRunning(unittest.TestCase):
             objects = rig.listen(PointCloud2, f'{NAMESPACE}/fixseg/objects')
             rig.until(lambda: depths and min(len(labels), len(markers)) >= SETTLED + 3)
 
-        shots = demo_scene().shots
+        shots = read_scene(Path(table_folder())).shots
         assert overlap_f(labels[-3:], start_of(depths[0], shots, RATE), shots, RATE) > 0.85
         kinds = [marker.ns for marker in markers[-1].markers]
         assert abs(kinds.count('contours') - THINGS) <= 1

@@ -3,12 +3,13 @@
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
-from install_space import EXECUTABLES, SETTLED, needs_build, overlap_f, start_of
+from install_space import EXECUTABLES, SETTLED, needs_build, overlap_f, start_of, table_folder
 from sensor_msgs.msg import Image
 
-from fixseg_ros.evaluation.rendering.scenes import demo_scene
+from fixseg_ros.io.scene_folder import read_scene
 
 pytestmark = needs_build
 RATE = 5.0
@@ -19,11 +20,12 @@ def test_the_installed_node_segments_what_the_installed_player_sends(rig, source
     depths, labels = rig.listen(Image, 'depth'), rig.listen(Image, 'fixseg/labels')
     inside = '--ros-args', '-r', f'__ns:={rig.namespace}'
     node = rig.run(EXECUTABLES / 'fixseg_node', *inside, '-p', f'source:={source}')
-    player = rig.run(EXECUTABLES / 'fixseg_player', *inside, '-p', f'rate:={RATE}')
+    playing = '-p', f'rate:={RATE}', '-p', f'input:={table_folder()}'
+    player = rig.run(EXECUTABLES / 'fixseg_player', *inside, *playing)
     rig.until(lambda: depths and len(labels) >= SETTLED + 3)
     for process in (player, node):
         assert process.end(signal.SIGTERM) == 0 and 'Traceback' not in process.log
-    shots = demo_scene().shots
+    shots = read_scene(Path(table_folder())).shots
     assert overlap_f(labels[-3:], start_of(depths[0], shots, RATE), shots, RATE) > 0.85
 
 

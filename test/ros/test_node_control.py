@@ -1,14 +1,17 @@
 """Steering a running depth node: its services, parameters, debug images and diagnostics."""
 
+import json
+
 import cv2
 import numpy as np
 import pytest
 from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import Point, PointStamped
 from messages import compressed, header, image, pixels_of, points_of
-from rig import BEST_EFFORT, RELIABLE
+from rig import BEST_EFFORT, LATCHED, RELIABLE
 from sensor_msgs.msg import CompressedImage, Image
-from session import Session, block_id, texture, view
+from session import BLOCK, SIZE, Session, block_id, texture, view
+from std_msgs.msg import UInt16
 from std_srvs.srv import SetBool, Trigger
 from visualization_msgs.msg import Marker
 
@@ -91,6 +94,50 @@ def test_min_goodness_changes_under_the_tracks_and_a_fixation_overrules_it(sessi
     assert session.set(min_goodness=0.0).successful
 
 
+def test_a_click_on_the_overlay_selects_and_a_reset_withdraws_that(session):
+    rig, identity = session.rig, session.block()
+    selected = rig.listen(UInt16, 'fixseg/selected', LATCHED)
+    mouse = rig.publisher(Point, 'fixseg/overlay_mouse_left')
+    for pixel, wanted in ((Point(x=400.0), 0), (Point(x=170.0, y=120.0), identity)):
+        mouse.publish(pixel)
+        rig.until(lambda w=wanted: selected and selected[-1].data == w, session.ask)
+    rig.call(Trigger, 'fixseg/reset')
+    rig.until(lambda: selected[-1].data == 0)
+
+
+def test_what_a_latched_mask_covers_is_no_object(session):
+    rig, mask = session.rig, np.zeros(SIZE[::-1], np.uint8)
+    session.block()
+    masks = rig.node.create_publisher(Image, 'ignore_mask', LATCHED)
+    session.logs('publish mono8', lambda: masks.publish(image(view())))
+    mask[BLOCK] = 1
+    masks.publish(image(mask, 'mono8'))
+    rig.until(lambda: not pixels_of(session.ask()['labels']).any())
+    masks.publish(image(0 * mask, 'mono8'))
+    assert session.block()
+
+
+def test_find_wakes_the_node_answers_and_sleeps_or_says_why_not(session):
+    rig, labels = session.rig, session.received['labels']
+    rig.call(SetBool, 'fixseg/enable', data=False)
+    reply = rig.call(Trigger, 'fixseg/find')
+    assert not reply.success and 'eye/raw has a publisher but is silent' in reply.message
+
+    reply = rig.call(Trigger, 'fixseg/find', session.send)
+    answer = json.loads(reply.message)
+    (found,) = answer['objects']
+    assert reply.success and answer['settled'] and answer['frame_id'] == 'eye'
+    assert found['box']['centre'] == pytest.approx([0.027, 0, 0.9], abs=0.03)
+    assert found['id'] == block_id(pixels_of(session.answer(answer['stamp'])['labels']))
+    rig.until(lambda: not session.camera.get_subscription_count())
+    assert session.report(bool)['state'] == 'disabled' and not markers_are_cleared(session)
+
+    rig.call(SetBool, 'fixseg/enable', data=True)
+    assert rig.call(Trigger, 'fixseg/find', session.send).success
+    labels.clear()
+    rig.until(lambda: labels, session.send)
+
+
 def test_persistence_changes_with_a_reset(session):
     assert session.set(persistence=False).successful
     assert block_id(pixels_of(session.ask()['labels'])) == 1
@@ -104,7 +151,9 @@ def test_the_tolerance_changes_while_running(session):
     session.rig.until(lambda: labels, lambda: session.send(offset=0.03))
     assert session.set(sync_tolerance=0.016).successful
     session.report(lambda r: 'is 0.016 s' in r['message'], lambda: session.send(offset=0.03))
-    assert session.ask()
+    assert session.set(sync_tolerance=0.0).successful
+    labels.clear()
+    session.rig.until(lambda: labels, lambda: session.send(offset=0.03))  # under half a frame
 
 
 @pytest.mark.parametrize(
@@ -116,6 +165,8 @@ def test_the_tolerance_changes_while_running(session):
         ('persistence', 'yes', 'Wrong parameter type'),
         ('weights', 'gone.npz', 'cannot read weights gone.npz'),
         ('surface_image', 'gone.png', 'cannot read gone.png'),
+        ('ignore_image', 'gone.png', 'cannot read gone.png'),
+        ('workspace', [1.0] * 6, 'workspace is empty'),
         ('source', 'motion', 'read-only'),
     ],
 )

@@ -1,12 +1,14 @@
 """The player in another process."""
 
 import signal
+from importlib import import_module
 
 import numpy as np
 import pytest
 from messages import pixels_of, seconds_of
 from rig import LATCHED
 from sensor_msgs.msg import CameraInfo, Image
+from session import needs_robot
 
 from fixseg_ros import Camera, Frame
 from fixseg_ros.io.scene import Scene, Shot
@@ -55,6 +57,24 @@ def test_a_loop_runs_time_backward_and_the_surface_is_latched(rig, folder):
     surfaces = rig.listen(Image, 'surface_sample', LATCHED)
     assert np.array_equal(pixels_of(rig.until(lambda: surfaces)[0]), grey(200))
     assert player.end(signal.SIGTERM) == 0 and 'Traceback' not in player.log
+
+
+@needs_robot
+def test_poses_are_played_as_tf_and_their_stamps_run_on_through_a_loop(rig, tmp_path):
+    poses = [np.eye(4) + np.eye(4, k=3) * x for x in (1, 2)]
+    shots = [Shot(Frame(grey(x), stamp=x, pose=pose)) for x, pose in enumerate(poses)]
+    write_scene(tmp_path / 'run', Scene('run', shots))
+    heard = rig.listen(import_module('tf2_msgs.msg').TFMessage, '/tf')
+    images = rig.listen(Image, 'image')
+    rig.start('player', input=tmp_path / 'run', frame_id='played')
+    rig.until(lambda: len(images) >= 6)
+    links = [
+        each for message in heard for each in message.transforms if each.child_frame_id == 'played'
+    ]
+    places = {seconds_of(each): each.transform.translation.x for each in links}
+    assert np.diff([seconds_of(each) for each in images]) == pytest.approx(0.1, abs=1e-5)
+    assert [places[seconds_of(each)] for each in images[2:5]] == [1, 2, 1]
+    assert {each.header.frame_id for each in links} == {'odom'}
 
 
 def test_with_no_input_it_plays_the_demo(rig):

@@ -5,12 +5,12 @@ from types import SimpleNamespace
 from unittest.mock import Mock
 
 import pytest
-from messages import blank
-from rig import RELIABLE
-from sensor_msgs.msg import Image
+from messages import blank, header
+from rig import BEST_EFFORT, RELIABLE
+from sensor_msgs.msg import CameraInfo, Image
 
 from fixseg_ros import Config
-from fixseg_ros.ros import health, inputs, subscription
+from fixseg_ros.ros import health, images, inputs, subscription
 from fixseg_ros.ros.input_buffer import InputBuffer, Setup
 from fixseg_ros.ros.node import WATCH_SECONDS
 from fixseg_ros.ros.settings import NodeSettings
@@ -23,6 +23,9 @@ class Watch:
         self.rig, self.now, self.logger = rig, 1000.0, Mock()
         for module in (health, inputs, subscription):
             monkeypatch.setattr(module, 'time', SimpleNamespace(monotonic=lambda: self.now))
+        monkeypatch.setattr(
+            images, 'time', SimpleNamespace(monotonic_ns=lambda: int(self.now * 1e9))
+        )
         self.buffer = InputBuffer(Setup(NodeSettings(source='depth'), Config(), Mock()))
         self.inputs = inputs.Inputs(rig.node, self.buffer, health.Health(self.logger))
 
@@ -80,6 +83,43 @@ def test_topics_that_do_not_pair_are_named_with_the_cause(watch, seconds, cause)
 
     watch.rig.until(lambda: cause in watch.warnings_within(WATCH_SECONDS), publish, every=0)
     assert not watch.buffer.received
+
+
+def test_a_best_effort_camera_that_loses_images_is_named_with_the_cure(watch):
+    rig, turns = watch.rig, itertools.count(10)
+    image = rig.node.create_publisher(Image, 'image', BEST_EFFORT)
+    info = rig.node.create_publisher(CameraInfo, 'camera_info', RELIABLE)
+
+    def publish():
+        turn = next(turns)
+        info.publish(CameraInfo(header=header(turn / 15)))
+        if turn % 3 == 0:
+            image.publish(blank(turn / 15))
+
+    def warning():
+        said = watch.warnings_within(WATCH_SECONDS)
+        return 'of its images arrive' in said and said
+
+    said = rig.until(warning, publish, every=0.05)
+    assert '/image is best-effort, and only about' in said and 'config/fastdds.xml' in said
+
+
+def test_depth_that_is_steadily_late_is_paired_and_named(watch):
+    watch.inputs.watch(ready=True)
+    image, depth = (watch.rig.publisher(Image, name) for name in ('image', 'depth'))
+    stamps = (turn / 4 for turn in itertools.count(40))
+
+    def publish():
+        stamp = next(stamps)
+        image.publish(blank(stamp))
+        depth.publish(blank(stamp - 3))
+
+    def warning():
+        said = watch.warnings_within(WATCH_SECONDS)
+        return 'timely' in said and said
+
+    assert 'no timely pairs: /depth comes' in watch.rig.until(warning, publish, every=0.05)
+    assert watch.buffer.received
 
 
 def test_a_disabled_node_misses_nothing(watch):

@@ -13,6 +13,7 @@ from fixseg_ros.geometry.plane import SupportPlane
 from fixseg_ros.ros import outputs
 from fixseg_ros.ros.clouds import to_object_cloud, to_point_cloud
 from fixseg_ros.ros.markers import MarkerMaker, display_camera
+from fixseg_ros.ros.report import Report
 
 CAMERA = Camera(100, 100, 40, 30)
 FRAME = Frame(np.full((60, 80, 3), (1, 2, 3), np.uint8), camera=CAMERA)
@@ -97,9 +98,9 @@ def test_nothing_is_computed_for_nobody(rig, monkeypatch):
     drawn = Mock(return_value=FRAME.image)
     monkeypatch.setattr(outputs, 'draw_overlay', drawn)
     publishers = outputs.Outputs(rig.node)
-    publishers.publish(header(), FRAME, FLAT)
+    publishers.publish(Report(header(), FRAME, FLAT))
     drawn.assert_not_called()
     assert not publishers.want_stages()
     received = rig.listen(outputs.TOPICS['~/overlay'], '~/overlay')
-    rig.until(lambda: received, lambda: publishers.publish(header(), FRAME, FLAT))
+    rig.until(lambda: received, lambda: publishers.publish(Report(header(), FRAME, FLAT)))
     drawn.assert_called()

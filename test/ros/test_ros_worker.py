@@ -1,6 +1,7 @@
 """The way from messages to the segmenter, which is here a recorder of what it is given."""
 
 import struct
+import zlib
 from array import array
 from dataclasses import replace
 from unittest.mock import Mock
@@ -8,60 +9,32 @@ from unittest.mock import Mock
 import cv2
 import numpy as np
 import pytest
-from messages import blank, camera_info, compressed, header, image
+from bench import NOTHING, Bench
+from messages import camera_info, compressed, image
 from sensor_msgs.msg import CameraInfo
 
-from fixseg_ros import Camera, Config, InputError, Result, Segmenter, Status
-from fixseg_ros.frame import MAX_FIXATIONS
-from fixseg_ros.io.streams.synchronizer import MessageSet
-from fixseg_ros.ros.health import Health
-from fixseg_ros.ros.images import wrap
-from fixseg_ros.ros.input_buffer import InputBuffer, Setup
+from fixseg_ros import Camera, Config, Segmenter
+from fixseg_ros.ros.clicks import Click
 from fixseg_ros.ros.reconfigure import setup_changes
-from fixseg_ros.ros.settings import NodeSettings
-from fixseg_ros.ros.worker import MAX_OBJECTS, Worker
+from fixseg_ros.ros.worker import MAX_OBJECTS
 
 MILLIMETRES = np.full((32, 32), 700, np.uint16)
-NOTHING = Result(np.zeros((32, 32)), (), Status.MOTION)
 
 
-class Bench:
-    def __init__(self, **settings):
-        self.segmenter, self.logger, self.publish = Mock(Segmenter), Mock(), Mock()
-        self.segmenter.process.return_value = NOTHING
-        self.buffer = InputBuffer(Setup(NodeSettings(**settings), Config(), self.segmenter))
-        self.health = Health(self.logger)
-        self.worker = Worker(self.buffer, self.health, self.publish, lambda: False)
-        self.worker.step()
-
-    def give(self, seconds=5.0, image=None, partner=None, info=None, jumps=0):
-        image = image or blank()
-        image.header = header(seconds)
-        messages = MessageSet(wrap(image), self.buffer.setup.settings.source, (jumps, 0))
-        messages.partner = partner and wrap(partner)
-        messages.infos = {'camera-info': [wrap(info)]} if info else {}
-        self.buffer.put_frame(messages)
-        self.worker.step()
-
-    @property
-    def frames(self):
-        return [call.args[0] for call in self.segmenter.process.call_args_list]
-
-    @property
-    def calls(self):
-        names = (call[0] for call in self.segmenter.method_calls)
-        return [name for name in names if name in ('process', 'restart', 'reset')]
-
-    @property
-    def warnings(self):
-        return [call.args[0] for call in self.logger.warning.call_args_list]
+def test_the_newest_frame_is_taken_and_the_rest_counted():
+    bench = Bench()
+    for seconds in range(1, 4):
+        bench.put(seconds)
+    bench.give(4)
+    assert [frame.stamp for frame in bench.frames] == [4] and bench.buffer.skipped == 3
 
 
-def test_the_buffer_keeps_the_newest_and_counts_the_rest():
-    buffer = Bench().buffer
-    for number in range(4):
-        buffer.put_frame(number)
-    assert buffer.take(buffer.setup)[1] == 3 and buffer.skipped == 3
+def test_frames_do_not_pile_up_behind_a_busy_worker(monkeypatch):
+    bench = Bench(monkeypatch)
+    for seconds in range(100):
+        bench.now += 0.3
+        bench.put(seconds)
+    assert len(bench.buffer.wait(None)[1]) == 4 and bench.buffer.skipped == 96
 
 
 def test_a_jump_restarts_the_scene_even_if_skipped_frames_hid_it():
@@ -93,7 +66,7 @@ def test_an_internal_error_costs_one_frame_and_restarts_the_scene():
 def test_fixations_wait_for_a_good_frame_and_bad_ones_cost_nothing():
     bench = Bench()
     for point in [(3, 4), (32, 4), (np.nan, 1)]:
-        bench.buffer.put_fixation(*point)
+        bench.buffer.put_click(Click(*point))
     bench.give(image=image(MILLIMETRES, '16UC1'))
     bench.give()
     bench.give()
@@ -123,6 +96,25 @@ def test_unregistered_depth_is_refused_with_the_topic_to_use(depth, cause):
     assert cause in bench.warnings[0] and 'aligned_depth_to_color' in bench.warnings[0]
 
 
+def test_depth_in_its_own_frame_is_registered_by_its_calibration_and_tf():
+    bench, depth = Bench(source='depth'), MILLIMETRES.copy()
+    depth[10:20, 10:20] = 500
+    bench.tree.add('eye', 'infrared', (0.05, 0, 0, 0, 0, 0, 1))
+    info = camera_info(Camera(40, 40, 15.5, 15.5), (32, 32))
+    bench.give(partner=image(depth, '16UC1', frame='infrared'), info=info, depth_info=info)
+    near = np.flatnonzero(abs(bench.frames[0].depth[15] - 0.5) < 0.01)
+    assert near.tolist() == list(range(14, 24))  # 40 px * 0.05 m / 0.5 m to the right
+
+
+def test_depth_in_an_unlikely_unit_is_refused_until_depth_scale_is_set():
+    bench, tenths = Bench(source='depth'), image(10 * MILLIMETRES, '16UC1')
+    bench.give(partner=tenths)
+    assert not bench.frames and 'depth_scale' in bench.warnings[0]
+    bench.buffer.change(**setup_changes(bench.buffer.setup, {'depth_scale': 0.0001}))
+    bench.give(partner=tenths)
+    assert bench.frames[0].depth == pytest.approx(0.7)
+
+
 def test_the_frame_check_can_be_turned_off():
     bench = Bench(source='depth', check_depth_frame=False)
     bench.give(partner=image(MILLIMETRES, '16UC1', frame='infrared'))
@@ -132,6 +124,7 @@ def test_the_frame_check_can_be_turned_off():
 def test_an_oversized_picture_is_refused_before_it_is_decoded(monkeypatch):
     message = compressed(np.zeros((32, 32, 3), np.uint8), suffix='.png')
     message.data[16:24] = array('B', struct.pack('>II', 30000, 20000))
+    message.data[29:33] = array('B', struct.pack('>I', zlib.crc32(message.data[12:29])))
     decode = Mock()
     monkeypatch.setattr('cv2.imdecode', decode)
     bench = Bench()
@@ -145,16 +138,6 @@ def test_too_many_objects_are_refused():
         bench.segmenter.process.return_value = replace(NOTHING, objects=(None,) * count)
         bench.give()
     assert bench.publish.call_count == 1 and f'the limit is {MAX_OBJECTS}' in bench.warnings[0]
-
-
-def test_too_many_fixations_are_refused_and_the_first_ones_kept():
-    bench = Bench()
-    for index in range(MAX_FIXATIONS):
-        bench.buffer.put_fixation(index / 4, 0)
-    with pytest.raises(InputError, match='limit'):
-        bench.buffer.put_fixation(1, 1)
-    bench.give()
-    assert bench.frames[0].fixations.tolist() == [[i / 4, 0] for i in range(MAX_FIXATIONS)]
 
 
 def test_a_new_method_is_compiled_at_once_and_gets_the_surface():
@@ -183,3 +166,13 @@ def test_setting_what_is_already_set_loses_neither_the_sample_nor_the_ids():
     same = {'surface_image': '', 'weights': '', 'method': 'fused', 'use_sim_time': True}
     assert setup_changes(setup, same) == {'settings': setup.settings, 'config': setup.config}
     assert setup_changes(setup, {'method': 'mishra'})['segmenter'].config.method == 'mishra'
+
+
+def test_only_another_fixed_frame_forgets_the_map():
+    bench = Bench()
+    for values in ({'memory': 5.0}, {'target_frame': 'odom'}, {'target_frame': 'map'}):
+        assert not bench.calls
+        bench.buffer.change(**setup_changes(bench.buffer.setup, values))
+        bench.worker.step()
+    bench.segmenter.configure.assert_called_once_with(Config(memory=5))
+    assert bench.calls == ['reset']

@@ -17,6 +17,7 @@ GOOD = Measurements(
         'frames_skipped': '790',
         'frames_refused': '10',
     },
+    posed=[True] * 7 + [False],
     receiving=1.5,
     idle=0.005,
     answered=True,
@@ -43,6 +44,7 @@ def test_a_good_run_gives_its_figures():
         ({'latencies': [0.1] * 95 + [0.2] * 5}, ['latency']),
         ({'periods': [(40, 50.0, 5.5)]}, ['added to a frame']),
         ({'idle': 0.05}, ['idle']),
+        ({'posed': [True, False]}, ['poses']),
     ],
 )
 def test_each_fault_fails_its_own_line(change, failed):

@@ -111,7 +111,7 @@ def _well_seen(world: World, route: Route, focal: float) -> list[Body]:
         pose = route.pose(time)
         label = render_view(unlit, pose, Camera(focal, focal, *centre), _PROBE_SIZE).label
         areas = np.bincount(label.ravel())[1:]
-        for index in np.flatnonzero(areas >= _SEEN_PIXELS * _PROBE_ZOOM**2):
+        for index in np.flatnonzero(areas >= _SEEN_PIXELS * _PROBE_ZOOM**2).tolist():
             points = pose.to_camera(world.objects[index].triangles[..., :3].reshape(-1, 3))
             pixels = (focal * points[:, :2] / points[:, 2:]).astype(np.float32)
             whole = areas[index] > _SEEN_SHARE * cv2.contourArea(cv2.convexHull(pixels))

@@ -116,6 +116,13 @@ def decode_depth(message: Any) -> np.ndarray:
     return to_metres(units, METRES_PER_UNIT[message.encoding])
 
 
+def decode_mask(message: Any, name: str) -> np.ndarray:
+    """The (height, width) bool image of where an Image is not zero."""
+    if message.encoding not in ('mono8', '8UC1'):
+        raise InputError(f'{name} has encoding {message.encoding!r}; publish mono8')
+    return _values(message, name, 'u1', 1, message.height) > 0
+
+
 def to_metres(units: np.ndarray, metres_per_unit: float) -> np.ndarray:
     """Depth as float32 metres, with 0 for every kind of unknown (REP 117)."""
     if units.dtype.kind != 'u':

@@ -14,12 +14,15 @@ from rclpy.time import Time
 from sensor_msgs.msg import CameraInfo, Image
 from std_msgs.msg import Header
 
-from fixseg_ros.evaluation.rendering.scenes import demo_scene
+from fixseg_ros.evaluation.rendering.demo import stage_demo
+from fixseg_ros.evaluation.rendering.filming import shoot
 from fixseg_ros.io.images import to_millimetres
 from fixseg_ros.io.messages.calibration import camera_fields
 from fixseg_ros.io.messages.header import CAMERA_FRAME, NANOSECONDS
 from fixseg_ros.io.messages.images import size_of
 from fixseg_ros.ros.images import encode
+from fixseg_ros.ros.soak.odometry import FaultyOdometry
+from fixseg_ros.ros.transforms import TFMessage
 
 SHOTS = 12  # of the demo scene, played to and fro
 # In frames. They share no factor, so that the faults meet in ever new ways.
@@ -32,11 +35,12 @@ QUEUE_SIZE = 5
 
 
 class FaultyCamera:
-    """Publishes the demo scene at 640x480. The same frame count gives the same faults.
+    """Publishes the demo scene at 640x480, and its TF. The same frame count gives the same faults.
 
     Attributes:
         sent: The monotonic time at which each stamp, in nanoseconds, was published.
         faults: How many of each kind it has committed.
+        odometry: None where tf2_msgs is missing.
     """
 
     def __init__(self, node: Node, rate: float) -> None:
@@ -45,13 +49,15 @@ class FaultyCamera:
         self._node, self._period = node, round(1e9 / rate)
         self._stamp = START_SECONDS * NANOSECONDS
         self._random = random.Random(0)
-        shots = demo_scene().shots
-        self._views = []
-        for frame in (shots[index].frame for index in range(SHOTS)):
+        self.odometry = TFMessage and FaultyOdometry(node, self._period, self.faults)
+        staging, self._views = stage_demo(), []
+        for index in range(SHOTS):
+            frame = shoot(staging, index).frame
             assert frame.depth is not None and frame.camera is not None
             info = CameraInfo(**camera_fields(frame.camera, size_of(frame.image)))
             depth = encode(to_millimetres(frame.depth), '16UC1', Header())
-            self._views.append((info, depth, encode(frame.image[..., ::-1], 'rgb8', Header())))
+            image = encode(frame.image[..., ::-1], 'rgb8', Header())
+            self._views.append((info, depth, image, staging.path(index).matrix))
         self._views += self._views[-2:0:-1]
         self._start(ReliabilityPolicy.RELIABLE)
 
@@ -76,7 +82,7 @@ class FaultyCamera:
             self.faults['stamp jumps'] += 1
             self._stamp += self._random.choice((-1, 1)) * JUMP_SECONDS * NANOSECONDS
         self._stamp += self._period
-        info, depth, image = self._views[index % len(self._views)]
+        info, depth, image, pose = self._views[index % len(self._views)]
         if due(BAD_FRAME_EVERY):
             self.faults['bad frames'] += 1
             depth, image = self._spoil(copy.deepcopy(depth), copy.deepcopy(image))
@@ -86,6 +92,8 @@ class FaultyCamera:
             if message is not None:
                 message.header = header
                 publisher.publish(message)
+        if self.odometry:  # after the image, as on a robot
+            self.odometry.send(index, self._stamp, pose, faulty)
 
     def _spoil(self, depth: Image, image: Image) -> tuple[Image | None, Image]:
         fault = self._random.choice(('cut', 'encoding', 'huge', 'empty', 'unregistered', 'alone'))

@@ -12,6 +12,7 @@ MAX_DRIFT = 0.05
 MAX_LATENCY = 3.0  # processing times
 MAX_OVERHEAD_MS = 5.0
 MAX_IDLE_CORES = 0.02
+LEAST_POSED = 0.75  # TF is silent for an eighth of the frames
 DRIFT_PARTS = 8  # of the run after warm-up; a part's median smooths out the frames in flight
 
 
@@ -24,6 +25,7 @@ class Measurements:
         memory: The node's resident bytes, at even steps through the run.
         periods: For each diagnostic report: frames processed, and their mean `processing_ms` and
             `overhead_ms`.
+        posed: For each such report, whether the newest frame had a pose. Empty with no TF.
         counts: The values of the last such report.
         receiving: CPU seconds of the node's executor thread over the run.
         idle: The share of a core that the node used once the camera had stopped.
@@ -35,6 +37,7 @@ class Measurements:
     latencies: list[float] = field(default_factory=list)
     memory: list[int] = field(default_factory=list)
     periods: list[tuple[int, float, float]] = field(default_factory=list)
+    posed: list[bool] = field(default_factory=list)
     counts: dict[str, str] = field(default_factory=dict)
     receiving: float = 0.0
     idle: float = 0.0
@@ -64,6 +67,7 @@ def check_limits(run: Measurements) -> list[tuple[bool, str]]:
     latency = 1000 * np.percentile(run.latencies, 99)
     steady = run.memory[int(WARM_UP_SHARE * len(run.memory)) :]
     first, *later = (np.median(part) for part in np.array_split(steady, DRIFT_PARTS))
+    posed = sum(run.posed) / max(len(run.posed), 1)
     drift = max(later) / first - 1
     return [
         stayed_up,
@@ -84,11 +88,17 @@ def check_limits(run: Measurements) -> list[tuple[bool, str]]:
         ),
         (
             working < MAX_OVERHEAD_MS,
-            f'added to a frame: {working:.1f} ms of CPU to decode and publish (limit '
+            f'added to a frame: {working:.1f} ms of CPU for TF, decoding and publishing (limit '
             f'{MAX_OVERHEAD_MS:g}); meanwhile, {receiving:.1f} ms to receive the next',
         ),
         (
             run.idle < MAX_IDLE_CORES,
             f'idle: {run.idle:.1%} of a core (limit {MAX_IDLE_CORES:.0%})',
         ),
+        (
+            posed >= LEAST_POSED,
+            f'poses: {posed:.0%} of the frames had one (least {LEAST_POSED:.0%})',
+        )
+        if run.posed
+        else (True, 'poses: not tried, as tf2_msgs is not installed'),
     ]

@@ -18,6 +18,7 @@ from tqdm import tqdm
 from visualization_msgs.msg import MarkerArray
 
 from fixseg_ros.io.messages.header import nanoseconds
+from fixseg_ros.io.transforms import FIXED_FRAME
 from fixseg_ros.ros.diagnostics import PERIOD_SECONDS
 from fixseg_ros.ros.soak.camera import FaultyCamera
 from fixseg_ros.ros.soak.report import Measurements
@@ -31,7 +32,7 @@ _START_NODE = 'from fixseg_ros.ros.main import node; node()'
 
 
 class SoakRun:
-    """One run, with labels, markers and diagnostics subscribed."""
+    """One run, with labels, markers, the map's markers and diagnostics subscribed."""
 
     def __init__(self, frames: int, rate: float) -> None:
         self._measurements, self._rate = Measurements(frames), rate
@@ -41,7 +42,8 @@ class SoakRun:
         self._latencies: list[float] = []
         node.create_subscription(Image, 'fixseg/labels', self._on_labels, QUEUE_SIZE)
         # Left unparsed, since this process shares the cores with the node.
-        node.create_subscription(MarkerArray, 'fixseg/markers', lambda _: None, 1, raw=True)
+        for name in ('markers', 'map_markers'):
+            node.create_subscription(MarkerArray, f'fixseg/{name}', lambda _: None, 1, raw=True)
         node.create_subscription(DiagnosticArray, 'diagnostics', self._on_report, QUEUE_SIZE)
         self._executor = SingleThreadedExecutor()
         self._executor.add_node(node)
@@ -127,4 +129,6 @@ class SoakRun:
         if frames and values['processing_ms']:
             times = float(values['processing_ms']), float(values['overhead_ms'])
             measurements.periods.append((frames, *times))
+            if self._camera.odometry:
+                measurements.posed.append(values['pose'] == f'in {FIXED_FRAME}')
         measurements.counts = values

@@ -1,4 +1,4 @@
-"""Stands in for `ros2 bag play`, with only options that rosbag2 has had since Humble.
+"""Stands in for `ros2 bag play`, with only the options that this distro's rosbag2 has.
 
 Like the real one, it does not wait for subscribers.
 """
@@ -35,6 +35,8 @@ def parse():
     parser.add_argument('--delay', type=float, default=0.0)
     parser.add_argument('--disable-keyboard-controls', action='store_true')
     parser.add_argument('--wait-for-all-acked', type=int, default=-1)
+    if os.environ.get('ROS_DISTRO') in ('kilted', 'lyrical', 'rolling'):
+        parser.add_argument('--progress-bar-update-rate', type=int, default=3)
     return parser.parse_args()
 
 

@@ -1,0 +1,70 @@
+"""How many of a best-effort camera's images are lost on the way, and the cure."""
+
+from __future__ import annotations
+
+import os
+from collections import deque
+from itertools import pairwise
+
+from fixseg_ros.io.messages.header import NANOSECONDS
+from fixseg_ros.io.messages.message import Message
+
+ENOUGH = 0.9  # the share of images that must arrive
+_WINDOW = 45  # images
+_LEAST_MISSING = 5
+_PAUSE = 10 * NANOSECONDS  # a longer gap is a camera that had stopped
+_ANNOUNCED = 1000  # calibrations: a window's worth where one image in twenty arrives
+
+
+def profile_variable() -> str:
+    """The one that names Fast DDS's profile. Kilted renamed it, and warns of the old name."""
+    renamed = os.environ.get('ROS_DISTRO', '') >= 'kilted'
+    return 'FASTDDS_DEFAULT_PROFILES_FILE' if renamed else 'FASTRTPS_DEFAULT_PROFILES_FILE'
+
+
+def cure() -> str:
+    """What gets large best-effort messages through."""
+    return (
+        f'start the driver with {profile_variable()}='
+        '$(ros2 pkg prefix --share fixseg_ros)/config/fastdds.xml, or make it reliable, or use a '
+        'compressed transport'
+    )
+
+
+class LossMeter:
+    """Counts one topic's missing images by the gaps in their stamps.
+
+    Where nearly all are lost, no gap is a single period. But small calibrations still arrive.
+    """
+
+    def __init__(self) -> None:
+        self._stamps: deque[int] = deque(maxlen=_WINDOW)
+        self._announced: deque[int] = deque(maxlen=_ANNOUNCED)
+
+    def add_image(self, image: Message) -> None:
+        """Note an image. One with no stamp goes by its arrival."""
+        stamp = image.stamp or image.time
+        if self._stamps and not 0 < stamp - self._stamps[-1] < _PAUSE:
+            self._stamps.clear()
+        self._stamps.append(stamp)
+
+    def add_calibration(self, info: Message) -> None:
+        """Note the calibration that the driver sends with each image."""
+        self._announced.append(info.stamp)
+
+    def clear(self) -> None:
+        """Forget the images, as when the subscription has ended."""
+        self._stamps.clear()
+
+    def too_few(self) -> float | None:
+        """The share of the recent images that arrived, if that is not enough."""
+        stamps = self._stamps
+        gaps = sorted(later - earlier for earlier, later in pairwise(stamps))
+        if len(gaps) < 2:
+            return None
+        period = gaps[len(gaps) // 5]  # the very shortest may be jitter, and the longest a pause
+        by_gaps = sum(max(round(gap / period) - 1, 0) for gap in gaps[:-1])
+        announced = len({stamp for stamp in self._announced if stamps[0] <= stamp <= stamps[-1]})
+        missing = max(by_gaps, announced - len(stamps))
+        share = len(stamps) / (len(stamps) + missing)
+        return share if missing >= _LEAST_MISSING and share < ENOUGH else None

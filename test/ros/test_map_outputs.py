@@ -1,0 +1,113 @@
+"""Detections, the map's markers and the answer of ~/find, of a result known by construction."""
+
+import json
+import sys
+from dataclasses import replace
+from importlib import import_module
+from pathlib import Path
+
+import numpy as np
+import pytest
+from messages import header
+from visualization_msgs.msg import Marker, MarkerArray
+
+from fixseg_ros import Box, Camera, Frame, Object, Result, Status
+from fixseg_ros.ros import find, outputs
+from fixseg_ros.ros.map_outputs import MapOutputs
+from fixseg_ros.ros.report import Report
+from fixseg_ros.tracking.object_map import KnownObject
+from fixseg_ros.tracking.surface_map import KnownSurface
+
+POSE = np.array([[1, 0, 0, 5], [0, -1, 0, 0], [0, 0, -1, 2], [0, 0, 0, 1.0]])  # looking down
+FRAME = Frame(np.zeros((60, 80, 3), np.uint8), 3.0, camera=Camera(100, 100, 40, 30), pose=POSE)
+BOX = Box((0.4, -0.3, 1.95), (0.4, 0.2, 0.1), (1.0, 0.0, 0.0, 0.0))
+OBJECTS = (
+    Object(3, np.zeros((1, 2), np.int32), (50, 10, 20, 10), 200, 0.75, BOX),
+    Object(4, np.zeros((1, 2), np.int32), (0, 0, 1, 1), 1, 0.5),
+)
+KNOWN = (
+    KnownObject(2, Box((1, 2, 3), BOX.size, (0, 0, 0, 1)), 0.6, False, 1.25),
+    KnownObject(3, BOX.transformed(POSE), 0.75, True, 3.0),
+)
+FLOOR = KnownSurface(1, np.array([[0, 0, 0], [1, 0, 0], [1, 1, 0], [0, 1, 0.0]]), True)
+RESULT = Result(np.zeros((60, 80), np.uint16), OBJECTS, Status.MOTION, pose=POSE)
+REPORT = Report(header(3), FRAME, replace(RESULT, known=KNOWN, known_surfaces=(FLOOR,)), 'odom')
+DOUBTED = replace(REPORT, result=replace(RESULT, pose=None))
+
+
+@pytest.fixture
+def detections(monkeypatch):
+    if outputs.detections:
+        yield outputs.detections
+        return
+    monkeypatch.syspath_prepend(Path(__file__).parent / 'stand_ins' / 'for_vision_msgs')
+    yield import_module('fixseg_ros.ros.detections')
+    for name in ('vision_msgs', 'vision_msgs.msg', 'fixseg_ros.ros.detections'):
+        del sys.modules[name]
+
+
+def xyz(message):
+    return message.x, message.y, message.z
+
+
+def test_a_2d_detection_is_the_rectangle_round_the_pixels(detections):
+    array = detections.to_detections_2d(header(3), RESULT)
+    found, bbox = array.detections[0], array.detections[0].bbox
+    assert array.header == found.header == header(3)
+    assert [each.id for each in array.detections] == ['3', '4']
+    assert (bbox.center.position.x, bbox.center.position.y) == (60, 15)
+    assert (bbox.size_x, bbox.size_y, found.results[0].hypothesis.score) == (20, 10, 0.75)
+
+
+@pytest.mark.parametrize(
+    ('report', 'frame', 'centre', 'w'),
+    [(REPORT, 'odom', (5.4, 0.3, 0.05), 1), (DOUBTED, 'eye', BOX.centre, 0)],
+)
+def test_boxes_are_in_the_fixed_frame_if_the_pose_is_believed(detections, report, frame, centre, w):
+    array = detections.to_detections_3d(report)
+    (found,) = array.detections
+    assert array.header == found.header == header(3, frame) and found.id == '3'
+    assert xyz(found.bbox.center.position) == pytest.approx(centre)
+    assert abs(found.bbox.center.orientation.w) == pytest.approx(w)
+    assert xyz(found.bbox.size) == BOX.size and found.results[0].pose.pose == found.bbox.center
+
+    answer = json.loads(find.to_json(report, settled=True))
+    assert (answer['version'], answer['stamp'], answer['frame_id']) == (1, 3, frame)
+    boxed, flat = answer['objects']
+    assert (boxed['id'], flat['box']) == (3, None)
+    assert boxed['box']['centre'] == pytest.approx(centre)
+
+
+def test_a_known_object_is_stamped_when_it_was_last_seen(detections):
+    found = detections.to_known_detection(KNOWN[0], 'odom')
+    assert (found.header, found.id) == (header(1.25, 'odom'), '2')
+    assert xyz(found.bbox.center.position) == (1, 2, 3)
+
+
+def test_the_map_is_shown_to_a_late_viewer_with_unseen_objects_faded_and_is_cleared(rig):
+    publishers = MapOutputs(rig.node)
+    publishers.update(REPORT)
+    publishers.flush()
+    received = rig.listen(MarkerArray, '~/map_markers')
+    first, *markers = rig.until(lambda: received, publishers.flush)[0].markers
+    named = {(marker.ns, marker.id): marker for marker in markers}
+    assert first.action == Marker.DELETEALL and len(named) == len(markers) == 5
+    assert {marker.header.frame_id for marker in (first, *markers)} == {'odom'}
+    assert named['objects', 2].color.a < named['objects', 3].color.a / 2
+    assert xyz(named['objects', 3].pose.position) == pytest.approx((5.4, 0.3, 0.05))
+    assert len(named['surfaces', 1].points) == 6
+    publishers.clear()
+    rig.until(lambda: len(received[-1].markers) == 1, publishers.flush)
+
+
+def test_a_search_ends_when_the_ids_hold_or_time_is_up():
+    def results_needed(*counts):
+        search = find.Search(0.0)
+        for index, count in enumerate(counts, 1):
+            search.add(replace(REPORT, result=replace(RESULT, objects=OBJECTS[:count])), index / 2)
+            if search.complete:
+                return index, search.settled
+
+    assert results_needed(0, 0, 0, 0, 0, 0) == (5, True)
+    assert results_needed(0, 0, 1, 2, 2, 2, 2) == (6, True)
+    assert results_needed(*[1, 2] * 10) == (8, False)
