@@ -75,7 +75,11 @@ def explain_absence(entry: Entry, keyframe: Keyframe, drift: float, displaced: b
     front = apply(to_camera, box.centre) * max(1 - 2 * box.radius / distance, 0.1)
     points = apply(to_camera, entry.shape.points) if measured else core - core.mean(axis=0) + front
     seen = Visibility.of(points, geometry)
-    if measured and seen.empty.mean() > EMPTY:
+    # Its lower points are too near to its surface to be seen through.
+    if (
+        measured
+        and seen.empty[entry.shape.points[:, 2].argsort()[len(points) // 2 :]].mean() > EMPTY
+    ):
         return Absence.GONE
     covered = (keyframe.labels[place.window][place.mask] > 0).mean() > HIDDEN
     if not displaced and (covered or seen.hidden.mean() > HIDDEN):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -13,7 +14,10 @@ from fixseg_ros.geometry.measurement import Geometry
 from fixseg_ros.geometry.plane import SupportPlane
 from fixseg_ros.geometry.pose import apply
 from fixseg_ros.imaging.segment import Segment
+from fixseg_ros.imaging.surface_model import SurfaceSample
 from fixseg_ros.runtime.fast_arrays import subsample
+from fixseg_ros.tracking.absence import Keyframe
+from fixseg_ros.tracking.surface_map import Surface
 
 CELL = 4  # px: a likeness has one value for so many
 ON_SURFACE = 0.015  # of the range
@@ -49,7 +53,29 @@ class Limits:
         return math.dist(box.centre, origin) <= (self.max_range or math.inf)
 
 
-def surface_is_sampled(
+def unsampled(
+    masks: Mapping[int, Segment],
+    supports: Mapping[int, int | None],
+    surfaces: Sequence[Surface],
+    keyframe: Keyframe,
+    sample: SurfaceSample,
+) -> set[int]:
+    """The objects that are not on a surface that looks like the sample."""
+    likeness, labels, geometry = (
+        sample.model.likeness(keyframe.image),
+        keyframe.labels,
+        keyframe.geometry,
+    )
+    sampled = {e.id for e in surfaces if _surface_is_sampled(e.plane, geometry, labels, likeness)}
+    measured = supports if geometry.ranged else {}
+    return {number for number in measured if measured[number] not in sampled} | {
+        number
+        for number, mask in masks.items()
+        if number not in measured and not _surroundings_are_sampled(mask, labels, likeness)
+    }
+
+
+def _surface_is_sampled(
     plane: SupportPlane, geometry: Geometry, labels: np.ndarray, likeness: np.ndarray
 ) -> bool:
     """Whether the bare part of a surface looks like the sample."""
@@ -60,7 +86,7 @@ def surface_is_sampled(
     return bool(on.any() and cv2.resize(likeness, on.shape[::-1])[on].mean() > SURFACE_ALIKE)
 
 
-def surroundings_are_sampled(segment: Segment, labels: np.ndarray, likeness: np.ndarray) -> bool:
+def _surroundings_are_sampled(segment: Segment, labels: np.ndarray, likeness: np.ndarray) -> bool:
     """Without surfaces: whether much of what is around an object looks like the sample."""
     near = cv2.dilate(subsample(CELL, segment.full(labels.shape)).view(np.uint8), _AROUND) > 0
     near &= subsample(CELL, labels) == 0

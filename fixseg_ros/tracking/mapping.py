@@ -10,8 +10,8 @@ from fixseg_ros.geometry.pose import apply, inverse
 from fixseg_ros.geometry.visibility import project
 from fixseg_ros.tracking.absence import Absence, Keyframe, explain_absence, surroundings
 from fixseg_ros.tracking.object_map import Entry, ObjectMap
+from fixseg_ros.tracking.object_views import ObjectView
 from fixseg_ros.tracking.shape import Shape
-from fixseg_ros.tracking.track import Track
 
 MOST_CHECKED = 12  # absent entries in a keyframe. More take turns
 ABSENCES = 3  # keyframes in a row that must show an object to be gone
@@ -22,7 +22,7 @@ SAME_PLACE = 0.01  # metres that a centre may lie outside the box that has displ
 def enter(
     known: ObjectMap,
     number: int,
-    track: Track,
+    view: ObjectView,
     shape: Shape,
     keyframe: Keyframe,
     count: int,
@@ -30,12 +30,12 @@ def enter(
 ) -> None:
     """Record that the keyframe of this `count` found an object, which has a box."""
     origin, entry = keyframe.pose[:3, 3], known.entries.get(number)
-    if entry is None or not track.segment.truncated(keyframe.labels.shape) or not shape.whole:
-        looks = track.histogram, surroundings(track.segment, keyframe), origin
+    if entry is None or not view.truncated or not shape.whole:
+        looks = view.track.histogram, surroundings(view.mask, keyframe), origin
         entry = entry or Entry(shape, *looks, first=count)
         entry.histogram, entry.surroundings, entry.seen_from = looks
     entry.shape = shape
-    entry.sighted(track.segment.goodness, origin, count, travelled)
+    entry.sighted(view.mask.goodness, origin, count, travelled)
     known.put(number, entry)
 
 

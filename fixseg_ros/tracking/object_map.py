@@ -13,6 +13,9 @@ from fixseg_ros.tracking.shape import Shape
 
 MOST_OBJECTS = 2000
 CONFIRMED = 2.5  # log odds, summed over its sightings, that list an object while it is out of view
+LEAST_EVIDENCE = 0.3  # ... that any sighting gives
+FURNITURE = 1.7  # ... and that it loses if the object is large, and so likely a part of furniture
+LARGE = (0.3, 0.45)  # metres, over which that sets in
 FOUND_SHARE = 0.4  # of the keyframes that had it in plain view, that must have found it
 LEAST_DRIFT, MOST_DRIFT = 0.05, 0.4  # metres by which an entry may be off: at once, and ever
 DRIFT = 0.02  # ... and for each metre travelled since it was seen
@@ -87,7 +90,10 @@ class Entry:
         self.farthest = max(self.farthest, math.dist(origin, self.box.centre))
         self.sightings += 1
         self.goodness += (goodness - self.goodness) / min(self.sightings, 5)
-        self.evidence += max(math.log((goodness + 0.01) / (1.01 - goodness)), 0.3)
+        doubt = float(np.interp(self.box.size.max(), LARGE, (0, FURNITURE)))
+        self.evidence += (
+            max(math.log((goodness + 0.01) / (1.01 - goodness)), LEAST_EVIDENCE) - doubt
+        )
 
 
 class ObjectMap:

@@ -16,6 +16,7 @@ from fixseg_ros.geometry.pose import apply, inverse
 from fixseg_ros.geometry.visibility import Visibility
 from fixseg_ros.imaging.segment import Segment
 from fixseg_ros.tracking.absence import Keyframe
+from fixseg_ros.tracking.appearance import colour_histogram
 from fixseg_ros.tracking.recognition import Sighting
 from fixseg_ros.tracking.shape import Shape, add_outline, add_solid
 from fixseg_ros.tracking.track import Track, Tracks
@@ -35,6 +36,7 @@ class ObjectView:
     track: Track
     mask: Segment
     truncated: bool
+    histogram: np.ndarray
     origin: np.ndarray
     direction: np.ndarray
     radius: float
@@ -51,7 +53,9 @@ class ObjectView:
             ranged = distance, shape.spread * distance
         elif self.outline and (nearness := self.outline.ranged[0]):
             ranged = 1 / nearness, (self.outline.ranged[1] / nearness + PARALLAX_DOUBT) / nearness
-        return Sighting(self.direction, self.radius, ranged, self.truncated, self.track.histogram)
+        return Sighting(
+            self.origin, self.direction, self.radius, ranged, self.truncated, self.histogram
+        )
 
     def added_to(self, shape: Shape, keyframe: Keyframe) -> Shape:
         """The shape with this view. A mask that only bridges a miss adds nothing."""
@@ -65,11 +69,11 @@ class ObjectView:
 
 
 def view_objects(
-    tracks: Tracks, keyframe: Keyframe, surfaces: Sequence[SupportPlane]
+    tracks: Tracks, keyframe: Keyframe, surfaces: Sequence[SupportPlane], noise: float
 ) -> dict[int, ObjectView]:
     """Each reported object, by id."""
     labels, geometry, pose, masks = keyframe.labels, keyframe.geometry, keyframe.pose, tracks.masks
-    solids = measure_solids(labels, geometry, surfaces, pose) if geometry.ranged else {}
+    solids = measure_solids(labels, geometry, surfaces, pose, noise) if geometry.ranged else {}
     centres = np.reshape([mask.centre for mask in masks.values()], (-1, 2))
     rays = (
         np.column_stack([geometry.camera.unproject(centres), np.ones(len(centres))])
@@ -91,6 +95,14 @@ def view_objects(
             outline = Outline.of(mask, direction, radius, voided, geometry, pose)
         truncated, solid = mask.truncated(labels.shape), solids.get(track.id)
         views[track.id] = ObjectView(
-            track, mask, truncated, pose[:3, 3], direction, radius, solid, outline
+            track,
+            mask,
+            truncated,
+            colour_histogram(keyframe.image, mask, keyframe.gain),
+            pose[:3, 3],
+            direction,
+            radius,
+            solid,
+            outline,
         )
     return views

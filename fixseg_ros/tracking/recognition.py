@@ -19,6 +19,7 @@ SIZE_CHANGE = (
     0.6,
 )  # of the logarithm of its size: downward, as when partly hidden, and upward
 OFF_CENTRE = 0.4  # of its radius: how far a whole view's middle may be from its centre
+MOVED_ALIKE = 0.85
 LIMIT = 1.3  # for the sum of the squares of those changes, each against its own
 
 
@@ -27,11 +28,12 @@ class Sighting:
     """An object in view, in the local frame.
 
     Attributes:
-        direction: (3,) the unit vector to it.
+        origin, direction: (3,) the camera's position, and the unit vector to the object.
         radius: Its angular radius.
         range: Metres, and their spread, which is inf if they are unknown.
     """
 
+    origin: np.ndarray
     direction: np.ndarray
     radius: float
     range: tuple[float, float]
@@ -40,13 +42,13 @@ class Sighting:
 
 
 def recognise(
-    sightings: Mapping[int, Sighting], known: ObjectMap, origin: np.ndarray, travelled: float
+    sightings: Mapping[int, Sighting], known: ObjectMap, travelled: float
 ) -> dict[int, int]:
     """For the ids of objects that the map knows by an older id, that one."""
     numbers, absent = list(sightings), (known.ids > 0) & ~np.isin(known.ids, list(sightings))
     if not numbers or not absent.any():
         return {}
-    ids, offsets = known.ids[absent], known.centres[absent] - origin
+    ids, offsets = known.ids[absent], known.centres[absent] - sightings[numbers[0]].origin
     along = np.array([each.direction for each in sightings.values()]) @ offsets.T
     aside = np.sqrt(np.maximum(np.square(offsets).sum(axis=1) - along**2, 0))
     ranges, spreads = np.array([each.range for each in sightings.values()]).T[..., None]
@@ -68,6 +70,21 @@ def recognise(
     some = np.flatnonzero(gains.any(axis=0))
     pairs = zip(*linear_sum_assignment(-gains[:, some]), strict=True)
     return {numbers[row]: int(ids[some[at]]) for row, at in pairs if gains[row, some[at]] > 0}
+
+
+def strayed(sighting: Sighting, entry: Entry, travelled: float) -> bool:
+    """Whether a track is clear of its entry's place: its object was moved, or it took another."""
+    offset = entry.box.centre - sighting.origin
+    along, (distance, spread) = float(offset @ sighting.direction), sighting.range
+    aside = math.sqrt(max(offset @ offset - along**2, 0))
+    beyond = max(abs(along - distance) - 2 * (spread + entry.shape.spread * along), 0)
+    radius = max(entry.box.radius, sighting.radius * along)
+    return math.hypot(aside, beyond) > radius + entry.drift(travelled)
+
+
+def looks_the_same(sighting: Sighting, entry: Entry) -> bool:
+    """Whether an object that strayed may be the entry's, moved."""
+    return similarity(sighting.histogram, entry.histogram) > MOVED_ALIKE
 
 
 def _is_young(entry: Entry | None) -> bool:

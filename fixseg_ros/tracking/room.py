@@ -19,16 +19,20 @@ from fixseg_ros.imaging.segment import paint
 from fixseg_ros.imaging.surface_model import SurfaceSample
 from fixseg_ros.imaging.working_image import PreprocessedFrame
 from fixseg_ros.tracking.absence import Keyframe
-from fixseg_ros.tracking.limits import Limits, surface_is_sampled, surroundings_are_sampled
+from fixseg_ros.tracking.identities import identify
+from fixseg_ros.tracking.limits import Limits, unsampled
 from fixseg_ros.tracking.mapping import enter, look_for_absent
 from fixseg_ros.tracking.object_map import KnownObject, ObjectMap
 from fixseg_ros.tracking.object_views import ObjectView, view_objects
-from fixseg_ros.tracking.recognition import recognise
 from fixseg_ros.tracking.shape import Shape
 from fixseg_ros.tracking.surface_map import KnownSurface, Surface, SurfaceMap
 from fixseg_ros.tracking.track import Tracks
 
-RESTING, RESTING_SHARE = 0.02, 0.01  # metres, and of the range: a gap under a box that is none
+FEWEST_CELLS = {
+    'depth': 20,
+    'stereo': 60,
+    'motion': 150,
+}  # of a surface: matching makes up small ones
 BRIEF = 1.0  # seconds out of sight, after which odometry may have drifted
 
 _UNKNOWN = Shape()
@@ -91,8 +95,21 @@ class Room:
         self._stamp = view.stamp
         if carried:
             self._localise(view, motion, geometry, None)
-        else:
-            tracks = self._measure(view, motion, geometry, tracks, sample)
+            return tracks, self._view(view, geometry, tracks)
+        keyframe, views = self._measure(view, motion, geometry, tracks)
+        believed, travelled = self._localiser.believed, self._localiser.odometry.travelled
+        if believed:
+            tracks, views, self._shapes = identify(
+                tracks, views, self._shapes, self.objects, travelled
+            )
+        shapes = self._gather(tracks, views, keyframe)
+        self._supports = self._surfaces.supports(shapes)
+        self._dropped = set()
+        if sample is not None and self._limits.sampled_only:
+            surfaces = self._surfaces.in_view(keyframe.pose)
+            self._dropped = unsampled(tracks.masks, self._supports, surfaces, keyframe, sample)
+        if believed:
+            self._map(views, shapes, keyframe)
         return tracks, self._view(view, geometry, tracks)
 
     def _forget(self) -> None:
@@ -121,108 +138,56 @@ class Room:
         motion: ImageMotion | None,
         geometry: Geometry,
         tracks: Tracks,
-        sample: SurfaceSample | None,
-    ) -> Tracks:
+    ) -> tuple[Keyframe, dict[int, ObjectView]]:
+        """Measure a keyframe: the camera's pose, the surfaces, and each object."""
         labels, localiser = paint(tracks.masks, view.image.shape), self._localiser
         grid, cells = None, at_cells(labels).copy()
         if geometry.metric:
             grid = sample_grid(geometry.nearness, geometry.confidence, geometry.camera, None)
             grid = grid if view.ignore is None else grid.only(~at_cells(view.ignore))
         self._localise(view, motion, geometry, (grid, cells) if grid and geometry.ranged else None)
-        up, odometry = localiser.up, localiser.odometry
-        planes = [] if grid is None or up is None else find_surfaces(grid, cells > 0, up)
-        self._surfaces.update(planes, geometry, odometry.pose)
-        keyframe = Keyframe(view.image, tracks.gain, labels, view.ignore, geometry, odometry.pose)
+        up, pose = localiser.up, localiser.odometry.pose
+        keyframe = Keyframe(view.image, tracks.gain, labels, view.ignore, geometry, pose)
+        if up is None or not (geometry.ranged or localiser.believed):
+            return keyframe, {}
+        planes = find_surfaces(grid, cells > 0, up, FEWEST_CELLS[geometry.source]) if grid else []
+        self._surfaces.update(planes, geometry, pose)
+        return keyframe, view_objects(tracks, keyframe, planes, grid.noise if grid else 0.0)
 
-        measurable = up is not None and (geometry.ranged or localiser.believed)
-        views = view_objects(tracks, keyframe, planes) if measurable else {}
-        if localiser.believed:
-            tracks, views = self._recognise(tracks, views, odometry.pose[:3, 3])
-        shapes = {n: each.added_to(self._shape(n), keyframe) for n, each in views.items()}
+    def _gather(
+        self, tracks: Tracks, views: dict[int, ObjectView], keyframe: Keyframe
+    ) -> dict[int, Shape]:
+        """Add each object's view to what its last keyframes, or else the map, know of its shape."""
+        mapped = self.objects.entries if self._localiser.odometry.anchored else {}
+        shapes = {}
+        for number, view in views.items():
+            entry = mapped.get(number)
+            known = self._shapes.get(number) or (entry.shape.after_absence() if entry else Shape())
+            shapes[number] = view.added_to(known, keyframe)
         self._shapes = {
             track.id: shape if track.unseen < BRIEF else shape.after_absence()
             for track in tracks.all
             if (shape := self._shapes.get(track.id))
         } | shapes
-        self._supports = self._stand(shapes)
-        self._dropped = self._unsampled(tracks, keyframe, sample)
-        if localiser.believed:
-            self._map(views, shapes, keyframe)
-        return tracks
-
-    def _recognise(
-        self, tracks: Tracks, views: dict[int, ObjectView], origin: np.ndarray
-    ) -> tuple[Tracks, dict[int, ObjectView]]:
-        sightings = {n: each.sighting(self._shapes.get(n)) for n, each in views.items()}
-        older = recognise(sightings, self.objects, origin, self._localiser.odometry.travelled)
-        for number, old in older.items():
-            self.objects.remove(number)
-            self._shapes.pop(old, None)
-            if (shape := self._shapes.pop(number, None)) and shape.whole:
-                self._shapes[old] = shape
-        return tracks.renamed(older), {older.get(n, n): each for n, each in views.items()}
-
-    def _shape(self, number: int) -> Shape:
-        """What is known of an object's shape, from its last keyframes or from the map."""
-        if number in self._shapes:
-            return self._shapes[number]
-        entry = self.objects.entries.get(number)
-        return (
-            entry.shape.after_absence() if entry and self._localiser.odometry.anchored else Shape()
-        )
-
-    def _stand(self, shapes: dict[int, Shape]) -> dict[int, int | None]:
-        """Each box's surface: the one that it rests on, or that of the box that it rests on."""
-        boxes = {n: shape.box for n, shape in shapes.items() if shape.box}
-        origin, supports = self._localiser.odometry.pose[:3, 3], dict[int, int | None]()
-        for number, box in sorted(boxes.items(), key=lambda item: item[1].bottom):
-            gap = RESTING + (RESTING_SHARE + shapes[number].spread) * math.dist(box.centre, origin)
-            under = (supports[n] for n in supports if _rests_on(box, boxes[n], gap))
-            supports[number] = self._surfaces.beneath(box, gap) or next(under, None)
-        return supports
-
-    def _unsampled(
-        self, tracks: Tracks, keyframe: Keyframe, sample: SurfaceSample | None
-    ) -> set[int]:
-        """The objects that `sampled_only` rules out."""
-        if sample is None or not self._limits.sampled_only:
-            return set()
-        likeness, labels, geometry = (
-            sample.model.likeness(keyframe.image),
-            keyframe.labels,
-            keyframe.geometry,
-        )
-        sampled = {
-            each.id
-            for each in self._surfaces.in_view(keyframe.pose)
-            if surface_is_sampled(each.plane, geometry, labels, likeness)
-        }
-        return {
-            number
-            for number, mask in tracks.masks.items()
-            if not (
-                self._supports[number] in sampled
-                if geometry.ranged and number in self._supports
-                else surroundings_are_sampled(mask, labels, likeness)
-            )
-        }
+        return shapes
 
     def _map(
         self, views: dict[int, ObjectView], shapes: dict[int, Shape], keyframe: Keyframe
     ) -> None:
-        odometry, self._keyframes = self._localiser.odometry, self._keyframes + 1
+        """Enter the objects that are within the limits, and look for the absent ones."""
+        odometry, limits, self._keyframes = (
+            self._localiser.odometry,
+            self._limits,
+            self._keyframes + 1,
+        )
         when = self._keyframes, odometry.travelled
         for number, shape in shapes.items():
-            if shape.box is None or views[number].track.missed:
+            if (box := shape.box) is None or views[number].track.missed:
                 continue
-            if number in self._dropped or not self._limits.admit(
-                shape.box, shape.whole, odometry.to_fixed
-            ):
+            if number in self._dropped or not limits.admit(box, shape.whole, odometry.to_fixed):
                 self.objects.remove(number)
-            elif number in self.objects.entries or self._limits.reach(
-                shape.box, keyframe.pose[:3, 3]
-            ):
-                enter(self.objects, number, views[number].track, shape, keyframe, *when)
+            elif number in self.objects.entries or limits.reach(box, keyframe.pose[:3, 3]):
+                enter(self.objects, number, views[number], shape, keyframe, *when)
         look_for_absent(self.objects, shapes, keyframe, *when)
 
     def _view(self, view: PreprocessedFrame, geometry: Geometry, tracks: Tracks) -> RoomView:
@@ -251,7 +216,3 @@ class Room:
             view.pose if localiser.believed else None,
             localiser.fault,
         )
-
-
-def _rests_on(box: UprightBox, other: UprightBox, gap: float) -> bool:
-    return box.bottom < other.top + gap and other.outside(box.centre)[:2].max() < box.radius

@@ -13,14 +13,18 @@ from fixseg_ros.geometry.boxes.triangulation import Outline, triangulate
 from fixseg_ros.geometry.visibility import Visibility
 
 MOST_CHANGE = 0.008  # metres by which a still object's side or centre may change in a frame
-SIZES, CENTRES, OUTLINES = 15, 5, 14  # views that are kept of each
+GROSS = 0.12  # ... unless most views say that a side is wrong by this much
+SIZES, CENTRES, OUTLINES = 9, 5, 14  # views that are kept of each
 POINTS = 64
 MOVE, MOVE_SHARE = 0.012, 0.01  # metres, and of the range: a shift that noise does not explain
 VACATED = 0.35  # the share of its points that the camera sees through once it has turned or moved
 HIDDEN = 0.15  # ... and that other things may hide, before a view counts as partial
 SHRUNK = 0.9  # of its sides: a smaller view's points do not stand for the whole
 COSTS_KEPT = 0.75  # of the evidence on its yaw, at each view
-TIGHTER = 0.9  # of its footprint: what another yaw must save. A round thing's never does
+# The share of its footprint that another yaw must bring: for an oblong, and for a thing that may be
+# round, whose yaw means nothing.
+TIGHTER = (0.9, 0.75)
+SQUARE = 0.8  # its short side over its long one, from which it may be round
 # From one camera:
 FEWEST_TANGENTS = 3
 MOST_SPREAD, SETTLED = 0.1, 0.02  # of the range: for a first box, and for a steady one
@@ -94,7 +98,8 @@ def add_solid(
     sizes, best = shape.sizes, int(costs.argmin())
     if best != round(old.yaw / ANGLE_STEP) % ANGLES:
         turned = _at_either(solid, best * ANGLE_STEP, old.size)
-        if turned.size[:2].prod() < TIGHTER * now.size[:2].prod():
+        square = bool(old.size[:2].min() > SQUARE * old.size[:2].max())
+        if turned.size[:2].prod() < TIGHTER[square] * now.size[:2].prod():
             now, sizes = turned, (old.size,)
     sizes, centres = (*sizes, now.size)[-SIZES:], (*shape.centres, now.centre)[-CENTRES:]
     target = UprightBox(_median(centres), _median(sizes), now.yaw)
@@ -152,6 +157,8 @@ def _median(views: tuple[np.ndarray, ...]) -> np.ndarray:
 
 def _towards(old: UprightBox, target: UprightBox, still: bool) -> UprightBox:
     """The target, with its sides within MOST_CHANGE of the old, and its centre too if `still`."""
+    if np.abs(target.size - old.size).max() > GROSS:
+        return target
     size = old.size + (target.size - old.size).clip(-MOST_CHANGE, MOST_CHANGE)
     share = MOST_CHANGE / max(math.dist(target.centre, old.centre), MOST_CHANGE) if still else 1
     return UprightBox(old.centre + share * (target.centre - old.centre), size, target.yaw)

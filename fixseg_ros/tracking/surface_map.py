@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -15,12 +15,14 @@ from fixseg_ros.geometry.plane import SupportPlane
 from fixseg_ros.geometry.pose import apply, inverse
 from fixseg_ros.geometry.surfaces.extent import enclose
 from fixseg_ros.geometry.visibility import Visibility
+from fixseg_ros.tracking.shape import Shape
 
 MOST_SURFACES = 200
 SAME_HEIGHT, SAME_HEIGHT_SHARE = 0.025, 0.02  # metres, and of the range
 CONFIRMED = 3  # sightings that list a surface while it is out of view
 INNER = 0.7  # of the way from its middle to its corners: where it is looked for
 EMPTY = 0.4  # the share of those points that the camera sees through once it has moved or gone
+RESTING, RESTING_SHARE = 0.02, 0.01  # metres, and of the range: a gap under a box that is none
 OVERHANG = 0.03  # metres by which an object may lie outside an outline
 SMOOTH = 0.01  # metres: corners that stand out less are dropped
 
@@ -103,8 +105,18 @@ class SurfaceMap:
             Surface(n, plane.transformed(step)) for n, plane in sorted(self._in_view.items())
         )
 
-    def beneath(self, box: UprightBox, tolerance: float) -> int | None:
-        """The id of the surface that a box stands on, give or take so many metres."""
+    def supports(self, shapes: Mapping[int, Shape]) -> dict[int, int | None]:
+        """Each box's surface: the one that it rests on, or that of the box that it rests on."""
+        boxes = {number: shape.box for number, shape in shapes.items() if shape.box}
+        supports: dict[int, int | None] = {}
+        for number, box in sorted(boxes.items(), key=lambda item: item[1].bottom):
+            distance = math.dist(box.centre, self._pose[:3, 3])
+            gap = RESTING + (RESTING_SHARE + shapes[number].spread) * distance
+            under = (supports[other] for other in supports if _rests_on(box, boxes[other], gap))
+            supports[number] = self._beneath(box, gap) or next(under, None)
+        return supports
+
+    def _beneath(self, box: UprightBox, tolerance: float) -> int | None:
         gaps = {
             number: gap
             for number, entry in self._entries.items()
@@ -160,6 +172,10 @@ class SurfaceMap:
         return bool(
             Visibility.of(apply(inverse(self._pose), points), geometry).empty.mean() > EMPTY
         )
+
+
+def _rests_on(box: UprightBox, other: UprightBox, gap: float) -> bool:
+    return box.bottom < other.top + gap and other.outside(box.centre)[:2].max() < box.radius
 
 
 def _overlap(one: np.ndarray, other: np.ndarray) -> bool:

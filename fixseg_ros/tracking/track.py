@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Container, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
+from itertools import count
 
 import numpy as np
 
 from fixseg_ros.imaging.segment import Segment
 
+LAST_ID = 65535
 FADING = 0.9  # the share of its goodness that a mask keeps for each frame that misses it
 
 
@@ -70,16 +72,23 @@ class Tracks:
         }
         return {number: masks[number] for number in self.reported if number in masks}
 
-    def renamed(self, older: Mapping[int, int]) -> Tracks:
-        """With some ids changed to older ones, whose own tracks end."""
-        if not older:
-            return self
-        kept = (each for each in self.all if each.id not in older.values())
-        tracks = tuple(replace(each, id=older.get(each.id, each.id)) for each in kept)
+    def free_ids(self, reserved: Container[int]) -> Iterator[int]:
+        """The ids to give out next. They wrap, and skip those in use."""
+        taken = {each.id for each in self.all}
+        numbers = (n % LAST_ID + 1 for n in count(self.last_id))
+        return (number for number in numbers if number not in taken and number not in reserved)
+
+    def renamed(self, names: Mapping[int, int], histograms: Mapping[int, np.ndarray]) -> Tracks:
+        """With some ids changed, and some tracks' colours. A track whose id is taken ends."""
+        tracks = tuple(
+            replace(e, id=names.get(e.id, e.id), histogram=histograms.get(e.id, e.histogram))
+            for e in self.all
+            if e.id in names or e.id not in names.values()
+        )
         last_id = self.last_id
-        while last_id in older and last_id in self.new:  # never shown, so it is still free
+        while last_id in names and last_id in self.new:  # never shown, so it is still free
             last_id -= 1
-        reported = tuple(older.get(each, each) for each in self.reported)
+        reported = tuple(names.get(each, each) for each in self.reported)
         return replace(self, all=tracks, reported=reported, last_id=last_id)
 
     @property

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
-from itertools import count
 
 import numpy as np
 
@@ -16,7 +15,6 @@ from fixseg_ros.tracking.appearance import colour_histogram, similarity
 from fixseg_ros.tracking.matching import SAME_PLACE, VERY_ALIKE, match
 from fixseg_ros.tracking.track import Track, Tracks
 
-LAST_ID = 65535
 MOST_TRACKS = 500
 MEMORY = 3.0  # seconds for which a hidden object keeps its id
 # Frames that may miss a track however slowly they come: before it has an id, and after.
@@ -140,7 +138,7 @@ def _report(
     before: Tracks, alive: list[Track], reported: list[Track], reserved: Container[int]
 ) -> Tracks:
     """Give an id to each track that is reported for the first time."""
-    free = (n for n in _free_ids(before.last_id, {each.id for each in alive}) if n not in reserved)
+    free = replace(before, all=tuple(alive)).free_ids(reserved)
     new_ids = {track: next(free) for track in reported if not track.id}
     tracks = Tracks(
         tuple(replace(each, id=new_ids[each]) if each in new_ids else each for each in alive),
@@ -155,7 +153,3 @@ def _report(
         for number, mask in tracks.masks.items()
     )
     return replace(tracks, unsteady=unsteady)
-
-
-def _free_ids(last: int, taken: set[int]) -> Iterator[int]:
-    return (number for n in count(last) if (number := n % LAST_ID + 1) not in taken)

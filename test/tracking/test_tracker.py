@@ -8,7 +8,6 @@ from fixseg_ros.geometry.motion.image_motion import NO_MOTION
 from fixseg_ros.imaging.segment import Segment
 from fixseg_ros.methods.fused.chain import Fused
 from fixseg_ros.methods.mishra.chain import Mishra
-from fixseg_ros.tracking import tracker
 from fixseg_ros.tracking.prediction import predict
 from fixseg_ros.tracking.track import Tracks
 from fixseg_ros.tracking.tracker import Persistence, update
@@ -91,7 +90,7 @@ def test_a_pushed_object_keeps_its_id():
 
 
 def test_ids_count_on_across_a_cut_and_wrap_past_those_in_use(monkeypatch):
-    monkeypatch.setattr(tracker, 'LAST_ID', 3)
+    monkeypatch.setattr('fixseg_ros.tracking.track.LAST_ID', 3)
     film = Film(AT_ONCE)
     assert [film((10, RED)), film((10, RED), cut=True)] == [{1: 10}, {2: 10}]
     assert film((10, RED), (100, BLUE), (200, GREEN)) == {2: 10, 3: 100, 1: 200}

@@ -75,7 +75,9 @@ def fit_boxes(labels: np.ndarray, geometry: Geometry) -> dict[int, Box]:
     if (gravity := find_gravity(grid, cells, geometry.plane)) is None:
         return {}
     pose = levelled(np.eye(4), gravity.up)
-    solids = measure_solids(labels, geometry, find_surfaces(grid, cells > 0, gravity.up), pose)
+    solids = measure_solids(
+        labels, geometry, find_surfaces(grid, cells > 0, gravity.up), pose, grid.noise
+    )
     return to_boxes({number: solid.box for number, solid in solids.items()}, inverse(pose))
 
 

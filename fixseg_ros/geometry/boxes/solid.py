@@ -16,6 +16,7 @@ ANGLES = 45  # tried in a quarter turn
 ANGLE_STEP = math.pi / 2 / ANGLES
 SIDE_WEIGHT = 4.0  # the weight of the points' distance from the sides, against the footprint's size
 OUTLIERS = 0.01  # the share of points that may lie beyond each side
+OVERREACH = 1.2  # noises by which the outermost points lie beyond a side
 MIN_UNSEEN = 0.07  # of a side
 
 
@@ -27,6 +28,7 @@ class Solid:
         seen: (n, 3) float32.
         hidden: (m, 3) float32: its far side, as inferred.
         spacing: Points lie this far apart, so the outermost fall a little short of each side.
+        noise: (3,) the spread of the points, which is along the camera's ray.
         heights: Of its lowest and its highest point.
         costs: (ANGLES,) how badly a rectangle at each turn fits the points that are seen.
         bottom: The height of what it rests on; its own lowest if that is nothing.
@@ -35,16 +37,17 @@ class Solid:
     seen: np.ndarray
     hidden: np.ndarray
     spacing: float
+    noise: np.ndarray
     heights: tuple[float, float]
     costs: np.ndarray
     bottom: float
 
     @classmethod
-    def of(cls, seen: np.ndarray, hidden: np.ndarray, spacing: float) -> Solid:
+    def of(cls, seen: np.ndarray, hidden: np.ndarray, spacing: float, noise: np.ndarray) -> Solid:
         """One that rests on nothing."""
-        heights = span(seen, (0.0, 0.0, 1.0), int(OUTLIERS * len(seen)))
+        heights = _extent(seen, (0.0, 0.0, 1.0), noise)
         costs = _angle_costs(seen[:: 1 + len(seen) // 200, :2].copy())
-        return cls(seen, hidden, spacing, heights, costs, heights[0])
+        return cls(seen, hidden, spacing, noise, heights, costs, heights[0])
 
     @cached_property
     def box(self) -> UprightBox:
@@ -61,7 +64,7 @@ class Solid:
 
     def _side(self, direction: tuple[float, float, float]) -> tuple[float, float]:
         """The middle and the length along a level direction."""
-        low, high = span(self.seen, direction, int(OUTLIERS * len(self.seen)))
+        low, high = _extent(self.seen, direction, self.noise)
         if len(self.hidden):
             hidden_low, hidden_high = span(self.hidden, direction, int(OUTLIERS * len(self.hidden)))
             # A side that is seen to about its end is known better than by the half turn.
@@ -69,6 +72,14 @@ class Solid:
             low = hidden_low if hidden_low < low - doubt else low
             high = hidden_high if hidden_high > high + doubt else high
         return (low + high) / 2, max(high - low + self.spacing / 2, MIN_SIDE)
+
+
+def _extent(
+    points: np.ndarray, direction: tuple[float, float, float], noise: np.ndarray
+) -> tuple[float, float]:
+    low, high = span(points, direction, int(OUTLIERS * len(points)))
+    overreach = min(OVERREACH * abs(float(noise @ direction)), (high - low) / 4)
+    return low + overreach, high - overreach
 
 
 @kernel

@@ -28,20 +28,25 @@ STACK_GAP = 0.015  # metres that a stacked thing may seem to sink into its suppo
 CLEARANCE = 0.02  # metres: a lesser gap under an object is its unseen underside
 FAR_BELOW = 1.0  # metres under an object with no surface, at which its heights start
 
-_BENEATH = np.linspace(0.15, 0.85, 5)
+_BENEATH = np.linspace(0.3, 0.9, 5)  # of the gap under an object
+SHOWN = 2  # of those places, at which something else is seen if it does not reach down
 
 
 def measure_solids(
-    labels: np.ndarray, geometry: Geometry, surfaces: Sequence[SupportPlane], pose: np.ndarray
+    labels: np.ndarray,
+    geometry: Geometry,
+    surfaces: Sequence[SupportPlane],
+    pose: np.ndarray,
+    noise: float,
 ) -> dict[int, Solid]:
     """Each id of (height, width) labels in the local frame, to which the camera's `pose` leads.
 
     An id is left out if it is too small, if its depth puts it under the surface that it is seen
-    against, or if it has neither depth nor a foot on a surface.
+    against, or if it has neither depth nor a foot on a surface. `noise` is that of the nearness.
     """
     solids, floors = {}, {}
     for number, silhouette in silhouettes(labels, geometry):
-        if found := _measure(silhouette, surfaces, pose):
+        if found := _measure(silhouette, surfaces, pose, noise):
             solids[number], floors[number] = found
     stood = {}
     for number, solid in solids.items():
@@ -52,7 +57,7 @@ def measure_solids(
 
 
 def _measure(
-    silhouette: Silhouette, surfaces: Sequence[SupportPlane], pose: np.ndarray
+    silhouette: Silhouette, surfaces: Sequence[SupportPlane], pose: np.ndarray, noise: float
 ) -> tuple[Solid, float] | None:
     """An object, and the height of the surface beneath it, which is -inf if there is none."""
     inner, up = inner_points(silhouette), pose[2, :3]
@@ -73,9 +78,9 @@ def _measure(
     level = silhouette.over(plane)
     if (seen := surface_points(level)) is not None:
         spacing = level.pitch * math.dist(seen[0], (0, 0, plane.distance))
-        hidden = far_side(seen, level)
+        hidden, noise = far_side(seen, level), noise * (spacing / level.pitch) ** 2
     elif surface and (seen := shape_from_outline(level, plane)) is not None:
-        spacing, hidden = 0.0, seen[:0]
+        spacing, hidden, noise = 0.0, seen[:0], 0.0
     else:
         return None
     # The surface's own normal is the best up for what stands on it.
@@ -83,7 +88,8 @@ def _measure(
     to_local = upright(pose @ rigid(plane.axes.T, -plane.distance * plane.normal), foot)
     seen, hidden = (apply(to_local, each).astype(np.float32) for each in (seen, hidden))
     floor = float(to_local[2, 3]) if surface else -math.inf
-    return Solid.of(seen, hidden, spacing), floor
+    ray = seen[len(seen) // 2] - pose[:3, 3]
+    return Solid.of(seen, hidden, spacing, ray * noise / np.linalg.norm(ray)), floor
 
 
 def _covers(surface: SupportPlane, point: np.ndarray, radius: float) -> bool:
@@ -129,14 +135,14 @@ def _stands(
     geometry: Geometry,
     pose: np.ndarray,
 ) -> bool:
-    """Whether an object reaches down to `bottom`: nothing shows that the gap under it is empty."""
-    gap = solid.heights[0] - bottom
-    if gap < CLEARANCE:
+    """Whether an object reaches down to `bottom`: whether all of the gap under it is unseen."""
+    gap, box = solid.heights[0] - bottom, solid.box
+    if gap < CLEARANCE + 2 * np.linalg.norm(solid.noise):
         return True
-    box = solid.box
     if gap > MAX_SLENDERNESS * box.size[:2].max():
         return False
     points = np.column_stack([np.tile(box.centre[:2], (len(_BENEATH), 1)), bottom + gap * _BENEATH])
     seen = Visibility.of(apply(inverse(pose), points), geometry)
-    # A sensor also sees through the object itself, if that is of glass.
-    return not (seen.empty & (labels[tuple(seen.pixels.T[::-1])] != number)).any()
+    x, y = seen.pixels.T
+    shown = seen.in_view & (geometry.nearness[y, x] > 0) & ~seen.hidden & (labels[y, x] == 0)
+    return np.count_nonzero(shown) < SHOWN

@@ -22,11 +22,12 @@ from fixseg_ros.imaging.segment import Segment
 TANGENTS = 12
 GUARD = 3  # px beyond a tangent's point, at which the border or an occluder voids it
 PIXEL_NOISE, SHAPE_NOISE = 1.2, 0.04  # of a tangent: px, and as a share of the object's radius
-PARALLAX_NOISE, RANGE_NOISE = 0.7, 0.03  # of a range by parallax: px, and as a share of it
+PARALLAX_NOISE, RANGE_NOISE = 1.1, 0.05  # of a range by parallax: px, and as a share of it
 MATCHED, FEWEST_MATCHED = 0.4, 30  # the confidence of a pixel that gives that range, and how many
 FRONT = 0.6  # of its radius: how far the side that is seen lies before the centre
 # How much an object is expected to differ from a can that is as high as it is wide, in its radii.
-OVAL, ROUNDED, SLENDER = 0.3, 0.3, 1.0
+OVAL, SLENDER = 0.3, 0.6
+ROUNDED = (0.25, 0.5)  # the usual radius of its edges, and that one's spread
 ANYWHERE = (
     0.6,
     2.0,
@@ -127,14 +128,14 @@ def triangulate(outlines: Sequence[Outline], expected: tuple[float, float]) -> T
         (unit[3] + unit[7], radius, 2 * radius),
         *((unit[index], 0.0, OVAL * radius) for index in (4, 5)),
         (unit[6] - unit[3], 0.0, SLENDER * radius),
-        (unit[7], 0.0, ROUNDED * radius),
+        (unit[7], ROUNDED[0] * radius, ROUNDED[1] * radius),
     ]
     terms, means, spreads = map(np.array, zip(*priors, strict=True))
     held = terms.T / spreads**2
     weights = np.ones(len(targets))
     for _ in range(ROUNDS):
         # Views share their errors, so many say little more than a few.
-        pulled = rows * weights / math.sqrt(len(outlines))
+        pulled = rows * weights / len(outlines) ** 0.4
         covariance = np.linalg.inv(pulled @ rows.T + held @ terms)
         solution = covariance @ (pulled @ targets + held @ means)
         misses = np.abs(solution @ rows - targets)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import cv2
 import numpy as np
@@ -50,6 +50,7 @@ class Grid:
         layers = self.rays[..., 0], self.rays[..., 1], self.nearness, self.weight
         return np.stack([layer.take(cells) for layer in layers])
 
+    @cached_property
     def noise(self) -> float:
         """The standard deviation of the nearness, from second differences, which planes lack."""
         bends = _bends(self.nearness)

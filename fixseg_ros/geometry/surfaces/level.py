@@ -24,11 +24,14 @@ NARROWEST = 0.06  # metres: a rim or a ledge that is narrower holds nothing
 OWN_NORMAL = 400  # cells: a smaller surface does not fix its own tilt
 
 
-def find_surfaces(grid: Grid, objects: np.ndarray, up: np.ndarray) -> list[SupportPlane]:
+def find_surfaces(
+    grid: Grid, objects: np.ndarray, up: np.ndarray, fewest: int = MIN_CELLS
+) -> list[SupportPlane]:
     """The surfaces of a metric grid, the largest first.
 
     Args:
         objects: (rows, columns) bool: cells that are no surface, whatever their shape.
+        fewest: The level cells that a surface needs.
     """
     bare, surfaces = grid.only(~objects), list[SupportPlane]()
     level = _level_cells(bare, up)
@@ -42,7 +45,7 @@ def find_surfaces(grid: Grid, objects: np.ndarray, up: np.ndarray) -> list[Suppo
             rest, patch = rest.only(~patch.shown), _trimmed(patch, level)
             cells = np.flatnonzero(patch.surface & level & ~taken)
             repeats = np.count_nonzero(patch.surface & taken)
-            if len(cells) < MIN_CELLS / 2 or repeats > MAX_REPEAT * np.count_nonzero(patch.surface):
+            if len(cells) < fewest or repeats > MAX_REPEAT * np.count_nonzero(patch.surface):
                 break
             taken |= patch.surface
             own = _refit(grid, np.flatnonzero(patch.surface), cells, fit, up)

@@ -60,7 +60,7 @@ def find_planes(grid: Grid, up: np.ndarray | None = None) -> list[Fit]:
     if len(known) < MIN_CELLS:
         return []
     random = np.random.default_rng(0)
-    noise = grid.noise()
+    noise = grid.noise
     free = grid.samples(random.permutation(known)[: 3 * VOTERS])
     seeds = known[random.integers(len(known), size=8 * HYPOTHESES)]
     if up is None:
