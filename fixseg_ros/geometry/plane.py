@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -31,17 +32,17 @@ class SupportPlane:
     outline: np.ndarray
     cropped: np.ndarray | None = None
 
-    @property
+    @cached_property
     def distance(self) -> float:
         """The camera's height above the plane."""
         return 1 / math.hypot(*self.coefficients.tolist())
 
-    @property
+    @cached_property
     def normal(self) -> np.ndarray:
         """The unit vector that points up from the plane, to the camera's side."""
         return -self.coefficients * self.distance
 
-    @property
+    @cached_property
     def axes(self) -> np.ndarray:
         """A right-handed level frame, as the (3, 3) rows right, forward and up."""
         x, y, z = self.normal.tolist()
@@ -50,7 +51,7 @@ class SupportPlane:
         a, b, c = (part / math.hypot(*right) for part in right)
         return np.array([[a, b, c], [y * c - z * b, z * a - x * c, x * b - y * a], [x, y, z]])
 
-    @property
+    @cached_property
     def area(self) -> float:
         """Within its outline."""
         return cv2.contourArea((self.outline @ self.axes[:2].T).astype(np.float32))
@@ -83,9 +84,12 @@ class SupportPlane:
         sides do not count. Values are held within MAX_REACH of zero.
         """
         flat = np.require(points.reshape(-1, 3), np.float32, ('C', 'W'))
-        axes = self.axes[:2]
+        return _reach(flat, *self._sides).reshape(points.shape[:-1])
+
+    @cached_property
+    def _sides(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         real = np.ones(len(self.outline), bool) if self.cropped is None else ~self.cropped
-        return _reach(flat, axes, self.outline @ axes.T, real).reshape(points.shape[:-1])
+        return self.axes[:2], self.outline @ self.axes[:2].T, real
 
 
 @kernel

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
+from fixseg_ros.geometry.camera import Camera
 from fixseg_ros.geometry.measurement import Geometry
 
 NEAREST = 0.05  # metres in front of the camera
@@ -47,10 +49,17 @@ class Visibility:
 
 def project(points: np.ndarray, geometry: Geometry) -> tuple[np.ndarray, np.ndarray]:
     """The (n, 2) pixels of (n, 3) points, clipped to the image, and whether each is in view."""
-    rays = geometry.camera.rays(geometry.nearness.shape, 4)[[0, 0, -1, -1], [0, -1, 0, -1]]
     # Beyond the image's corners, a lens model may fold back into it.
-    ahead = np.hypot(*points[:, :2].T) < np.hypot(*rays[:, :2].T).max() * points[:, 2]
+    ahead = (
+        np.hypot(*points[:, :2].T)
+        < _widest(geometry.camera, geometry.nearness.shape) * points[:, 2]
+    )
     ahead &= points[:, 2] > NEAREST
     pixels = geometry.camera.project(np.where(ahead[:, None], points, (0.0, 0.0, 1.0)))
     inside = pixels.clip(0, np.array(geometry.nearness.shape[::-1]) - 1)
     return inside, ahead & (inside == pixels).all(axis=1)
+
+
+@lru_cache(maxsize=8)
+def _widest(camera: Camera, shape: tuple[int, ...]) -> float:
+    return float(np.hypot(*camera.rays(shape, 4).T[:2]).max())

@@ -48,6 +48,7 @@ class ImageMotion:
         brightening: The factor by which the exposure rose.
         slip: How far nearly all corners stay from the view's own motion; infinite if unknown.
         seconds: The time that it took.
+        survivors: The share of the newest frame's corners that were followed, and move alike.
     """
 
     homography: np.ndarray
@@ -57,6 +58,7 @@ class ImageMotion:
     brightening: float = 1.0
     slip: float = np.inf
     seconds: float = NOMINAL_PERIOD
+    survivors: float = 0.0
 
     def at_cells_of(self, size: int) -> np.ndarray:
         """The homography for maps that have a cell every `size` pixels."""
@@ -73,6 +75,7 @@ class ImageMotion:
             earlier.brightening * self.brightening,
             earlier.slip + self.slip,
             earlier.seconds + self.seconds,
+            self.survivors,
         )
 
 
@@ -124,7 +127,10 @@ class ImageMotionEstimator:
         full = _DOUBLE @ homography @ np.linalg.inv(_DOUBLE)
         slips = 2 * np.hypot(*(transform(before, homography) - after).T)
         slip = np.inf if lost else percentiles(slips, 85)[0]
-        return ImageMotion(full, 2 * before, 2 * after, still, brightening, slip, seconds)
+        survivors = 0.0 if lost else agreeing / len(corners)
+        return ImageMotion(
+            full, 2 * before, 2 * after, still, brightening, slip, seconds, survivors
+        )
 
 
 def displacement(points: np.ndarray, homography: np.ndarray) -> float:

@@ -13,6 +13,7 @@ from fixseg_ros.geometry.pose import inverse
 from fixseg_ros.runtime.fast_arrays import percentiles
 
 FEWEST_CORNERS = 15
+SURVIVORS = 0.45  # with fewer, corners may have been matched by chance, as on a patterned floor
 CELLS, FEWEST_CELLS = (
     (4, 3),
     5,
@@ -74,7 +75,8 @@ class PoseChecker:
         )
         if pose is None:
             return None
-        self._last = pose, NO_MOTION
+        # After a blank picture, the next motion is measured from the one before it.
+        self._last = None if motion and not len(motion.after) else (pose, NO_MOTION)
         if last is None or anchor is None:
             self._anchor = self._last
         elif not self._fault and self._jumped(inverse(last[0]) @ pose, last[1], geometry):
@@ -90,7 +92,7 @@ class PoseChecker:
         (miss,) = percentiles(corners.miss(step, JUMP_FARTHEST), 100 * AGREEING)
         if miss > JUMP and self._jumps < JUMPS_IN_A_ROW:
             (before,) = percentiles(corners.miss(self.step, JUMP_FARTHEST), 100 * AGREEING)
-            if before < CLEARLY_BETTER * miss:
+            if before < min(CLEARLY_BETTER * miss, JUMP + SLACK_SHARE * np.median(corners.flow)):
                 self._jumps += 1
                 return True
         self.step, self._jumps = step, 0
@@ -125,6 +127,6 @@ def _cells(motion: ImageMotion, geometry: Geometry) -> np.ndarray:
 
 
 def _spread(motion: ImageMotion, geometry: Geometry) -> bool:
-    if len(motion.after) < FEWEST_CORNERS or motion.slip == np.inf:
+    if len(motion.after) < FEWEST_CORNERS or motion.survivors < SURVIVORS:
         return False
     return len(np.unique(_cells(motion, geometry))) >= FEWEST_CELLS
