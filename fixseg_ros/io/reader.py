@@ -63,6 +63,9 @@ def open_recording(
         return _posed(_calibrated(video, rectified, sensors), sensors, warn)
     # Labels are left unread, so that a faulty one cannot stop a run that does not use it.
     shots = replace(shot_files(path, rectified, sensors, warn), label={})
+    for kind, partners in (('depth', shots.depth), ('right image', shots.right)):
+        if 0 < len(partners) < len(shots):
+            warn(f'{len(shots) - len(partners)} of the {len(shots)} frames have no {kind}')
     surface = folder_surface(path, shots) if path.is_dir() else None
     names = [each.name for each in shots.colour]
     return Recording(lambda: (shot.frame for shot in shots), len(shots), surface, names)
