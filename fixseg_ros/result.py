@@ -21,6 +21,11 @@ from fixseg_ros.tracking.object_map import KnownObject
 from fixseg_ros.tracking.room import RoomView
 from fixseg_ros.tracking.surface_map import KnownSurface, Surface
 
+SAMPLE_MISFIT = (
+    'the surface sample has the colours of the objects in view, so it is not used; '
+    'give one that shows only the bare surface'
+)
+
 
 class Status(str, Enum):
     """What a result rests on, or why it is empty."""
@@ -102,6 +107,7 @@ class Result:
         known_surfaces: The surfaces of the map.
         pose: The frame's, if it was believed. It takes `objects` and `surfaces` to the fixed frame.
         pose_fault: Why the frame's `pose` or `up` was not believed.
+        sample_fits: False if the surface sample is mostly objects, and so was not used.
     """
 
     labels: np.ndarray
@@ -117,6 +123,7 @@ class Result:
     known_surfaces: tuple[KnownSurface, ...] = ()
     pose: np.ndarray | None = None
     pose_fault: PoseFault | None = None
+    sample_fits: bool = True
 
 
 def build_result(

@@ -103,8 +103,9 @@ class Segmenter:
         carried = self._keyframe_selector.can_carry(view, since, self._tracks.unsteady)
         clock.lap('tracking')
         geometry = self._carry(view, clock) if carried else self._segment(view, since, clock)
+        fits = self._keyframe[1].sample_fits
         self._tracks, room = self._room.update(
-            view, motion, geometry, self._tracks, self._sample, carried
+            view, motion, geometry, self._tracks, self._sample if fits else None, carried
         )
         clock.lap('room')
         masks = resample({n: self._tracks.masks[n] for n in room.ids}, view.image, frame.image)
@@ -112,7 +113,7 @@ class Segmenter:
         stopped = bool(since and motion and motion.still)
         result = build_result(frame, masks, room, geometry, starting, stopped)
         clock.lap('output')
-        return replace(result, carried=carried, seconds=clock.seconds)
+        return replace(result, carried=carried, sample_fits=fits, seconds=clock.seconds)
 
     def _segment(
         self, view: PreprocessedFrame, motion: ImageMotion | None, clock: Stopwatch

@@ -25,6 +25,7 @@ from fixseg_ros.io.registration import fit_mask
 from fixseg_ros.io.results.map_files import MAP, MAP_PICTURE
 from fixseg_ros.io.results.writer import OBJECTS, SKIPPED, ResultsWriter, results_output
 from fixseg_ros.io.scene import as_source
+from fixseg_ros.result import SAMPLE_MISFIT
 from fixseg_ros.segmenter import Segmenter
 
 
@@ -120,6 +121,8 @@ def _segment(
                 except InputError as error:
                     raise InputError(f'{path}, frame {name or writer.count}: {error}') from None
                 writer.write(event, result, name)
+                if not result.sample_fits:
+                    warn_once(SAMPLE_MISFIT)
                 if result.pose_fault:
                     warn_once(f'{result.pose_fault}. {OBJECTS} marks the frames')
                 if frame.pose is not None and frame.camera is None:

@@ -97,11 +97,6 @@ class SurfaceModel:
             tables.append(logarithm - (density * logarithm).sum())
         return cls(*tables)
 
-    @classmethod
-    def from_sample(cls, sample: np.ndarray) -> SurfaceModel:
-        """Fit to a BGR image of the bare surface."""
-        return cls.from_histogram(histogram(colour_bins(cv2.blur(sample, (3, 3)))))
-
     def likeness(self, image: np.ndarray) -> np.ndarray:
         """How much a BGR image looks like the surface, from 0 to 1, at a quarter of its size."""
         return self._alike[colour_bins(halve(halve(image)))]
@@ -113,9 +108,14 @@ class SurfaceModel:
 
 @dataclass(frozen=True, eq=False)
 class SurfaceSample:
-    """The caller's (rows, columns, 3) uint8 BGR picture of the bare surface, and its model."""
+    """The caller's (rows, columns, 3) uint8 BGR picture of the bare surface, and its model.
+
+    Attributes:
+        shares: Of each colour bin, as a flat table.
+    """
 
     pixels: np.ndarray
+    shares: np.ndarray
     model: SurfaceModel
 
     @classmethod
@@ -123,4 +123,5 @@ class SurfaceSample:
         """Thin an image of any size to about the working size, and fit the model to it."""
         step = max(round((image.shape[0] * image.shape[1] / WORKING_PIXELS) ** 0.5), 1)
         pixels = image[::step, ::step].copy()
-        return cls(pixels, SurfaceModel.from_sample(pixels))
+        counts = histogram(colour_bins(cv2.blur(pixels, (3, 3))))
+        return cls(pixels, counts / counts.sum(), SurfaceModel.from_histogram(counts))

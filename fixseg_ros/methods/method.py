@@ -47,12 +47,14 @@ class Findings:
         rejected: Makes the other segments, or the best of them.
         fixations: (n, 2) float (x, y): all that were used.
         boundary: Makes the boundary map. Both are called only when someone wants to look.
+        sample_fits: False if the surface sample was set aside, as being mostly objects.
     """
 
     selected: tuple[Segment, ...]
     rejected: Callable[[], tuple[Segment, ...]]
     fixations: np.ndarray
     boundary: Callable[[], BoundaryMap]
+    sample_fits: bool = True
 
 
 class Method(Protocol[Features]):

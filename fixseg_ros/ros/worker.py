@@ -19,6 +19,7 @@ from fixseg_ros.io.messages.message import Message
 from fixseg_ros.io.registration import fit_mask
 from fixseg_ros.io.streams.frames import FrameBuilder
 from fixseg_ros.io.streams.synchronizer import MessageSet
+from fixseg_ros.result import SAMPLE_MISFIT
 from fixseg_ros.ros.camera_pose import CameraPose
 from fixseg_ros.ros.clicks import Target, aim
 from fixseg_ros.ros.health import Health
@@ -154,6 +155,7 @@ class Worker:
         processing, segmenting = time.monotonic() - started, time.thread_time() - before
 
         self._known = result.known
+        self._health.set_missing('bare sample', None if result.sample_fits else SAMPLE_MISFIT)
         self._health.set_missing('believable pose', result.pose_fault and str(result.pose_fault))
         if len(result.objects) > MAX_OBJECTS:
             raise InputError(

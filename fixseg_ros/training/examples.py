@@ -53,10 +53,10 @@ class Example:
     truth: GroundTruth
 
 
-def rendered_examples(seed: int) -> Iterator[Example]:
-    """Examples of each source from one rendered scene."""
+def rendered_examples(seed: int, kind: str = '') -> Iterator[Example]:
+    """Examples of each source from one rendered scene, of this kind or of any."""
     rng = np.random.default_rng(seed)
-    kind = pick(rng, KIND_ODDS)
+    kind = kind or pick(rng, KIND_ODDS)
     stereo, printed = rng.random() < STEREO, rng.random() < PRINTED
     staging = stage(FIRST_SEED + seed, kind)
     sample, last = surface_sample(staging), int(rng.integers(1, 4))

@@ -25,7 +25,7 @@ from fixseg_ros.training.targets import label_graph, true_f
 from fixseg_ros.training.workers import Workers
 
 FITS = 2  # each starts from its own random weights, on its own core
-EPOCHS = (2, 3, 3)  # for each level. The later ones see each example as every fit pooled it
+EPOCHS = (3, 4, 4)  # for each level. The later ones see each example as every fit pooled it
 POOLING_SPREAD = 0.45  # of the logarithm of the pooling limit
 GOODNESS_STEPS = 10_000
 GOODNESS_DECAY = 0.05

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from fixseg_ros.geometry.depth import measure_depth
-from fixseg_ros.imaging.surface_model import SurfaceModel
+from fixseg_ros.imaging.surface_model import SurfaceSample
 from fixseg_ros.imaging.working_image import resize_nearest
 from fixseg_ros.io.scene import UNJUDGED, Shot
 
@@ -43,7 +43,7 @@ def ground_truth(shot: Shot, sample: np.ndarray | None) -> GroundTruth:
     surface = -objects.astype(np.int8)
     if frame.depth is None:
         return GroundTruth(label, None, surface)
-    likeness = None if sample is None else SurfaceModel.from_sample(sample).likeness(frame.image)
+    likeness = None if sample is None else SurfaceSample.of(sample).model.likeness(frame.image)
     plane = measure_depth(frame.depth, frame.camera, likeness, metric=True).plane
     if plane is None:
         return GroundTruth(label, frame.depth, surface)

@@ -41,12 +41,16 @@ class Pictures:
 def fit_image_networks(
     rendered: Pictures,
     real: Sequence[Pictures],
+    late: Pictures,
     steps: int,
     seed: int,
     workers: Workers,
     start: bytes | None = None,
 ) -> tuple[bytes, list[OnDisk[bytes]]]:
-    """The network as ONNX, and for each fold one that has not seen it. Each core takes `steps`."""
+    """The network as ONNX, and for each fold one that has not seen it. Each core takes `steps`.
+
+    Only the last phase is shown the `late` pictures, so they are new to both folds.
+    """
     first = workers.run('pretrained weights', _initial, {'network': (start, seed)})
     rng, gentleness = np.random.default_rng(seed), ADAPTING if start else 1.0
 
@@ -79,7 +83,7 @@ def fit_image_networks(
 
     shared = first if start else phase('shared', SHARED, first, [rendered])
     folds = phase('apart', APART, shared, [rendered, *real], apart=True)
-    final = phase('together', TOGETHER, folds, [rendered, *real])
+    final = phase('together', TOGETHER, folds, [rendered, *real, late])
     exports = {f'network.without{fold}': ([folds[fold - 1]],) for fold in range(FOLDS)}
     *unseen, whole = workers.run('ONNX', _export, {**exports, 'network.onnx': (final,)})
     return whole(), unseen

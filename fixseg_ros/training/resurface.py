@@ -12,7 +12,7 @@ from fixseg_ros.evaluation.rendering.kinds import RECIPES
 from fixseg_ros.evaluation.rendering.noise import pick, spread
 from fixseg_ros.evaluation.rendering.surfaces import surface_texture, worn
 from fixseg_ros.geometry.depth import measure_depth
-from fixseg_ros.imaging.surface_model import SurfaceModel
+from fixseg_ros.imaging.surface_model import SurfaceSample
 from fixseg_ros.io.scene import UNJUDGED, Shot
 
 EDGE_BAND = 7  # px across: within this of a label's edge, colour decides what is surface
@@ -26,7 +26,7 @@ def resurfaced(shot: Shot, sample: np.ndarray, rng: Generator) -> tuple[Shot, np
     """A still with depth, and its surface sample, with a rendered texture in the real light."""
     frame, label = shot.frame, shot.label
     assert frame.depth is not None and frame.camera is not None and label is not None
-    model = SurfaceModel.from_sample(sample)
+    model = SurfaceSample.of(sample).model
     geometry = measure_depth(frame.depth, frame.camera, model.likeness(frame.image), metric=True)
     if (plane := geometry.plane) is None:
         return shot, sample

@@ -29,7 +29,9 @@ from fixseg_ros.training.workers import Workers, start_workers
 REAL_DRAWS = 0.65  # from the real scenes, for each rendered one
 MOST_DRAWS = 30  # from one real scene: more would only teach it by heart
 NETWORK_STEPS = 2.1  # on each core, for each rendered scene
-CROP_SHARES = (0.45, 0.25, 0.3)  # from rendered scenes, real draws, and real shots as recorded
+# From rendered scenes, real draws, real shots as recorded, and scenes of many small things.
+CROP_SHARES = (0.45, 0.25, 0.3, 0.05)
+SCATTERED = 0.03  # such scenes, for each other rendered one
 PLAIN_SHOTS = 3  # of one scene that are shown as recorded: so many with labels, and so many without
 KOOTSTRA_REAL, KOOTSTRA_RENDERED = 110, 40  # scenes: its few weights need no more, nor altered ones
 REFINER_RENDERED = 200
@@ -53,25 +55,33 @@ def train(
         raise InputError(f'scene {scenes[0].name} has no labels, nor has any other; add label/')
     numbers = [seed * SEED_STRIDE + index for index in range(rendered)]
     made = [(partial(rendered_examples, number), number % FOLDS) for number in numbers]
+    few = numbers[: round(SCATTERED * rendered)]
+    scattered = [(partial(rendered_examples, number, 'scatter'), number % FOLDS) for number in few]
     drawn = _real_draws(real, numbers)
-    _check_space(folder, len(made) + len(drawn))
+    _check_space(folder, len(made) + len(drawn) + len(scattered))
 
     with start_workers(folder) as workers:
         plain = _plain_pictures(real, seed, workers)
-        groups = _cases('rendered', made, workers), _cases('real', drawn, workers)
+        draws = {'rendered': made, 'real': drawn, 'scattered': scattered}
+        groups = [_cases(name, each, workers) for name, each in draws.items()]
         items = [[(case.fold, case.picture) for case in group] for group in groups]
-        first, *others = map(Pictures, [*items, plain], CROP_SHARES)
+        first, *others, last = map(Pictures, [*items[:2], plain, items[2]], CROP_SHARES)
         earlier = start.arrays.get(image_network.ARRAY) if start else None
         network, unseen = fit_image_networks(
             first,
             others,
+            last,
             round(NETWORK_STEPS * rendered),
             seed,
             workers,
             None if earlier is None else earlier.tobytes(),
         )
         fits = fit_fused(
-            [*groups[0], *groups[1]], unseen, seed, workers, start.fits() if start else ()
+            [case for group in groups for case in group],
+            unseen,
+            seed,
+            workers,
+            start.fits() if start else (),
         )
         arrays = {
             **Weights.of_fits(fits).arrays,

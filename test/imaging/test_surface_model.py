@@ -3,7 +3,7 @@ import numpy as np
 from fixseg_ros.geometry.camera import Camera
 from fixseg_ros.geometry.measurement import Geometry
 from fixseg_ros.imaging.scene_colours import infer_surface
-from fixseg_ros.imaging.surface_model import SurfaceModel
+from fixseg_ros.imaging.surface_model import SurfaceSample
 
 
 def swatch(colour, shape=(60, 60)):
@@ -12,7 +12,7 @@ def swatch(colour, shape=(60, 60)):
 
 
 def likeness(sample, colour):
-    return SurfaceModel.from_sample(swatch(sample)).likeness(swatch(colour)).mean()
+    return SurfaceSample.of(swatch(sample)).model.likeness(swatch(colour)).mean()
 
 
 def test_noisy_grey_is_like_grey_and_white_and_black_are_not():
@@ -29,7 +29,7 @@ def test_exposure_matters_less_than_hue():
 
 
 def test_a_single_pixel_is_a_sample():
-    model = SurfaceModel.from_sample(np.array([[[70, 130, 180]]], np.uint8))
+    model = SurfaceSample.of(np.array([[[70, 130, 180]]], np.uint8)).model
     assert model.likeness(swatch((70, 130, 180))).mean() > 0.7
 
 

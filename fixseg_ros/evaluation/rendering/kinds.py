@@ -168,6 +168,14 @@ RECIPES = {
         focal=(450, 800), pitch=(0, 35), span=(0.7, 1.5), count=(2, 8), shapes=_EVERYTHING
     ),
     'room': Kind(focal=(400, 700), count=(4, 12), scale=1.3, shapes=_EVERYTHING, surfaces=_FLOORS),
+    'scatter': Kind(
+        focal=(480, 800),
+        pitch=(45, 90),
+        span=(0.5, 1.2),
+        count=(50, 240),
+        extent=(13, 36),
+        harshness=0.5,
+    ),
     'station': Kind(
         focal=(400, 700),
         count=(0, 6),

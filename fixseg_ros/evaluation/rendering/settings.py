@@ -10,6 +10,7 @@ from numpy.random import Generator
 from fixseg_ros.evaluation.rendering import arms, fittings, furniture, mesh, rooms
 from fixseg_ros.evaluation.rendering.kinds import RECIPES, Kind
 from fixseg_ros.evaluation.rendering.noise import pick, spread
+from fixseg_ros.evaluation.rendering.scatter import scatter
 from fixseg_ros.evaluation.rendering.solids import clearance, shifted, slab
 from fixseg_ros.evaluation.rendering.stocking import Support, any_object, stock
 from fixseg_ros.evaluation.rendering.world import Body, Pose, World, look_at, place, plane
@@ -161,6 +162,7 @@ def station(rng: Generator, kind: Kind, focal: float) -> Setting:
 
 
 SETTINGS = {'workcell': workcell, 'tote': tote, 'shelf': shelf, 'room': room, 'station': station}
+SETTINGS |= {'scatter': scatter}
 
 
 def load(

@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
+from fixseg_ros.imaging.superpixels import Superpixels
 from fixseg_ros.methods.fused.boundary.cascade import classify, load_cascade
 from fixseg_ros.methods.fused.boundary.history import History, warp_history
 from fixseg_ros.methods.fused.boundary.region_boundaries import boundary_map
 from fixseg_ros.methods.fused.boundary.temporal_filter import filter_boundaries
 from fixseg_ros.methods.fused.features.appearance import add_appearance
-from fixseg_ros.methods.fused.features.extraction import extract_features
+from fixseg_ros.methods.fused.features.extraction import RegionFeatures, extract_features
 from fixseg_ros.methods.fused.features.image import ImageFeatures
 from fixseg_ros.methods.fused.features.names import CONTOUR
 from fixseg_ros.methods.fused.features.network_maps import run_network
+from fixseg_ros.methods.fused.features.sample_fit import sample_fits
 from fixseg_ros.methods.fused.features.shape_maps import shape_maps_of
 from fixseg_ros.methods.fused.fixation import owner_fixations
 from fixseg_ros.methods.fused.migration import migrate
@@ -53,6 +56,7 @@ class Fused:
         self._goodness = load_goodness(weights)
         self._refiner = Network.load(weights, 'rim', REFINER_LAYERS, CONTOUR) if refine else None
         self._history: History | None = None
+        self._sample_fits = True
 
     def describe(self, image: np.ndarray) -> ImageFeatures:
         """Colour cells and histograms."""
@@ -61,10 +65,7 @@ class Fused:
     def find(self, observation: Observation, image: ImageFeatures, clock: Stopwatch) -> Findings:
         """Find the objects in one keyframe."""
         geometry = observation.geometry
-        maps = shape_maps_of(geometry)
-        answers = background(run_network, self._network, observation.image, maps, geometry)
-        superpixels, features = extract_features(image, maps, geometry, observation.sample)
-        features = add_appearance(features, answers.result())
+        superpixels, features = self._features(observation, image)
         prior = warp_history(self._history, image.thumbnail, observation.motion)
         boundaries = classify(features, self._cascade, prior)
         boundaries, history = filter_boundaries(boundaries, prior, image, geometry)
@@ -91,4 +92,23 @@ class Fused:
             lambda: to_masks(selection.rejected[:REJECTS_SHOWN], superpixels, fixations),
             fixations,
             lambda: boundary_map(superpixels, boundaries),
+            self._sample_fits,
         )
+
+    def _features(
+        self, observation: Observation, image: ImageFeatures
+    ) -> tuple[Superpixels, RegionFeatures]:
+        """They start on the last verdict on the sample, so that the network can run beside them."""
+        geometry, sample, fitted = observation.geometry, observation.sample, self._sample_fits
+        maps = shape_maps_of(geometry)
+        network = background(run_network, self._network, observation.image, maps, geometry)
+        extract = partial(extract_features, image, maps, geometry)
+        superpixels, features = extract(sample if fitted else None)
+        answers = network.result()
+        fits = (
+            sample is None or answers is None or sample_fits(sample, image.colours, answers, fitted)
+        )
+        if fits != fitted:
+            superpixels, features = extract(sample if fits else None)
+        self._sample_fits = fits
+        return superpixels, add_appearance(features, answers)
