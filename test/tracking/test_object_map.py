@@ -154,6 +154,12 @@ def test_a_parked_camera_notices_the_wrong_axes_by_its_surfaces():
     assert robot.place(1).size == pytest.approx((0.14, 0.07, 0.12), abs=0.015)
 
 
+def test_a_fixed_frame_whose_origin_is_far_away_costs_no_precision():
+    robot, utm = Robot(), rigid(np.eye(3), np.array([6e5, 5e6, 300]))
+    entry, _ = robot.see(ROOM, START, utm @ START.matrix).known
+    assert entry.box.centre - utm[:3, 3] == pytest.approx(centre(CARTON), abs=0.012)
+
+
 def test_frames_without_a_pose_lose_nothing():
     robot = Robot()
     robot.tour(ROOM, PASS[:3])

@@ -1,7 +1,7 @@
 """The camera's pose in the local frame, which has z up and never jumps.
 
-Boxes, surfaces and the map are kept in it. It is the caller's fixed frame until that jumps. With no
-pose to believe, the camera is followed through it by the pictures' corners and their depth.
+Boxes, surfaces and the map are kept in it. It has the axes of the caller's fixed frame, until that
+jumps. With no pose to believe, the camera is followed by the pictures' corners and their depth.
 """
 
 from __future__ import annotations
@@ -11,7 +11,7 @@ import numpy as np
 from fixseg_ros.geometry.measurement import Geometry
 from fixseg_ros.geometry.motion.image_motion import ImageMotion
 from fixseg_ros.geometry.odometry.correspondences import Correspondences
-from fixseg_ros.geometry.pose import angle_of, inverse, levelled, upright
+from fixseg_ros.geometry.pose import angle_of, inverse, levelled, rigid, upright
 
 LEVER = 1.5  # metres: a turn's error displaces things about this far away
 FEWEST_CORNERS = 6
@@ -46,6 +46,8 @@ class Odometry:
 
     def take(self, given: np.ndarray) -> None:
         """Move to a pose that is believed."""
+        if self._last_given is None:  # far from an origin, as in UTM, float32 would lose decimetres
+            self.to_fixed = rigid(np.eye(3), given[:3, 3])
         self.pose = inverse(self.to_fixed) @ given
         if self._last_given is not None:
             step = inverse(self._last_given) @ self.pose
