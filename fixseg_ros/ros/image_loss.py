@@ -5,29 +5,33 @@ from __future__ import annotations
 import os
 from collections import deque
 from itertools import pairwise
+from pathlib import Path
 
 from fixseg_ros.io.messages.header import NANOSECONDS
 from fixseg_ros.io.messages.message import Message
 
 ENOUGH = 0.9  # the share of images that must arrive
+_PROFILE = 'config/fastdds.xml'  # in a checkout, or in an install space's share folder
 _WINDOW = 45  # images
 _LEAST_MISSING = 5
 _PAUSE = 10 * NANOSECONDS  # a longer gap is a camera that had stopped
 _ANNOUNCED = 1000  # calibrations: a window's worth where one image in twenty arrives
 
 
-def profile_variable() -> str:
-    """The one that names Fast DDS's profile. Kilted renamed it, and warns of the old name."""
-    renamed = os.environ.get('ROS_DISTRO', '') >= 'kilted'
-    return 'FASTDDS_DEFAULT_PROFILES_FILE' if renamed else 'FASTRTPS_DEFAULT_PROFILES_FILE'
+def profile() -> tuple[str, str]:
+    """The variable that names a Fast DDS profile, and the path of the one for large images."""
+    renamed = os.environ.get('ROS_DISTRO', '') >= 'kilted'  # which warns of the old name
+    variable = 'FASTDDS_DEFAULT_PROFILES_FILE' if renamed else 'FASTRTPS_DEFAULT_PROFILES_FILE'
+    roots = (up / down for up in Path(__file__).parents for down in ('', 'share/fixseg_ros'))
+    found = (root / _PROFILE for root in roots if (root / _PROFILE).is_file())
+    return variable, str(next(found, _PROFILE))
 
 
 def cure() -> str:
     """What gets large best-effort messages through."""
     return (
-        f'start the driver with {profile_variable()}='
-        '$(ros2 pkg prefix --share fixseg_ros)/config/fastdds.xml, or make it reliable, or use a '
-        'compressed transport'
+        f'start the driver with {"=".join(profile())}, or make it reliable, or use a compressed '
+        'transport'
     )
 
 

@@ -39,7 +39,7 @@ class FixsegNode(BackgroundNode):
         warn_of_unused_overrides(self)
         self._outputs, self._map = Outputs(self), MapOutputs(self)
         self._enabled, self._finder = True, Finder(self, health, self._follow)
-        tf = TransformListener(self, self.publish_lock)
+        tf = TransformListener(self, self.publish_lock, health)
         poses = CameraPose(tf.tree, tf.update, health)
         self._worker = Worker(buffer, poses, health, self._publish, self._want_stages)
         diagnostics = Diagnostics(self, self._inputs.camera, buffer, self._worker, health)

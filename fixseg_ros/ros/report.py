@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from std_msgs.msg import Header
 
 from fixseg_ros.frame import Frame
+from fixseg_ros.geometry.boxes.box import transform_boxes
 from fixseg_ros.result import Object, Result
 
 
@@ -42,4 +43,5 @@ class Report:
         pose, objects = self.result.pose, self.result.objects
         if pose is None:
             return objects
-        return tuple(replace(o, box=o.box and o.box.transformed(pose)) for o in objects)
+        boxes = iter(transform_boxes([found.box for found in objects if found.box], pose))
+        return tuple(replace(found, box=found.box and next(boxes)) for found in objects)

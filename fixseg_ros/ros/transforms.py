@@ -12,8 +12,11 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.subscription import SubscriptionEventCallbacks
 from std_msgs.msg import Header
 
+from fixseg_ros.errors import InputError
+from fixseg_ros.io.messages.tf_message import read_links
 from fixseg_ros.io.messages.transform import numbers_of
 from fixseg_ros.io.transforms import TransformTree
+from fixseg_ros.ros.health import Health
 
 try:
     from tf2_msgs.msg import TFMessage
@@ -36,12 +39,12 @@ class TransformListener:
         tree: For the thread that calls `update`.
     """
 
-    def __init__(self, node: Node, lock: threading.Lock) -> None:
-        self.tree, self._lock = TransformTree(), lock
+    def __init__(self, node: Node, lock: threading.Lock, health: Health) -> None:
+        self.tree, self._lock, self._health = TransformTree(), lock, health
         self._static: dict[str, TransformStamped] = {}
         self._moving = None
         if TFMessage is None:
-            node.get_logger().info('tf2_msgs is not installed, so there are no poses and no map')
+            health.info('tf2_msgs is not installed, so there are no poses and no map')
             return
         latched = QoSProfile(depth=STATIC_QUEUE_SIZE, durability=DurabilityPolicy.TRANSIENT_LOCAL)
         quiet = SubscriptionEventCallbacks(use_default_callbacks=False)
@@ -62,9 +65,13 @@ class TransformListener:
             return
         with self._lock, self._moving.handle:
             for _ in range(QUEUE_SIZE):  # however fast they come
-                if (taken := self._moving.handle.take_message(TFMessage, False)) is None:
+                if (taken := self._moving.handle.take_message(TFMessage, True)) is None:
                     break
-                self.tree.add_message(taken[0], static=False)
+                try:
+                    for link in read_links(taken[0]):
+                        self.tree.add(*link)
+                except InputError as error:
+                    self._health.refuse('message on /tf', error)
 
     def _on_static(self, message: Any) -> None:
         self._static.update({each.child_frame_id: each for each in message.transforms})

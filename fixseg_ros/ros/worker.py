@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import threading
 import time
 import traceback
@@ -79,6 +80,8 @@ class Worker:
 
     def run(self) -> None:
         """Work for ever."""
+        self.step()
+        gc.freeze()  # or a full collection would stall a frame on all that the compiler has left
         while True:
             self.step()
 

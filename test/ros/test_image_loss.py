@@ -1,5 +1,7 @@
 """The share of a 15 Hz camera's images that is lost, from those that arrive."""
 
+import re
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -45,4 +47,5 @@ def test_regular_loss_shows_only_against_the_calibrations():
 )
 def test_the_cure_names_the_distros_variable(monkeypatch, distro, name):
     monkeypatch.setenv('ROS_DISTRO', distro)
-    assert f'FAST{name}_DEFAULT_PROFILES_FILE=' in cure() and 'config/fastdds.xml' in cure()
+    path = re.search(f'FAST{name}_DEFAULT_PROFILES_FILE=(/.*?), or', cure())[1]
+    assert 'segment_size' in Path(path).read_text()

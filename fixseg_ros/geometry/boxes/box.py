@@ -32,9 +32,17 @@ class Box:
 
     def transformed(self, pose: np.ndarray) -> Box:
         """The same box in another frame, given the 4x4 transform into that."""
-        turned = Rotation.from_matrix(pose[:3, :3]) * Rotation.from_quat(self.orientation)
-        centre = apply(pose, np.array(self.centre))
-        return Box(tuple(centre.tolist()), self.size, tuple(turned.as_quat().tolist()))
+        return transform_boxes([self], pose)[0]
+
+
+def transform_boxes(boxes: list[Box], pose: np.ndarray) -> list[Box]:
+    """`Box.transformed` for many at the cost of one."""
+    if not boxes:
+        return []
+    turns = Rotation.from_matrix(pose[:3, :3]) * Rotation.from_quat([b.orientation for b in boxes])
+    centres = apply(pose, np.array([box.centre for box in boxes])).tolist()
+    moved = zip(boxes, centres, turns.as_quat().tolist(), strict=True)
+    return [Box(tuple(centre), box.size, tuple(turn)) for box, centre, turn in moved]
 
 
 @dataclass(frozen=True, eq=False)

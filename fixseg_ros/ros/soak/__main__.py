@@ -11,6 +11,7 @@ from pathlib import Path
 import rclpy
 from rclpy.signals import SignalHandlerOptions
 
+from fixseg_ros.ros.image_loss import profile
 from fixseg_ros.ros.soak.report import check_limits
 from fixseg_ros.ros.soak.run import SoakRun
 
@@ -38,6 +39,8 @@ def main() -> int:
     for name in _DISCOVERY_SETTINGS:
         os.environ.pop(name, None)
     os.environ.update(ROS_AUTOMATIC_DISCOVERY_RANGE='LOCALHOST', ROS_DOMAIN_ID=str(DOMAIN))
+    # As the launch files do. Without it, each image overflows the shared memory and is sent again.
+    os.environ.update([profile()])
     if os.environ.get('ROS_DISTRO') == 'humble':
         os.environ['ROS_LOCALHOST_ONLY'] = '1'
     rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
