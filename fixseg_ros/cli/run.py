@@ -67,7 +67,7 @@ def run(args: argparse.Namespace) -> None:
     mask = args.ignore or chosen.ignore_image
     ignore = read_mask(mask) if mask else None
     inputs = [path for path in (args.input, sample, mask, args.depth) if path]
-    out = results_output(args.out, args.overwrite, inputs)
+    out = results_output(args.out, args.overwrite, inputs, args.coco, args.video)
     bag = options.bag_options(args, chosen)
     bag = replace(bag, surface=False) if sample else bag
     recording = open_recording(

@@ -50,14 +50,17 @@ def draw_map(
     heights = [float(each.outline[:, 2].mean()) for each in surfaces]
     for surface, height in zip(surfaces, heights, strict=True):
         fill = _LOW + (_HIGH - _LOW) * min((height - heights[0]) / _TABLE_HEIGHT, 1)
-        _polygon(canvas, view.pixels(surface.outline), fill.tolist(), _FAINT)
+        cv2.fillPoly(canvas, [view.pixels(surface.outline)], fill.tolist())
+    for surface in surfaces:  # also those under a table
+        cv2.polylines(canvas, [view.pixels(surface.outline)], True, _FAINT, 1, cv2.LINE_AA)
     _grid(canvas, view)
     if len(path):
         _path(canvas, view.pixels(path))
     taken = np.zeros(canvas.shape[:2], np.uint8)
     footprints = [cv2.convexHull(view.pixels(each))[:, 0] for each in corners]
     for index in sorted(range(len(objects)), key=lambda index: objects[index].box.centre[2]):
-        _polygon(canvas, footprints[index], colour_of(objects[index].id), INK)
+        cv2.fillConvexPoly(canvas, footprints[index], colour_of(objects[index].id))
+        cv2.polylines(canvas, [footprints[index]], True, INK, 1, cv2.LINE_AA)
         cv2.fillConvexPoly(taken, footprints[index], 1)
     for known, footprint in zip(objects, footprints, strict=True):
         _label(canvas, taken, str(known.id), footprint.mean(axis=0), INK)
@@ -81,11 +84,6 @@ def _fit(points: np.ndarray) -> _View:
     scale = (_LONG_SIDE - 2 * _MARGIN) / extent.max()
     width, height = np.maximum(np.rint(extent * scale) + 2 * _MARGIN, _SHORT_SIDE).astype(int)
     return _View((low + high) / 2, float(scale), (int(width), int(height)))
-
-
-def _polygon(canvas: np.ndarray, corners: np.ndarray, fill: Sequence[float], edge: Colour) -> None:
-    cv2.fillPoly(canvas, [corners], fill, cv2.LINE_AA)
-    cv2.polylines(canvas, [corners], True, edge, 1, cv2.LINE_AA)
 
 
 def _grid(canvas: np.ndarray, view: _View) -> None:

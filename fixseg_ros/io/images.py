@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import contextlib
-import io
 import os
+import re
 import threading
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
-from tempfile import TemporaryFile
 
 import cv2
 import numpy as np
@@ -33,6 +32,8 @@ _FORMATS = ('JPEG', 'PNG', 'TIFF', 'PPM', 'BMP', 'WEBP', 'AVIF', 'GIF')
 _JPEG = ('JPEG', 'MPO')  # a phone's JPEG with a second picture in it is an MPO
 _BY_OPENCV = (*_JPEG, 'PNG', 'TIFF', 'PPM')
 _STANDARD_ERROR = threading.Lock()
+_CORRUPT = re.compile(rb'Corrupt JPEG data.*\n')
+_PIPE_SIZE = 1 << 16
 
 
 def read_image(
@@ -45,7 +46,7 @@ def read_image(
             raise InputError(f'{path} holds several frames; give it alone, as the input')
         if picture.format not in _BY_OPENCV:
             return picture_pixels(picture, BitDepth())
-        pixels = _decode(path, cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH, warn)
+    pixels = _decode(path, cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH, warn)
     if pixels.dtype not in (np.uint8, np.uint16):
         raise InputError(f'{path} holds {pixels.dtype} values; save colour in 8 or 16 bits')
     return (bits or BitDepth()).to_eight(pixels)
@@ -158,12 +159,11 @@ def is_image(path: Path) -> bool:
 
 def _decode(path: Path, flags: int, warn: Warn = warnings.warn) -> np.ndarray:
     data = path.read_bytes()
-    with _standard_error() if data.startswith(b'\xff\xd8') else io.StringIO() as said:
+    with _jpeg_complaints() if data.startswith(b'\xff\xd8') else contextlib.nullcontext([]) as said:
         pixels = decode_picture(data, flags)
-        said.seek(0)
-        complaint = ' '.join(said.read().split())
+    complaint = said[0].decode(errors='replace').strip() if said else ''
     # Some cameras pad a sound picture, which libjpeg cannot tell from damage.
-    if pixels is None or ('Corrupt JPEG' in complaint and 'extraneous' not in complaint):
+    if pixels is None or (complaint and 'extraneous' not in complaint):
         raise _damaged(path, complaint)
     if complaint:
         warn(f'{path} may be damaged: {complaint}')
@@ -171,16 +171,23 @@ def _decode(path: Path, flags: int, warn: Warn = warnings.warn) -> np.ndarray:
 
 
 @contextlib.contextmanager
-def _standard_error() -> Iterator[io.TextIOBase]:
-    """Collect what is printed meanwhile. libjpeg makes up what is damaged, and only prints so."""
-    with _STANDARD_ERROR, TemporaryFile('w+', errors='replace') as file:
-        before = os.dup(2)
+def _jpeg_complaints() -> Iterator[list[bytes]]:
+    """Take them from standard error. libjpeg makes up what is damaged, and only prints so."""
+    complaints: list[bytes] = []
+    with _STANDARD_ERROR:
+        before, (reading, writing) = os.dup(2), os.pipe()
         try:
-            os.dup2(file.fileno(), 2)
-            yield file
+            os.set_blocking(reading, False)
+            os.dup2(writing, 2)
+            yield complaints
         finally:
             os.dup2(before, 2)
-            os.close(before)
+            with contextlib.suppress(BlockingIOError):  # nothing was printed
+                printed = os.read(reading, _PIPE_SIZE)
+                complaints += _CORRUPT.findall(printed)
+                os.write(2, _CORRUPT.sub(b'', printed))
+            for descriptor in (before, reading, writing):
+                os.close(descriptor)
 
 
 def _damaged(path: Path, complaint: str = '') -> InputError:

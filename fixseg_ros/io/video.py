@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -50,7 +50,8 @@ def open_video(path: Path, warn: Warn) -> Recording:
             if packet.size and packet.stream.index == video.index and not packet.is_discard:
                 times.append(len(times) * period if time is None else time)
         claimed = (container.duration or 0) / 1e6
-        if container.format.name == 'avi':  # FFmpeg shortens a cut one's duration to fit
+        avi = container.format.name == 'avi'
+        if avi:  # FFmpeg shortens a cut one's duration to fit
             claimed = max(claimed, float(video.frames * video.time_base))
     with contextlib.closing(_frames(path, lambda _: None)) as frames:
         if not times or next(frames, None) is None:
@@ -59,13 +60,15 @@ def open_video(path: Path, warn: Warn) -> Recording:
     end = max(end, max(times))
     if claimed - end > _SLACK * np.diff(stamps).max(initial=period):
         warn(f'{path} claims {claimed:.2f} s but ends at {end:.2f} s; it is cut short or damaged')
+    slots = stamps.tolist() if avi else ()  # its times go by the order of storing, not of showing
     return Recording(
-        lambda: _frames(path, warn), len(stamps), clock=Clock.RELATIVE, stamps=stamps.tolist
+        lambda: _frames(path, warn, slots), len(stamps), clock=Clock.RELATIVE, stamps=stamps.tolist
     )
 
 
-def _frames(path: Path, warn: Warn) -> Generator[Frame, None, None]:
+def _frames(path: Path, warn: Warn, slots: Iterable[float] = ()) -> Generator[Frame, None, None]:
     av, stamp, start = import_av(), None, None
+    times = iter(slots)
 
     def damaged(error: Exception) -> None:
         raise_if_out_of_memory(error)
@@ -81,7 +84,7 @@ def _frames(path: Path, warn: Warn) -> Generator[Frame, None, None]:
                 continue
             for picture in pictures:
                 following = 0.0 if stamp is None else stamp + _period(video)
-                time = following if picture.time is None else picture.time
+                time = next(times, following if picture.time is None else picture.time)
                 if start is None or stamp is None or time - start <= stamp:  # a new clock
                     start = time - following
                 stamp = time - start

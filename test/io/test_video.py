@@ -52,6 +52,12 @@ def test_a_variable_rate_gives_every_frame_its_time_and_no_warning(tmp_path, nam
     assert [frame.stamp * 30 for frame in frames] == pytest.approx(ticks, abs=0.05)
 
 
+def test_an_avi_whose_frames_are_stored_out_of_order_keeps_its_pace(tmp_path):
+    _, frames, numbers, warnings = play(film(tmp_path / 'a.avi', range(12), 'h264'))
+    assert (numbers, warnings) == (list(range(12)), [])
+    assert [frame.stamp * 30 for frame in frames] == pytest.approx(range(12))
+
+
 def test_a_stream_with_no_times_plays_in_order_and_again(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     path = film(tmp_path / 'a.h264', range(4), 'h264').rename('12:30 été.H264')

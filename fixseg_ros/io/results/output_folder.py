@@ -30,6 +30,8 @@ class OutputFolder:
         command: Who is writing.
         names: A regular expression for every relative path that may be written, at most one
             folder deep. Other files in the folder are no concern.
+        unused: The same for those of `names` that will not be written this time. They are
+            removed with the other results, but a file of the user's is not in their way.
         overwrite: Replace what any command wrote here before, unless it has been edited.
         repeatable: Without `overwrite`, still replace this command's own files.
         inputs: Files and folders that are being read, and so must not be replaced.
@@ -41,13 +43,14 @@ class OutputFolder:
         command: str,
         names: str,
         *,
+        unused: str = '',
         overwrite: bool = False,
         repeatable: bool = False,
         inputs: Sequence[Path] = (),
     ) -> None:
         self.path = path
         self._command = command
-        self._names = re.compile(names)
+        self._names, self._unused = re.compile(names), re.compile(unused)
         self._overwrite, self._repeatable, self._inputs = overwrite, repeatable, inputs
         self._begun = False
         self._written: dict[str, int] = {}
@@ -119,6 +122,7 @@ class OutputFolder:
             raise InputError(f'{self.path} is a file; name a folder to write into')
         manifest, reading = self._read_manifest(), {source.resolve() for source in self._inputs}
         names = [name for name in self._listing() if self._names.fullmatch(name)]
+        names = [name for name in names if name in manifest or not self._unused.fullmatch(name)]
         for name in names:
             file = self.path / name
             if name not in manifest:

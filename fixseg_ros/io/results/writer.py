@@ -24,9 +24,10 @@ from fixseg_ros.result import Result
 VERSION = 1
 OBJECTS = 'objects.jsonl'
 SKIPPED = 'skipped'  # a status in addition to those of `Status`
+_COCO_NAMES = rf'images/[0-9]{{8}}\.jpg|{re.escape(COCO)}'
 RESULT_NAMES = '|'.join(
-    [r'labels/[0-9]{8}\.png|(overlays|images)/[0-9]{8}\.jpg']
-    + [re.escape(name) for name in (OBJECTS, MAP, MAP_PICTURE, COCO, VIDEO)]
+    [r'labels/[0-9]{8}\.png|overlays/[0-9]{8}\.jpg', _COCO_NAMES]
+    + [re.escape(name) for name in (OBJECTS, MAP, MAP_PICTURE, VIDEO)]
 )
 
 
@@ -105,7 +106,14 @@ class ResultsWriter:
 
 
 def results_output(
-    folder: Path, overwrite: bool = False, inputs: Sequence[Path] = ()
+    folder: Path,
+    overwrite: bool = False,
+    inputs: Sequence[Path] = (),
+    coco: bool = False,
+    video: bool = False,
 ) -> OutputFolder:
     """Check that a run's results may be written here."""
-    return OutputFolder(folder, 'run', RESULT_NAMES, overwrite=overwrite, inputs=inputs)
+    unused = '|'.join([_COCO_NAMES] * (not coco) + [re.escape(VIDEO)] * (not video))
+    return OutputFolder(
+        folder, 'run', RESULT_NAMES, unused=unused, overwrite=overwrite, inputs=inputs
+    )

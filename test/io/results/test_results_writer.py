@@ -8,6 +8,7 @@ import pytest
 from fixseg_ros import (
     Box,
     Frame,
+    InputError,
     KnownObject,
     KnownSurface,
     Object,
@@ -127,6 +128,18 @@ def test_the_map_is_written_even_after_an_interruption_and_seen_from_above(tmp_p
     down, right = second.mean(axis=0) - first.mean(axis=0)
     assert right > 0 and right / -down == pytest.approx(2, rel=0.02)
     assert np.ptp(first[:, 1]) == pytest.approx(right / 10, abs=5)
+
+
+def test_a_users_images_are_in_the_way_only_of_coco(tmp_path):
+    with ResultsWriter(results_output(tmp_path), coco=True) as writer:
+        writer.write(FRAME, EMPTY)
+    (tmp_path / 'images/00000007.jpg').write_text('mine')
+    with pytest.raises(InputError, match='in the way'):
+        results_output(tmp_path, overwrite=True, coco=True)
+    with ResultsWriter(results_output(tmp_path, overwrite=True)) as writer:
+        writer.write(FRAME, EMPTY)
+    assert [file.name for file in tmp_path.glob('images/*')] == ['00000007.jpg']
+    assert not (tmp_path / 'coco.json').exists()
 
 
 def test_without_poses_there_is_no_map(tmp_path):
