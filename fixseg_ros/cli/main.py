@@ -21,7 +21,7 @@ from fixseg_ros.cli.stopping import (
     signals_as_interrupt,
 )
 from fixseg_ros.errors import InputError
-from fixseg_ros.io.memory import is_out_of_memory
+from fixseg_ros.io.memory import is_out_of_memory, raise_if_out_of_memory
 
 # Each module has add_arguments(parser) and run(args). Its docstring's first line is its help.
 # They take a second to import, so that waits until Ctrl-C is taken care of.
@@ -94,7 +94,12 @@ def _explain(error: BaseException | None) -> tuple[str, int]:
         return 'terminated', SIGNALLED + error.args[0]
     if isinstance(error, KeyboardInterrupt):
         return 'interrupted', INTERRUPTED
-    if not isinstance(error, InputError) and is_out_of_memory(error):
+    if isinstance(error, InputError):
+        try:
+            raise_if_out_of_memory(error.__context__)  # a loader may have blamed its file
+        except MemoryError:
+            return OUT_OF_MEMORY, FAILED
+    elif is_out_of_memory(error):
         return OUT_OF_MEMORY, FAILED
     if isinstance(error, OSError):
         place = f'{error.filename}: ' if error.filename else ''

@@ -159,7 +159,10 @@ def is_image(path: Path) -> bool:
 
 def _decode(path: Path, flags: int, warn: Warn = warnings.warn) -> np.ndarray:
     data = path.read_bytes()
-    with _jpeg_complaints() if data.startswith(b'\xff\xd8') else contextlib.nullcontext([]) as said:
+    said: list[bytes] = []
+    with contextlib.ExitStack() as stack:
+        if data.startswith(b'\xff\xd8'):
+            said = stack.enter_context(_jpeg_complaints())
         pixels = decode_picture(data, flags)
     complaint = said[0].decode(errors='replace').strip() if said else ''
     # Some cameras pad a sound picture, which libjpeg cannot tell from damage.

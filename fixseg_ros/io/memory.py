@@ -24,7 +24,7 @@ def is_out_of_memory(error: BaseException | None) -> bool:
     )
 
 
-def raise_if_out_of_memory(error: Exception) -> None:
+def raise_if_out_of_memory(error: BaseException | None) -> None:
     """Call this before blaming a file. A damaged length also asks for more than there is."""
     if is_out_of_memory(error):
         bytes(_ROOM)  # raises MemoryError, or else touches no page

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass
 from typing import Any
 
@@ -97,7 +98,8 @@ class TransformTree:
         fixed = target.lstrip('/') or FIXED_FRAME
         try:
             return Placement(fixed, self.lookup(fixed, camera, stamp, slack))
-        except MissingPose as missing:
+        except MissingPose as error:
+            missing = copy(error)  # without the traceback, which holds the caller's images
             with contextlib.suppress(MissingPose):
                 up = self.lookup(ROBOT_FRAME, camera, stamp, slack)[2, :3]
                 return Placement(ROBOT_FRAME, up=up, missing=missing)

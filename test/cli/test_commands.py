@@ -15,7 +15,7 @@ import cv2
 import numpy as np
 import pytest
 
-from fixseg_ros import Config, PoseFault, Result, Segmenter, Status, __version__
+from fixseg_ros import Config, InputError, PoseFault, Result, Segmenter, Status, __version__
 from fixseg_ros.cli import demo
 from fixseg_ros.cli.main import COMMANDS, build_parser, main
 from fixseg_ros.cli.options import settings
@@ -132,6 +132,19 @@ def test_running_out_of_memory_is_one_true_line(fixseg, scene, monkeypatch, wher
     monkeypatch.setattr(where, fail)
     monkeypatch.setattr('fixseg_ros.io.memory._ROOM', 1 << 60)
     assert fixseg('run', scene, '--out', 'out', status=1).startswith('fixseg: out of memory')
+
+
+def test_a_file_is_not_blamed_for_the_lack_of_memory(fixseg, scene, monkeypatch):
+    def load(*_):
+        try:
+            raise RuntimeError('std::bad_alloc')
+        except RuntimeError:
+            raise InputError('the weights are damaged') from None
+
+    monkeypatch.setattr('fixseg_ros.cli.run.Segmenter', load)
+    assert 'damaged' in fixseg('run', scene, '--out', 'out', status=1)
+    monkeypatch.setattr('fixseg_ros.io.memory._ROOM', 1 << 60)
+    assert 'out of memory' in fixseg('run', scene, '--out', 'out', status=1)
 
 
 def test_ctrl_c_while_the_libraries_load_is_one_line():

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from copy import copy
 from dataclasses import dataclass, field
 from itertools import product
 
@@ -95,7 +96,7 @@ class FrameBuilder:
             return lambda metres: metres
         try:
             if not isinstance(camera, Camera):
-                raise camera or InputError('the image has no camera_info')
+                raise copy(camera) or InputError('the image has no camera_info')
             colour, own = camera, self._depth_camera(depth_infos, depth_size)
             pose = lookup and lookup(*frames, depth.stamp) if apart else np.eye(4)
             if pose is None:
@@ -124,8 +125,8 @@ class FrameBuilder:
                 if camera := read_camera(info.body, size, rectified, self.check_calibration, name):
                     return camera
             except InputError as error:
-                problems.append(error)
-        raise problems[0] if problems else InputError('depth has no camera_info')
+                problems.append(copy(error))
+        raise copy(problems[0]) if problems else InputError('depth has no camera_info')
 
     def _camera(self, messages: MessageSet, size: Size) -> tuple[Camera | None, InputError | None]:
         """The first calibration that fits, or else what is wrong with the best one."""
@@ -145,7 +146,7 @@ class FrameBuilder:
                     )
                 return camera, None
             except InputError as error:
-                problem = problem or error
+                problem = problem or copy(error)  # without the traceback, which holds the images
         return None, problem
 
 
