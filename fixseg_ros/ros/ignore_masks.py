@@ -6,6 +6,7 @@ import numpy as np
 
 from fixseg_ros.io.messages.header import NANOSECONDS
 from fixseg_ros.io.messages.message import Message
+from fixseg_ros.io.streams.synchronizer import MAX_BYTES
 from fixseg_ros.ros.lateness import MAX_LATE, Lateness
 
 KEPT = 32  # a second's worth at 30 Hz
@@ -25,7 +26,8 @@ class IgnoreMasks:
     def add(self, message: Message, mask: np.ndarray) -> None:
         """Take a message's boolean pixels. They replace any that are not stamped earlier."""
         stamp = message.stamp / NANOSECONDS
-        earlier = [each for each in self._masks if each[0] < stamp][1 - KEPT :]
+        room = min(KEPT, max(MAX_BYTES // mask.size, 2))
+        earlier = [each for each in self._masks if each[0] < stamp][1 - room :]
         self._moving = bool(earlier) and not np.array_equal(mask, earlier[-1][1])
         self._masks = (*earlier, (stamp, mask))
 

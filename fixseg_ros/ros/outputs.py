@@ -103,7 +103,8 @@ class Outputs:
         # An empty list says "no objects", which would be false where nothing can be measured.
         if report.metric and (camera := frame.camera) is not None:
             send('~/objects', lambda: to_object_cloud(header, result))
-            send('~/points', lambda: to_point_cloud(header, frame.image, camera, result))
+            if frame.source != 'motion':
+                send('~/points', lambda: to_point_cloud(header, frame.image, camera, result))
             if detections:
                 send('~/detections_3d', lambda: detections.to_detections_3d(report))
         if report.selected is not None:

@@ -176,8 +176,10 @@ class Worker:
 
     def _frame(self, messages: MessageSet, setup: Setup) -> Frame:
         frame, problem = self._frames.build(messages, self._poses.lookup)
-        self._health.set_missing('usable calibration', str(problem) if problem else None)
         placed = self._poses.locate(messages.image, setup.settings.target_frame)
+        if frame.source == 'motion' and placed.pose is not None and not (frame.camera or problem):
+            problem = InputError('one camera needs a calibration for boxes and the map')
+        self._health.set_missing('usable calibration', str(problem) if problem else None)
         ignore, misfit = None, None
         for mask in (setup.ignore, self._buffer.masks.nearest(messages.image)):
             try:

@@ -31,6 +31,7 @@ def test_the_pose_is_that_at_the_images_stamp(bench):
     bench.give(seconds=5.05)
     assert bench.frames[0].pose[:3, 3] == pytest.approx((5.05, 0, 1))
     assert bench.health.pose == 'in odom' and bench.reports[0].fixed_frame == 'odom'
+    assert 'one camera needs a calibration' in bench.warnings[0]
 
 
 def test_a_robot_with_no_odom_gives_gravity(bench):
@@ -81,7 +82,7 @@ def test_tf_that_stops_holds_the_frames_up_once_and_briefly(bench):
         bench.now += 0.1
     assert bench.frames[0].stamp <= 5.2 + SILENCE and len(bench.frames) >= 17
     assert bench.frames[-1].stamp == pytest.approx(7) and bench.frames[-1].up is not None
-    assert "'odom' to 'base_link' ends 2.000 s earlier" in bench.health.problems()[0]
+    assert "'odom' to 'base_link' ends 2.000 s earlier" in str(bench.health.problems())
 
 
 def test_tf_on_another_clock_holds_up_nothing(bench):

@@ -15,6 +15,7 @@ SPEAKERS = [
     'io/messages/*.py',
     'io/streams/*.py',
     'io/images.py',
+    'io/transforms.py',
     'config.py',
     'result.py',
 ]

@@ -94,6 +94,15 @@ def test_no_objects_is_empty_clouds():
         assert not len(points_of(to_point_cloud(header(), FRAME.image, CAMERA, result)))
 
 
+def test_one_camera_with_a_pose_gives_boxes_but_no_cloud_that_would_always_be_empty(rig):
+    publishers = outputs.Outputs(rig.node)
+    names = ('~/points', '~/objects')
+    points, objects = (rig.listen(outputs.TOPICS[name], name) for name in names)
+    report = Report(header(), replace(FRAME, pose=np.eye(4)), replace(METRIC, depth=None))
+    rig.until(lambda: len(objects) > 2, lambda: publishers.publish(report))
+    assert len(points_of(objects[0])) == 1 and not points
+
+
 def test_nothing_is_computed_for_nobody(rig, monkeypatch):
     drawn = Mock(return_value=FRAME.image)
     monkeypatch.setattr(outputs, 'draw_overlay', drawn)
