@@ -41,12 +41,13 @@ class Segmenter:
         self._sample: SurfaceSample | None = None
         self._keyframe: tuple[Observation, Findings]
         self._since_keyframe: ImageMotion | None = None
+        self._up: np.ndarray | None = None
         self._room = Room()
         self.configure(Config() if config is None else config)
         self.reset()
 
     def configure(self, config: Config) -> None:
-        """Change the settings. The map and the ids stay, and on an error so do the old settings."""
+        """Change the settings. Ids stay, and so does the map, as far as the new limits allow."""
         if not isinstance(config, Config):
             raise InputError(f'config must be a Config, not {type(config).__name__}')
         if (key := (config.method, config.weights, config.provider)) != self._method_key:
@@ -99,14 +100,22 @@ class Segmenter:
         motion = self._motion_estimator.estimate(view)
         since = motion and self._since_keyframe and motion.following(self._since_keyframe)
         self._since_keyframe = since
+        up = self._up if since else view.up
         self._tracks = predict(self._tracks, motion, view.image.shape)
         carried = self._keyframe_selector.can_carry(view, since, self._tracks.unsteady)
         clock.lap('tracking')
-        geometry = self._carry(view, clock) if carried else self._segment(view, since, clock)
+        geometry = self._carry(view, clock) if carried else self._segment(view, since, up, clock)
         fits = self._keyframe[1].sample_fits
         self._tracks, room = self._room.update(
-            view, motion, geometry, self._tracks, self._sample if fits else None, carried
+            view,
+            motion,
+            geometry,
+            self._tracks,
+            self._sample if fits else None,
+            carried,
+            self.config.persistence,
         )
+        self._up = room.up
         clock.lap('room')
         masks = resample({n: self._tracks.masks[n] for n in room.ids}, view.image, frame.image)
         starting = since is None and self.config.persistence
@@ -116,11 +125,15 @@ class Segmenter:
         return replace(result, carried=carried, sample_fits=fits, seconds=clock.seconds)
 
     def _segment(
-        self, view: PreprocessedFrame, motion: ImageMotion | None, clock: Stopwatch
+        self,
+        view: PreprocessedFrame,
+        motion: ImageMotion | None,
+        up: np.ndarray | None,
+        clock: Stopwatch,
     ) -> Geometry:
         """Run the method on a keyframe, given the motion since the last, and update the tracks."""
         features = background(self._method.describe, view.image)
-        geometry = self._geometry_estimator.estimate(view, self._sample, motion)
+        geometry = self._geometry_estimator.estimate(view, self._sample, motion, up)
         self._since_keyframe = NO_MOTION
         clock.lap('geometry')
         fixations = np.vstack([view.fixations, self._tracks.fixations])

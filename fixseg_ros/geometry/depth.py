@@ -20,7 +20,7 @@ EDGE_CONFIDENCE = 0.5
 
 
 def measure_depth(
-    depth: np.ndarray, camera: Camera, likeness: np.ndarray | None, metric: bool
+    depth: np.ndarray, camera: Camera, likeness: np.ndarray | None, metric: bool, roll: float = 0.0
 ) -> Geometry:
     """Invert depth, neither smoothed nor filled, and find the support plane in it.
 
@@ -34,7 +34,7 @@ def measure_depth(
     nearness, confidence = np.empty((2, *depth.shape), np.float32)
     measured = _invert(np.require(depth, np.float32, ('C', 'W')), nearness)
     _trust(nearness, confidence)
-    plane = find_support(nearness, confidence, camera, likeness)
+    plane = find_support(nearness, confidence, camera, likeness, roll)
     shift = partial(dense_shift, nearness, VIRTUAL_PARALLAX, camera, plane)
     parallax = VIRTUAL_PARALLAX if measured else 0.0
     return Geometry('depth', camera, nearness, confidence, shift, parallax, plane, metric)

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import numpy as np
+
 from fixseg_ros.geometry.depth import measure_depth
 from fixseg_ros.geometry.measurement import Geometry
 from fixseg_ros.geometry.motion.image_motion import ImageMotion
 from fixseg_ros.geometry.motion.sensor import MotionSensor
 from fixseg_ros.geometry.stereo.sensor import measure_stereo
+from fixseg_ros.geometry.surfaces.choice import roll_of
 from fixseg_ros.imaging.surface_model import SurfaceSample
 from fixseg_ros.imaging.working_image import PreprocessedFrame
 
@@ -26,12 +29,19 @@ class GeometryEstimator:
         view: PreprocessedFrame,
         sample: SurfaceSample | None,
         motion: ImageMotion | None = None,
+        up: np.ndarray | None = None,
     ) -> Geometry:
-        """Only one camera needs the `motion` since the last call. None starts a scene."""
+        """Only one camera needs the `motion` since the last call. None starts a scene.
+
+        `up` tells the support plane from a wall, if the camera is rolled.
+        """
+        roll = roll_of(up)
         likeness = None if sample is None else sample.model.likeness(view.image)
         if view.depth is not None:
-            return measure_depth(view.depth, view.camera, likeness, view.calibrated)
+            return measure_depth(view.depth, view.camera, likeness, view.calibrated, roll)
         if view.right is not None:
-            return measure_stereo(view.image, view.right, view.camera, likeness, view.calibrated)
+            return measure_stereo(
+                view.image, view.right, view.camera, likeness, view.calibrated, roll
+            )
         pose = view.pose if view.calibrated else None
-        return self._motion_sensor.measure(view.image, motion, view.camera, likeness, pose)
+        return self._motion_sensor.measure(view.image, motion, view.camera, likeness, pose, roll)

@@ -24,6 +24,7 @@ BARE = 0.75  # the similarity of its place to what was around it, once it has go
 BARER = 0.1  # ... and by how much that must exceed the similarity to its own colours
 UNLIKE = 0.7
 FARTHER = 1.2  # of the range at which it has been found: beyond that, a miss says nothing
+WIDEST_MARGIN = 90  # px from the border, within which drift may have put it out of view
 AROUND = 8  # px: the width of its surroundings
 
 
@@ -65,7 +66,8 @@ def explain_absence(entry: Entry, keyframe: Keyframe, drift: float, displaced: b
     pixels, in_view = project(core, geometry)
     scale = geometry.camera.fx / distance
     room = np.minimum(pixels, np.array(keyframe.labels.shape[::-1]) - pixels).min()
-    if not in_view.all() or room < (drift - LEAST_DRIFT) * scale or box.radius * scale < SMALLEST:
+    margin = min((drift - LEAST_DRIFT) * scale, WIDEST_MARGIN)
+    if not in_view.all() or room < margin or box.radius * scale < SMALLEST:
         return Absence.UNSEEN
     place = _filled(pixels)
     if keyframe.ignore is not None and keyframe.ignore[place.window][place.mask].mean() > HIDDEN:

@@ -46,6 +46,8 @@ class KeyframeSelector:
             self.require(AFTER_A_START)
         elif len(view.fixations):
             self.require()
+        elif view.pose is not None and not self._required and self._keyframe.pose is None:
+            pass  # only keyframes with a pose keep the map up to date
         elif self._may_carry and not (self._required or unsteady or _moved_far(since)):
             key = self._keyframe
             if _recoloured(key.image, view.image, since) or _reshaped(key.depth, view.depth, since):

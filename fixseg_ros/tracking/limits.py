@@ -67,7 +67,7 @@ def unsampled(
         keyframe.geometry,
     )
     sampled = {e.id for e in surfaces if _surface_is_sampled(e.plane, geometry, labels, likeness)}
-    measured = supports if geometry.ranged else {}
+    measured = {n: each for n, each in supports.items() if each and geometry.ranged}
     return {number for number in measured if measured[number] not in sampled} | {
         number
         for number, mask in masks.items()

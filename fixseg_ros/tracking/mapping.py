@@ -14,7 +14,7 @@ from fixseg_ros.tracking.object_views import ObjectView
 from fixseg_ros.tracking.shape import Shape
 
 MOST_CHECKED = 12  # absent entries in a keyframe. More take turns
-ABSENCES = 3  # keyframes in a row that must show an object to be gone
+ABSENCES = 3  # keyframes that must show an object to be gone, with none between that shows it
 ESTABLISHED = 10  # sightings more than misses, after which only seeing it gone drops an object
 SAME_PLACE = 0.01  # metres that a centre may lie outside the box that has displaced its object
 

@@ -51,7 +51,7 @@ class Entry:
         travelled: The odometer at the last.
         evidence: Log odds that it is an object.
         misses: Keyframes that had it in plain view, and did not find it.
-        absences: Keyframes in a row that showed it to be gone.
+        absences: Keyframes that showed it to be gone, since the last that showed it.
     """
 
     shape: Shape
@@ -118,7 +118,8 @@ class ObjectMap:
         """Add an entry, or take in its changes. A full map drops the doubtful and old first."""
         if number not in self._slots:
             if len(self._slots) == MOST_OBJECTS:
-                self.remove(int(self.ids[np.lexsort((self._stamps, self._confirmed))[0]]))
+                in_view = np.isin(self.ids, list(self._stale))
+                self.remove(int(self.ids[np.lexsort((self._stamps, self._confirmed, in_view))[0]]))
             self._slots[number] = int(self.ids.argmin())
         slot, self.entries[number] = self._slots[number], entry
         self.ids[slot], self._confirmed[slot] = number, entry.confirmed

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -64,8 +64,17 @@ class ObjectView:
         if self.solid:
             seen = Visibility.of(apply(inverse(keyframe.pose), shape.points), keyframe.geometry)
             own = self.mask.holds(seen.pixels)
+            if keyframe.ignore is not None:
+                seen = replace(
+                    seen, hidden=seen.hidden | keyframe.ignore[tuple(seen.pixels.T[::-1])]
+                )
             return add_solid(shape, self.solid, self.truncated, seen, own, self.origin)
-        return add_outline(shape, self.outline, self.truncated) if self.outline else shape
+        if self.outline:
+            return add_outline(shape, self.outline, self.truncated)
+        # With no depth on it, its box holds only while the mask stays there.
+        offset = shape.box.centre - self.origin if shape.box else self.direction
+        aside = np.linalg.norm(np.cross(offset, self.direction))
+        return shape if shape.box and aside < shape.box.radius else Shape()
 
 
 def view_objects(

@@ -58,6 +58,7 @@ class RoomView:
     known_surfaces: tuple[KnownSurface, ...]
     pose: np.ndarray | None
     pose_fault: PoseFault | None
+    up: np.ndarray | None
 
 
 class Room:
@@ -87,8 +88,12 @@ class Room:
         tracks: Tracks,
         sample: SurfaceSample | None,
         carried: bool,
+        steady: bool,
     ) -> tuple[Tracks, RoomView]:
-        """Take a frame. The tracks come back with the ids by which the map knows them."""
+        """Take a frame. The tracks come back with the ids by which the map knows them.
+
+        Unless boxes are to be `steady`, a range sensor's rest on this frame alone.
+        """
         if view.stamp < self._stamp:
             self._localiser = Localiser()
             self._forget()
@@ -102,7 +107,7 @@ class Room:
             tracks, views, self._shapes = identify(
                 tracks, views, self._shapes, self.objects, travelled
             )
-        shapes = self._gather(tracks, views, keyframe)
+        shapes = self._gather(tracks, views, keyframe, fresh=geometry.ranged and not steady)
         self._supports = self._surfaces.supports(shapes)
         self._dropped = set()
         if sample is not None and self._limits.sampled_only:
@@ -125,7 +130,8 @@ class Room:
     ) -> None:
         localiser, odometry = self._localiser, self._localiser.odometry
         localiser.update(view, motion, geometry, cells)
-        if localiser.discredited and self._mapped is self._surfaces:
+        wrong = localiser.doubted and localiser.fault is not PoseFault.NOT_FIXED
+        if wrong and self._mapped is self._surfaces:
             self._forget()
         if not odometry.continuous:
             last_id = max(self._mapped.last_id, self._surfaces.last_id)
@@ -155,7 +161,7 @@ class Room:
         return keyframe, view_objects(tracks, keyframe, planes, grid.noise if grid else 0.0)
 
     def _gather(
-        self, tracks: Tracks, views: dict[int, ObjectView], keyframe: Keyframe
+        self, tracks: Tracks, views: dict[int, ObjectView], keyframe: Keyframe, fresh: bool
     ) -> dict[int, Shape]:
         """Add each object's view to what its last keyframes, or else the map, know of its shape."""
         mapped = self.objects.entries if self._localiser.odometry.anchored else {}
@@ -163,7 +169,7 @@ class Room:
         for number, view in views.items():
             entry = mapped.get(number)
             known = self._shapes.get(number) or (entry.shape.after_absence() if entry else Shape())
-            shapes[number] = view.added_to(known, keyframe)
+            shapes[number] = view.added_to(Shape() if fresh else known, keyframe)
         self._shapes = {
             track.id: shape if track.unseen < BRIEF else shape.after_absence()
             for track in tracks.all
@@ -182,9 +188,10 @@ class Room:
         )
         when = self._keyframes, odometry.travelled
         for number, shape in shapes.items():
-            if (box := shape.box) is None or views[number].track.missed:
+            box, dropped = shape.box, number in self._dropped
+            if views[number].track.missed or (dropped and not self._supports.get(number)):
                 continue
-            if number in self._dropped or not limits.admit(box, shape.whole, odometry.to_fixed):
+            if box is None or dropped or not limits.admit(box, shape.whole, odometry.to_fixed):
                 self.objects.remove(number)
             elif number in self.objects.entries or limits.reach(box, keyframe.pose[:3, 3]):
                 enter(self.objects, number, views[number], shape, keyframe, *when)
@@ -196,14 +203,14 @@ class Room:
         to_fixed, origin = odometry.to_fixed if odometry.anchored else None, odometry.pose[:3, 3]
         ids, boxes = [], dict[int, UprightBox]()
         for number in tracks.masks:
-            shape = self._shapes.get(number, _UNKNOWN) if placed else _UNKNOWN
+            shape = self._shapes.get(number, _UNKNOWN)
             box = shape.box
             if number not in self._dropped and (
                 box is None
                 or (limits.admit(box, shape.whole, to_fixed) and limits.reach(box, origin))
             ):
                 ids.append(number)
-                boxes |= {number: box} if box else {}
+                boxes |= {number: box} if box and placed else {}
         self.objects.age(ids, view.stamp, limits.memory)
         return RoomView(
             tuple(ids),
@@ -211,8 +218,9 @@ class Room:
             to_boxes(boxes, inverse(odometry.pose)),
             {number: self._supports.get(number) for number in boxes},
             self._surfaces.in_view(odometry.pose) if placed else (),
-            self.objects.known(ids, odometry.to_fixed),
-            self._mapped.known(odometry.to_fixed),
+            () if localiser.doubted else self.objects.known(ids, odometry.to_fixed),
+            () if localiser.doubted else self._mapped.known(odometry.to_fixed),
             view.pose if localiser.believed else None,
             localiser.fault,
+            localiser.up,
         )

@@ -27,6 +27,7 @@ TIGHTER = (0.9, 0.75)
 SQUARE = 0.8  # its short side over its long one, from which it may be round
 # From one camera:
 FEWEST_TANGENTS = 3
+OUTLASTS = 5  # views for which a range sensor's box is still the better one
 MOST_SPREAD, SETTLED = 0.1, 0.02  # of the range: for a first box, and for a steady one
 MISFIT = 2.5  # noises, by which the outline of an object that has moved is off
 RETURN_SPREAD, MOVE_SPREAD = 0.04, 0.15  # of its old range, after an absence and after a move
@@ -77,7 +78,7 @@ def add_solid(
         own: Whether each of them lies on the object's mask.
     """
     old, points = shape.box, solid.seen[:: 1 + len(solid.seen) // POINTS]
-    if old is None or shape.costs is None or not shape.whole:
+    if old is None or shape.costs is None or not (shape.whole or truncated):
         return _first(solid, truncated, points)
     now, noise = solid.box_at(old.yaw), MOVE + MOVE_SHARE * math.dist(old.centre, origin)
     shift, grown = math.dist(now.centre, old.centre), now.size - old.size
@@ -89,6 +90,8 @@ def add_solid(
     if shifted:
         box = replace(old, centre=now.centre)
         return replace(shape, box=box, centres=(now.centre,), points=points)
+    if not shape.whole and now.size.prod() > old.size.prod():
+        return _first(solid, truncated, points)
     if truncated and grown.max() > 2 * noise:
         return shape
     if truncated or (grown.min() < 0 and (seen.hidden & ~own).mean() > HIDDEN):
@@ -115,6 +118,8 @@ def add_outline(shape: Shape, outline: Outline, truncated: bool) -> Shape:
     if len(outline.normals) < FEWEST_TANGENTS or (truncated and old and not shape.outlines):
         return shape
     outlines, earlier = _spread_out((*shape.outlines, outline)), shape.earlier
+    if shape.costs is not None and len(outlines) < OUTLASTS:
+        return replace(shape, outlines=outlines)
     fit = triangulate(outlines, _expected(earlier, outline))
     if moved := fit.misfit > MISFIT:
         outlines, earlier = (outline,), (old.centre, MOVE_SPREAD) if old else None

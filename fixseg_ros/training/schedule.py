@@ -62,7 +62,11 @@ def train(
 
     with start_workers(folder) as workers:
         plain = _plain_pictures(real, seed, workers)
-        draws = {'rendered': made, 'real': drawn, 'scattered': scattered}
+        draws: dict[str, Sequence[tuple[Draw, int]]] = {
+            'rendered': made,
+            'real': drawn,
+            'scattered': scattered,
+        }
         groups = [_cases(name, each, workers) for name, each in draws.items()]
         items = [[(case.fold, case.picture) for case in group] for group in groups]
         first, *others, last = map(Pictures, [*items[:2], plain, items[2]], CROP_SHARES)

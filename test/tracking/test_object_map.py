@@ -21,7 +21,7 @@ from room_rig import (
 
 from fixseg_ros import PoseFault
 from fixseg_ros.evaluation.rendering import mesh
-from fixseg_ros.evaluation.rendering.world import box, plane
+from fixseg_ros.evaluation.rendering.world import box, look_at, plane
 from fixseg_ros.geometry.boxes.box import UprightBox
 from fixseg_ros.geometry.pose import apply, rigid
 from fixseg_ros.tracking.object_map import MOST_OBJECTS, Entry, ObjectMap
@@ -127,6 +127,7 @@ def test_a_jump_of_the_pose_is_named_and_takes_the_map_along(depth):
         (True, lambda pose: pose.matrix @ BODY_AXES, PoseFault.WRONG_AXES),
         (False, lambda pose: pose.matrix @ BODY_AXES, PoseFault.WRONG_AXES),
         (True, lambda pose: rigid(pose.rotation, 1000 * pose.position), PoseFault.WRONG_AXES),
+        (False, lambda pose: rigid(pose.rotation, 1000 * pose.position), PoseFault.WRONG_AXES),
     ],
 )
 def test_poses_that_contradict_the_pictures_are_named_and_map_nothing(depth, told, fault):
@@ -138,6 +139,59 @@ def test_poses_that_contradict_the_pictures_are_named_and_map_nothing(depth, tol
         assert robot.place(1, poses[-1]).centre == pytest.approx(centre(CARTON), abs=0.012)
     else:
         assert robot.object(1).box is None
+
+
+def test_something_large_that_passes_a_parked_camera_loses_nothing():
+    robot, look = Robot(), mottled(6, (200, 120, 160))
+    robot.tour(ROOM, [START] * 2)
+    ids = list(robot.known)
+    for step in range(4):
+        robot.see(room(CARTON, CAN, furniture=[box((3, 0.02, 2), (0.03 * step, -0.5), look)]))
+    assert robot.result.pose_fault is PoseFault.NOT_FIXED
+    robot.tour(ROOM, [START] * 2)
+    robot.stamp += 3
+    assert robot.see(ROOM).pose_fault is None and list(robot.known) == ids
+
+
+@pytest.mark.parametrize('glitch', ['stall', 'tilt'])
+def test_a_glitch_of_the_poses_leaves_the_map_where_it_was(glitch):
+    robot, poses = Robot(), [START.turned(-2 * step) for step in range(12)]
+    told = [each.matrix for each in poses]
+    told[3:7] = [told[2]] * 4 if glitch == 'stall' else [poses[3].turned(0, 10).matrix, *told[4:7]]
+    for pose, given in zip(poses, told, strict=True):
+        robot.see(ROOM, pose, given)
+    entry, _ = robot.see(ROOM, AWAY).known
+    assert entry.box.centre == pytest.approx(centre(CARTON), abs=0.02)
+
+
+def test_a_near_object_is_seen_to_be_gone_however_far_the_robot_has_travelled():
+    robot, near = Robot(), look_at(CARTON.position, 0.6, 40)
+    robot.tour(room(CARTON), [near, *[near.turned(150), near] * 3, near.turned(150)])
+    assert robot.known and not robot.tour(room(), [near] * 4).known
+
+
+def test_looking_up_at_things_against_a_wall_is_no_wrong_up():
+    shelf = box((1.2, 0.1, 0.02), (0, 1.15, 1.48), mottled(3, (120, 170, 120)))
+    things = [box((0.15, 0.03, 0.2), (x, 1.135, 1.5), BLUE) for x in (-0.2, 0.2)]
+    result = Robot().see(room(*things, furniture=[shelf]), look_at((0, 1.15, 1.5), 1.1, -20))
+    assert result.pose_fault is None and len(result.known) == 2
+
+
+def test_a_fixed_frame_on_its_side_is_noticed_though_a_wall_is_level_in_it():
+    result = Robot().see(ROOM, START, rigid(mesh.turn('x', -90), np.zeros(3)) @ START.matrix)
+    assert result.pose_fault is PoseFault.WRONG_UP
+
+
+@pytest.mark.parametrize('phase', range(3))
+def test_the_map_keeps_up_when_only_some_frames_have_a_pose(phase):
+    robot = Robot()
+    robot.oracle.may_carry = True
+    robot.segmenter.configure(robot.segmenter.config)
+    robot.see(ROOM)
+    for index in range(13):
+        robot.posed = index % 3 == phase
+        robot.see(room(CAN))
+    assert len(robot.known) == 1
 
 
 def test_a_glance_at_a_blank_wall_is_no_jump():

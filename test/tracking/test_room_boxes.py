@@ -74,6 +74,8 @@ def test_a_rolled_camera_stands_its_objects_upright(roll, told):
     assert_box(robot.place(1, pose), CARTON, CARTON_SIZE)
     assert Rotation.from_quat(robot.place(1, pose).orientation).as_matrix()[2, 2] > 0.999
     assert result.pose_fault is None and result.status == 'depth'
+    robot.see(room(CARTON, CAN), pose)  # from now on, the method measures heights from a surface
+    assert robot.segmenter._keyframe[0].geometry.plane.normal @ pose.rotation[2] > 0.999
 
 
 def test_a_held_object_stands_on_nothing_and_a_stacked_one_on_its_support():
@@ -138,6 +140,30 @@ def test_a_box_follows_at_once_when_its_object_is_pushed_lifted_or_laid_flat(mov
     assert robot.object(1).id == number
     assert_box(robot.place(1), moved, size)
     assert robot.known[number].box.centre == pytest.approx(centre(moved), abs=0.012)
+
+
+def test_a_box_that_was_never_seen_whole_does_not_shrink_as_it_leaves():
+    robot = Robot()
+    sizes = [
+        robot.see(room(CARTON), START.turned(pan)).objects[0].box.size[0] for pan in (15, 17, 19)
+    ]
+    assert robot.object(1).truncated and min(sizes) > sizes[0] - 0.01
+
+
+def test_an_object_that_moves_with_no_depth_on_it_loses_its_box():
+    robot, blind = Robot(), np.zeros((240, 320))
+    robot.see(room(CARTON))
+    assert robot.see(room(CARTON), depth=blind).objects[0].box
+    for lift in (0.06, 0.12):
+        result = robot.see(room(CARTON.pushed(0, 0, lift)), depth=blind)
+    assert result.objects[0].box is None and not result.known
+
+
+def test_without_persistence_a_box_is_its_own_frames():
+    robot, larger = Robot(persistence=False), box((0.14, 0.07, 0.19), CARTON.position, RED, 30)
+    robot.tour(room(CARTON), [START] * 2)
+    robot.see(room(larger))
+    assert_box(robot.place(1), larger, (0.14, 0.07, 0.19))
 
 
 def test_one_camera_with_poses_gives_boxes_once_it_has_moved():

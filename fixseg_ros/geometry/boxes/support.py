@@ -145,4 +145,4 @@ def _stands(
     seen = Visibility.of(apply(inverse(pose), points), geometry)
     x, y = seen.pixels.T
     shown = seen.in_view & (geometry.nearness[y, x] > 0) & ~seen.hidden & (labels[y, x] == 0)
-    return np.count_nonzero(shown) < SHOWN
+    return int(shown.sum()) < SHOWN

@@ -33,6 +33,7 @@ def measure_parallax(
     motion: Egomotion,
     camera: Camera,
     likeness: np.ndarray | None,
+    roll: float,
 ) -> Geometry:
     """Sweep around the dominant plane, between two softened BGR images."""
     height, width = newest.shape[:2]
@@ -53,7 +54,7 @@ def measure_parallax(
     lowest = scale * (cv2.transform(rays, base[None]) + (offset - usual * spacing))
     nearness = _double(np.maximum(lowest + scale * spacing * swept.level, 0.02), height, width)
     confidence = _double(swept.confidence(), height, width)
-    plane = find_support(nearness, confidence, camera, likeness)
+    plane = find_support(nearness, confidence, camera, likeness, roll)
 
     flat = np.full_like(lowest, usual)
     if plane is not None:

@@ -76,6 +76,7 @@ class MotionSensor:
         camera: Camera,
         likeness: np.ndarray | None,
         pose: np.ndarray | None = None,
+        roll: float = 0.0,
     ) -> Geometry:
         """The geometry of a BGR image that came by `motion` from the last one.
 
@@ -102,7 +103,9 @@ class MotionSensor:
         step = None if pose is None or reference.pose is None else inverse(reference.pose) @ pose
         egomotion = None if parked else _egomotion(matches, camera, step)
         if egomotion is not None:
-            geometry = measure_parallax(newest.soft, reference.soft, egomotion, camera, likeness)
+            geometry = measure_parallax(
+                newest.soft, reference.soft, egomotion, camera, likeness, roll
+            )
         if self._consecutive:
             self._reference = newest
             return replace(geometry, find_shift=partial(dense_flow, newest.grey, reference.grey))

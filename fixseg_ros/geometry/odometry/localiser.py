@@ -19,14 +19,14 @@ class Localiser:
     Attributes:
         fault: That of the last frame.
         believed: Whether it had a pose, and that was taken.
-        discredited: Whether it showed that all the poses so far were wrong.
+        doubted: Whether it casts doubt on all the poses so far.
         up: In its optical frame. None if nothing has told it, so that there can be no boxes.
     """
 
     def __init__(self) -> None:
         self.odometry = Odometry()
         self.fault: PoseFault | None = None
-        self.believed = self.discredited = False
+        self.believed = self.doubted = False
         self.up: np.ndarray | None = None
         self._checker = PoseChecker()
         self._up_confirmed = self._up_denied = False
@@ -54,8 +54,8 @@ class Localiser:
             if gravity is not None:
                 self._up_confirmed |= gravity.confirms
                 self._up_denied = gravity.denies or (self._up_denied and not gravity.confirms)
-                doubted = self._up_denied and given is not None and not gravity.denies
-                up = before if doubted else gravity.up
+                silent = self._up_denied and given is not None and not gravity.denies
+                up = before if silent else gravity.up
         elif self._up_denied:
             up = None
         if self._up_denied and given is not None:
@@ -63,7 +63,7 @@ class Localiser:
 
         self.fault, self.believed = fault, pose is not None and fault in (None, PoseFault.JUMP)
         proven = checker.confirmed and fault is not PoseFault.WRONG_UP
-        self.discredited = pose is not None and not self.believed and not proven
+        self.doubted = pose is not None and not self.believed and not proven
         if pose is not None and self.believed:
             if fault and motion:
                 odometry.jump(pose, checker.step, motion, geometry)
@@ -71,7 +71,8 @@ class Localiser:
                 odometry.take(pose)
         else:
             odometry.follow(motion, geometry)
-            odometry.anchored &= not self.discredited
+            if pose is not None and odometry.anchored:
+                odometry.anchored = odometry.continuous = False
             if up is not None and not odometry.anchored:
                 odometry.continuous &= was_level and bool(up @ odometry.pose[2, :3] > LEVEL)
                 odometry.level(up)

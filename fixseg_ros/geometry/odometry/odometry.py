@@ -61,3 +61,4 @@ class Odometry:
         true = self.pose @ Correspondences.of(motion, geometry).fit_step(guess)
         self.to_fixed = upright(given @ inverse(true), true[:3, 3])
         self.take(given)
+        self.pose = true  # which has no tilt from a pose that is only a glitch

@@ -25,6 +25,7 @@ SLACK, SLACK_SHARE = 4.0, 0.4  # px, and of the flow: odometry is noisy, and may
 JUMP = 12.0  # px
 JUMP_FARTHEST = 4.0  # metres: if corners could be at any distance, no shift would be a jump
 CLEARLY_BETTER = 0.3  # the share of its miss that is left with the step before
+FASTEST = 20.0  # m/s: poses that say more are in another unit
 JUMPS_IN_A_ROW = 2  # there and back. More are no jumps
 FAULTY, MOST_DOUBT = 2, 4  # failed comparisons, less passed ones
 
@@ -65,7 +66,10 @@ class PoseChecker:
         self._doubt = self._jumps = 0
 
     def check(
-        self, pose: np.ndarray | None, motion: ImageMotion | None, geometry: Geometry
+        self,
+        pose: np.ndarray | None,
+        motion: ImageMotion | None,
+        geometry: Geometry,
     ) -> PoseFault | None:
         """What is wrong with a frame's pose, given the picture's `motion` since the last frame."""
         followed = motion if motion and _spread(motion, geometry) else None
@@ -90,7 +94,8 @@ class PoseChecker:
         """Whether the step misses the picture by far, and the step before it does not."""
         corners = Correspondences.of(motion, geometry)
         (miss,) = percentiles(corners.miss(step, JUMP_FARTHEST), 100 * AGREEING)
-        if miss > JUMP and self._jumps < JUMPS_IN_A_ROW:
+        stalled = np.median(corners.expected_flow(step)) < SLACK
+        if miss > JUMP and not stalled and self._jumps < JUMPS_IN_A_ROW:
             (before,) = percentiles(corners.miss(self.step, JUMP_FARTHEST), 100 * AGREEING)
             if before < min(CLEARLY_BETTER * miss, JUMP + SLACK_SHARE * np.median(corners.flow)):
                 self._jumps += 1
@@ -105,9 +110,13 @@ class PoseChecker:
             percentiles(e, 50)[0] for e in (corners.flow, corners.expected_flow(step))
         )
         if max(flow, expected) < TELLING:
+            # While all is still, any frame is a fixed one; and perhaps something large only passed.
+            if motion.seconds > LONGEST_WAIT and self._fault is not PoseFault.WRONG_AXES:
+                self._fault, self._doubt = None, 0
             return motion.seconds > LONGEST_WAIT
         cells = _cells(motion, geometry)
         agrees = corners.miss(step, np.inf) < SLACK + SLACK_SHARE * corners.flow
+        agrees &= np.linalg.norm(step[:3, 3]) < FASTEST * motion.seconds
         counts = np.bincount(cells)
         if (np.bincount(cells, agrees)[counts > 0] / counts[counts > 0]).mean() >= AGREEING:
             self._doubt = max(self._doubt - 1, 0)

@@ -21,7 +21,12 @@ NEAREST_DEPTH = 0.25  # metres
 
 
 def measure_stereo(
-    left: np.ndarray, right: np.ndarray, camera: Camera, likeness: np.ndarray | None, metric: bool
+    left: np.ndarray,
+    right: np.ndarray,
+    camera: Camera,
+    likeness: np.ndarray | None,
+    metric: bool,
+    roll: float = 0.0,
 ) -> Geometry:
     """Match a rectified pair of (height, width, 3) uint8 BGR images, and find the support plane.
 
@@ -42,7 +47,7 @@ def measure_stereo(
     )
     nearness = disparity / np.float32(parallax)
     # Smoothness carries a match across a plain table well enough for it to vote.
-    plane = find_support(nearness, np.sqrt(confidence), camera, likeness)
+    plane = find_support(nearness, np.sqrt(confidence), camera, likeness, roll)
     if plane is not None:
         plane = _open_left(plane, camera, parallax)
     shift = partial(dense_shift, nearness, parallax, camera, plane)

@@ -19,6 +19,7 @@ PITCHES = (-35, -10, 65, 88, 120)
 PITCH_ODDS = (0, 1, 1, 0.2, 0)
 ROLLS = (20, 40, 60)
 ROLL_ODDS = (1, 0.3, 0)
+OBLIQUE = 0.25  # the sine of the angle from straight down, within which a camera has no roll
 TALL = 0.25  # of the range: what is higher counts less, such as a table seen against the floor
 BARE = 0.004  # of the view: the load granted to a bare plane, since flat things show no height
 MAX_REPEAT = 0.4  # of a plane's cells
@@ -26,7 +27,11 @@ UNLIKE = 0.15  # the likeness granted to any plane, since light changes a surfac
 
 
 def find_support(
-    nearness: np.ndarray, confidence: np.ndarray, camera: Camera, likeness: np.ndarray | None
+    nearness: np.ndarray,
+    confidence: np.ndarray,
+    camera: Camera,
+    likeness: np.ndarray | None,
+    roll: float = 0.0,
 ) -> SupportPlane | None:
     """Find the surface that things stand on, and its extent.
 
@@ -34,6 +39,7 @@ def find_support(
         nearness: (height, width) inverse depth at any scale, 0 where unknown.
         confidence: (height, width), from 0 to 1.
         likeness: From 0 to 1, at any resolution: how much the view looks like the surface sample.
+        roll: The camera's, from `roll_of`.
 
     Returns:
         None if too little is known, or no plane faces upward.
@@ -42,7 +48,7 @@ def find_support(
     best, best_score = None, 0.0
     taken = np.zeros(grid.nearness.shape, np.float32)
     for fit in find_planes(grid):
-        facing = upright_odds(fit.coefficients)
+        facing = upright_odds(fit.coefficients, roll)
         patch = find_patch(grid, fit) if facing else None
         # A plane that mostly repeats a larger one is that surface again, fitted to its bend.
         if patch is None or _mean(taken, patch.surface) > MAX_REPEAT:
@@ -63,9 +69,18 @@ def find_support(
     return complete_outline(grid, patch, seen, fit.coefficients)
 
 
-def upright_odds(coefficients: np.ndarray) -> float:
-    """From 0 to 1: how well the plane's normal would do as up, for an upright camera."""
+def roll_of(up: np.ndarray | None) -> float:
+    """The radians by which up is turned from the picture's top; 0 if that is usual or unknown."""
+    if up is None or math.hypot(up[0], up[1]) < OBLIQUE:
+        return 0.0
+    roll = math.atan2(up[0], -up[1])
+    return roll if abs(roll) > math.radians(ROLLS[0]) else 0.0
+
+
+def upright_odds(coefficients: np.ndarray, roll: float = 0.0) -> float:
+    """From 0 to 1: how well the plane's normal would do as up, for a camera with this roll."""
     x, y, z = coefficients.tolist()
+    x, y = x * math.cos(roll) + y * math.sin(roll), y * math.cos(roll) - x * math.sin(roll)
     pitch = math.degrees(math.atan2(z, y))
     roll = math.degrees(math.atan2(abs(x), math.hypot(y, z)))
     return float(np.interp(pitch, PITCHES, PITCH_ODDS) * np.interp(roll, ROLLS, ROLL_ODDS))

@@ -15,6 +15,7 @@ from fixseg_ros.geometry.surfaces.ransac import find_planes
 
 LEVEL = math.cos(math.radians(12))  # normals that agree this well are of one direction
 PLUMB = math.sin(math.radians(12))
+STEEPEST = math.sin(math.radians(60))  # that a camera looks up at objects
 TOUCH = 4.0  # cells: how far behind or before an object a surface may be that it touches
 FEWEST_CONTACTS = 3  # cells
 # Against 1 for each object that touches a plane of that direction:
@@ -76,9 +77,12 @@ def find_gravity(
     if given is None:
         unseen = before is not None and not votes.any()
         return Gravity(before if before is not None and unseen else normals[best])
-    if (level := normals @ given > LEVEL).any():
+    level, plumb = normals @ given > LEVEL, abs(normals[best] @ given) < PLUMB
+    # Objects also touch the wall behind them. Looking up, a camera sees that as it would a floor.
+    wall = plumb and (upright_odds(fits[best].coefficients) < 0.5 or 0 < given[2] < STEEPEST)
+    sideways = plumb and loads[best] > 1 and not (trusted or wall or loads[level].any())
+    if level.any() and not sideways:
         return Gravity(normals[level.argmax()], confirms=bool(loads[level].any()))
-    wall = abs(normals[best] @ given) < PLUMB and upright_odds(fits[best].coefficients) < 0.5
     if trusted or wall or not loads[best]:
         return Gravity(given)
     return Gravity(normals[best], denies=True)

@@ -86,7 +86,7 @@ def _trimmed(patch: Patch, level: np.ndarray) -> Patch:
     areas, levels = (
         np.bincount(pieces[each], minlength=count) for each in (patch.shown, patch.shown & level)
     )
-    kept = (levels > LEVEL_SHARE * areas)[pieces]
+    kept = (levels > LEVEL_SHARE * areas)[np.asarray(pieces, int)]
     return replace(patch, surface=patch.surface & kept, shown=kept)
 
 
