@@ -40,8 +40,8 @@ class Search:
     def add(self, report: Report, now: float) -> None:
         """Take a result."""
         self.first_result = self.first_result if self.ids else now
+        self.report, self.waiting_since = report, now  # before another thread can see it complete
         self.ids.append([found.id for found in report.result.objects])
-        self.report, self.waiting_since = report, now
 
     @property
     def settled(self) -> bool:

@@ -21,7 +21,7 @@ _RED, _BLUE, _GREEN, _YELLOW = (
 # Then the shape, seed and colours of what stands in a row on its top support.
 _PIECES = (
     (furniture.table, 15, 1.1, (('carton', 5, _BLUE), ('can', 4, _RED), ('bottle', 13, _GREEN))),
-    (furniture.shelving, 13, 1.3, (('can', 7, _BLUE), ('ball', 2, _RED), ('carton', 9, _GREEN))),
+    (furniture.shelving, 13, 1.3, (('can', 7, _BLUE), ('ball', 0, _RED), ('carton', 9, _GREEN))),
     (furniture.table, 9, 1.05, (('mug', 7, _RED), ('fruit', 4, _GREEN), ('carton', 3, _YELLOW))),
     (furniture.cabinet, 1, 1.1, (('bottle', 5, _BLUE), ('can', 2, _GREEN))),
 )
