@@ -42,7 +42,7 @@ class MapOutputs:
             self._detections = _Cache(detections.to_known_detection)
 
     def update(self, report: Report) -> None:
-        """Note a result. Before the first pose and metres there is no map, not even an empty one."""
+        """Note a result. Without a pose and metres there is no map, not even an empty one."""
         if self._map is not None or (report.metric and report.frame.pose is not None):
             header = Header(stamp=report.header.stamp, frame_id=report.fixed_frame)
             self._map = _Map(header, report.result.known, report.result.known_surfaces)
