@@ -13,7 +13,7 @@ IMAGE = np.zeros((48, 64, 3), np.uint8)
         (lambda: Frame(IMAGE[..., 0]), r'not uint8 of shape \(48, 64\)'),
         (lambda: Frame(IMAGE.astype(float)), 'not float64'),
         (lambda: Frame(IMAGE[:8]), 'image is 64x8'),
-        (lambda: Frame(np.broadcast_to(IMAGE[:1, :1], (9000, 9000, 3))), 'image is 9000x9000'),
+        (lambda: Frame(np.broadcast_to(IMAGE[:1, :1], (11000, 11000, 3))), 'image is 11000x11000'),
         (lambda: Frame(IMAGE, float('nan')), 'stamp must be a finite number'),
         (lambda: Frame(IMAGE, depth=np.zeros((48, 64), np.uint16)), 'divide millimetres by 1000'),
         (lambda: Frame(IMAGE, depth=np.zeros((24, 32))), 'register it'),

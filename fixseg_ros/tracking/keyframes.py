@@ -46,17 +46,21 @@ class KeyframeSelector:
             self.require(AFTER_A_START)
         elif len(view.fixations):
             self.require()
-        elif view.pose is not None and not self._required and self._keyframe.pose is None:
-            pass  # only keyframes with a pose keep the map up to date
         elif self._may_carry and not (self._required or unsteady or _moved_far(since)):
             key = self._keyframe
             if _recoloured(key.image, view.image, since) or _reshaped(key.depth, view.depth, since):
                 self.require()
-            elif self._carried < MOST_CARRIED:
+            elif self._carried < MOST_CARRIED and not _knows_more(view, key):
                 self._carried += 1
                 return True
         self._keyframe, self._required, self._carried = view, max(self._required - 1, 0), 0
         return False
+
+
+def _knows_more(view: PreprocessedFrame, key: PreprocessedFrame) -> bool:
+    """Only keyframes give boxes and keep the map, so a new calibration or a pose makes one."""
+    calibrated = (view.camera, view.calibrated) != (key.camera, key.calibrated)
+    return calibrated or (view.pose is not None and key.pose is None)
 
 
 def _moved_far(since: ImageMotion) -> bool:

@@ -28,7 +28,9 @@ class Film:
         self.persistence, self.rate, self.tracks = persistence, rate, Tracks()
 
     def __call__(self, *things, pan=0, cut=False, missed=(), asked=NOWHERE, **judged):
-        view = SimpleNamespace(image=np.full((140, 400, 3), 128, np.uint8), fixations=asked)
+        view = SimpleNamespace(
+            ignore=None, image=np.full((140, 400, 3), 128, np.uint8), fixations=asked
+        )
         for x, colour in things:
             view.image[square(x).window] = colour
         shift = np.array([[1.0, 0, pan], [0, 1, 0], [0, 0, 1]])

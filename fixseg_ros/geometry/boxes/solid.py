@@ -68,7 +68,7 @@ class Solid:
         if len(self.hidden):
             hidden_low, hidden_high = span(self.hidden, direction, int(OUTLIERS * len(self.hidden)))
             # A side that is seen to about its end is known better than by the half turn.
-            doubt = MIN_UNSEEN * (high - low)
+            doubt = MIN_UNSEEN * (high - low) + OVERREACH * abs(float(self.noise @ direction))
             low = hidden_low if hidden_low < low - doubt else low
             high = hidden_high if hidden_high > high + doubt else high
         return (low + high) / 2, max(high - low + self.spacing / 2, MIN_SIDE)
