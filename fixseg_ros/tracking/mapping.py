@@ -24,6 +24,7 @@ def enter(
     number: int,
     view: ObjectView,
     shape: Shape,
+    hangs: bool,
     keyframe: Keyframe,
     count: int,
     travelled: float,
@@ -35,7 +36,7 @@ def enter(
         entry = entry or Entry(shape, *looks, first=count)
         entry.histogram, entry.surroundings, entry.seen_from = looks
     entry.shape = shape
-    entry.sighted(view.mask.goodness, origin, count, travelled)
+    entry.sighted(view.mask.goodness, origin, count, travelled, hangs)
     known.put(number, entry)
 
 

@@ -14,8 +14,11 @@ from fixseg_ros.tracking.shape import Shape
 MOST_OBJECTS = 2000
 CONFIRMED = 2.5  # log odds, summed over its sightings, that list an object while it is out of view
 LEAST_EVIDENCE = 0.3  # ... that any sighting gives
-FURNITURE = 1.7  # ... and that it loses if the object is large, and so likely a part of furniture
-LARGE = (0.3, 0.45)  # metres, over which that sets in
+# ... and that it loses for a shape that parts of furniture have more often than objects:
+FURNITURE = 1.7
+LARGE = (0.3, 0.45)  # metres, over which that sets in, as for a chair's back
+SLENDER = (2.5, 3.5)  # likewise, of its height over its width, as for a leg
+HANGING = 1.0  # if it rests on nothing, as a handle does
 FOUND_SHARE = 0.4  # of the keyframes that had it in plain view, that must have found it
 LEAST_DRIFT, MOST_DRIFT = 0.05, 0.4  # metres by which an entry may be off: at once, and ever
 DRIFT = 0.02  # ... and for each metre travelled since it was seen
@@ -84,13 +87,22 @@ class Entry:
         """How far it may be from where odometry now puts it."""
         return min(LEAST_DRIFT + DRIFT * (travelled - self.travelled), MOST_DRIFT)
 
-    def sighted(self, goodness: float, origin: np.ndarray, keyframe: int, travelled: float) -> None:
+    def sighted(
+        self,
+        goodness: float,
+        origin: np.ndarray,
+        keyframe: int,
+        travelled: float,
+        hangs: bool = False,
+    ) -> None:
         """Count a keyframe that found it."""
         self.last, self.travelled, self.absences = keyframe, travelled, 0
         self.farthest = max(self.farthest, math.dist(origin, self.box.centre))
         self.sightings += 1
         self.goodness += (goodness - self.goodness) / min(self.sightings, 5)
-        doubt = float(np.interp(self.box.size.max(), LARGE, (0, FURNITURE)))
+        x, y, z = self.box.size.tolist()
+        shares = np.interp(max(x, y, z), LARGE, (0, 1)), np.interp(z / max(x, y), SLENDER, (0, 1))
+        doubt = max(FURNITURE * float(max(shares)), HANGING * hangs)
         self.evidence += (
             max(math.log((goodness + 0.01) / (1.01 - goodness)), LEAST_EVIDENCE) - doubt
         )

@@ -194,7 +194,8 @@ class Room:
             if box is None or dropped or not limits.admit(box, shape.whole, odometry.to_fixed):
                 self.objects.remove(number)
             elif number in self.objects.entries or limits.reach(box, keyframe.pose[:3, 3]):
-                enter(self.objects, number, views[number], shape, keyframe, *when)
+                hangs = keyframe.geometry.ranged and not self._supports[number]
+                enter(self.objects, number, views[number], shape, hangs, keyframe, *when)
         look_for_absent(self.objects, shapes, keyframe, *when)
 
     def _view(self, view: PreprocessedFrame, geometry: Geometry, tracks: Tracks) -> RoomView:

@@ -100,7 +100,7 @@ def test_a_change_has_three_frames_segmented_whenever_it_comes(setting, frame, c
 
 def test_a_late_calibration_gives_boxes_at_once(frame):
     result = settled(replace(frame, camera=None)).process(frame)
-    assert result.carried and len([each.box.size for each in result.objects]) == 3
+    assert len([each.box.size for each in result.objects]) == 3
 
 
 def test_drawing_on_the_stages_changes_no_later_result(frame):
