@@ -15,9 +15,8 @@ MOST_OBJECTS = 2000
 CONFIRMED = 2.5  # log odds, summed over its sightings, that list an object while it is out of view
 LEAST_EVIDENCE = 0.3  # ... that any sighting gives
 # ... and that it loses for a shape that parts of furniture have more often than objects:
-FURNITURE = 1.7
-LARGE = (0.3, 0.45)  # metres, over which that sets in, as for a chair's back
-SLENDER = (2.5, 3.5)  # likewise, of its height over its width, as for a leg
+LARGE = (0.3, 0.45), (0.0, 2.3)  # by its longest side in metres, as for a chair's back
+SLENDER = (2.5, 3.5), (0.0, 1.7)  # by its height over its width, as for a leg
 HANGING = 1.0  # if it rests on nothing, as a handle does
 FOUND_SHARE = 0.4  # of the keyframes that had it in plain view, that must have found it
 LEAST_DRIFT, MOST_DRIFT = 0.05, 0.4  # metres by which an entry may be off: at once, and ever
@@ -53,6 +52,7 @@ class Entry:
         first, last: The keyframes that found it, counted through the run.
         travelled: The odometer at the last.
         evidence: Log odds that it is an object.
+        hanging: Sightings in which it rested on nothing.
         misses: Keyframes that had it in plain view, and did not find it.
         absences: Keyframes that showed it to be gone, since the last that showed it.
     """
@@ -68,6 +68,7 @@ class Entry:
     goodness: float = 0.0
     sightings: int = 0
     evidence: float = 0.0
+    hanging: int = 0
     misses: int = 0
     absences: int = 0
 
@@ -81,7 +82,10 @@ class Entry:
     def confirmed(self) -> bool:
         """Whether it is believed in while it is out of view."""
         found = self.sightings >= FOUND_SHARE * (self.sightings + self.misses)
-        return found and self.evidence >= CONFIRMED
+        x, y, z = self.box.size.tolist()
+        unlikely = max(np.interp(max(x, y, z), *LARGE), np.interp(z / max(x, y), *SLENDER))
+        doubt = max(float(unlikely) * self.sightings, HANGING * self.hanging)
+        return found and self.evidence - doubt >= CONFIRMED
 
     def drift(self, travelled: float) -> float:
         """How far it may be from where odometry now puts it."""
@@ -100,12 +104,8 @@ class Entry:
         self.farthest = max(self.farthest, math.dist(origin, self.box.centre))
         self.sightings += 1
         self.goodness += (goodness - self.goodness) / min(self.sightings, 5)
-        x, y, z = self.box.size.tolist()
-        shares = np.interp(max(x, y, z), LARGE, (0, 1)), np.interp(z / max(x, y), SLENDER, (0, 1))
-        doubt = max(FURNITURE * float(max(shares)), HANGING * hangs)
-        self.evidence += (
-            max(math.log((goodness + 0.01) / (1.01 - goodness)), LEAST_EVIDENCE) - doubt
-        )
+        self.evidence += max(math.log((goodness + 0.01) / (1.01 - goodness)), LEAST_EVIDENCE)
+        self.hanging += hangs
 
 
 class ObjectMap:

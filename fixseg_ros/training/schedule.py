@@ -5,6 +5,7 @@ from __future__ import annotations
 import shutil
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
@@ -34,6 +35,7 @@ CROP_SHARES = (0.45, 0.25, 0.3, 0.05)
 SCATTERED = 0.03  # such scenes, for each other rendered one
 PLAIN_SHOTS = 3  # of one scene that are shown as recorded: so many with labels, and so many without
 KOOTSTRA_REAL, KOOTSTRA_RENDERED = 110, 40  # scenes: its few weights need no more, nor altered ones
+KOOTSTRA_KINDS = ('table', 'pile', 'blocks', 'flat')  # the paper has one table
 REFINER_RENDERED = 200
 DRAW_BYTES = 8e6  # of disk, at most
 SEED_STRIDE = 100_000
@@ -97,7 +99,7 @@ def train(
             arrays |= fit_contour_refiner(
                 Weights(arrays), numbers[:REFINER_RENDERED], seed, workers
             )
-            arrays |= _kootstra(real, [draw for draw, _ in made], seed, workers)
+            arrays |= _kootstra(real, numbers[:KOOTSTRA_RENDERED], seed, workers)
     if not all(np.isfinite(each).all() for each in arrays.values() if each.dtype.kind == 'f'):
         raise InputError('the fit diverged; check the depth and calibration of the scenes')
     return Weights(arrays)
@@ -158,7 +160,7 @@ def _plain_pictures(
 
 
 def _kootstra(
-    real: Sequence[RealScene], rendered: Sequence[Draw], seed: int, workers: Workers
+    real: Sequence[RealScene], numbers: Sequence[int], seed: int, workers: Workers
 ) -> dict[str, np.ndarray]:
     """The paper's setting has depth, so real scenes that have it come first."""
     rng = np.random.default_rng(seed)
@@ -167,7 +169,7 @@ def _kootstra(
     shots.sort(key=lambda shot: shot[0].shots[shot[1]].frame.source == 'motion')
     draws = [
         *(partial(plain_example, *shot) for shot in shots[:KOOTSTRA_REAL]),
-        *rendered[:KOOTSTRA_RENDERED],
+        *(partial(rendered_examples, *each) for each in zip(numbers, cycle(KOOTSTRA_KINDS))),
     ]
     return workers.run('kootstra', _fit_kootstra, {'kootstra': (draws, seed)})[0]()
 

@@ -9,7 +9,6 @@ from functools import partial
 import cv2
 import numpy as np
 
-from fixseg_ros.config import Config
 from fixseg_ros.evaluation.behaviours.tabletop import (
     CAMERA,
     Outcome,
@@ -164,7 +163,7 @@ def steady(seed: int) -> bool:
     return all(each.right and each.ids == run[0].ids for each in run)
 
 
-def camouflaged(seed: int, weights: str = '') -> bool:
+def camouflaged(seed: int) -> bool:
     """A box that from the last pose looks exactly like the bare table is found from parallax."""
     world, pose = _setting(seed, 0, 'speckled')
     solid = replace(world, objects=[box((0.12, 0.12, 0.14), (0, 0), (0, 0, 0), 30)])
@@ -173,7 +172,7 @@ def camouflaged(seed: int, weights: str = '') -> bool:
     frames = [shot.frame for shot in glide(Scene('camouflage', [still]), seed).shots]
 
     def found(run: list[Frame]) -> bool:
-        segmenter = Segmenter(Config(weights=weights))
+        segmenter = Segmenter()
         return Outcome([segmenter.process(each) for each in run][-1], truth.label).right
 
     return found(frames) and not found(frames[-1:] * len(frames))

@@ -201,13 +201,7 @@ class TestMethod:
             ('depth', 'depth'),
             ('motion', 'motion'),
             ('no plane', 'planeless'),
-            pytest.param(
-                'nothing',
-                'planeless',
-                marks=pytest.mark.xfail(
-                    strict=True, reason='by colour alone, one block has a goodness of 0.48, not 0.5'
-                ),
-            ),
+            ('nothing', 'planeless'),
         ],
     )
     def test_each_block_is_selected_once_and_nothing_else(self, given, condition):
