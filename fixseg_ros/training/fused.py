@@ -1,15 +1,22 @@
-"""Fit the graph networks and goodness of `fused`, each on what the ones before really output."""
+"""Fit the graph networks and goodness of `fused`, each on what the ones before really output.
+
+There are few real scenes, and a network that has learnt them by heart makes no mistakes for the
+next one to mend. So each fit is first kept from one fold of them, and answers for that fold. Only
+then is it shown them all.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
+from itertools import compress
 
 import numpy as np
 
 from fixseg_ros.methods.fused.boundary.cascade import Level, first_level, next_level, to_boundaries
-from fixseg_ros.methods.fused.features.appearance import add_appearance
+from fixseg_ros.methods.fused.features.appearance import OBJECT, add_appearance
+from fixseg_ros.methods.fused.features.graph import RegionGraph
 from fixseg_ros.methods.fused.features.names import GOODNESS, LEVELS
 from fixseg_ros.methods.fused.segmentation.growth import grow
 from fixseg_ros.methods.fused.selection.goodness import GOODNESS_SIZES, measures
@@ -21,18 +28,23 @@ from fixseg_ros.training.cases import Case
 from fixseg_ros.training.checkpoints import OnDisk
 from fixseg_ros.training.graph_fit import LabelledGraph, fit_graph_network
 from fixseg_ros.training.regression import fit_network
-from fixseg_ros.training.targets import label_graph, true_f
+from fixseg_ros.training.sampling import FOLDS
+from fixseg_ros.training.targets import Truth, label_graph, true_f
 from fixseg_ros.training.workers import Workers
 
-FITS = 2  # each starts from its own random weights, on its own core
-EPOCHS = (3, 4, 4)  # for each level. The later ones see each example as every fit pooled it
+EPOCHS = ((2, 1), (6, 3), (6, 3))  # for each level: apart from a fold, and then on everything
+RATES = (0.3, 0.03)  # shares of the first rate: for that second part, and for adapting
 POOLING_SPREAD = 0.45  # of the logarithm of the pooling limit
 GOODNESS_STEPS = 10_000
 GOODNESS_DECAY = 0.05
+MISSED = 0.5  # the mean objectness under which the image network has missed an object
+# Goodness would know the few real scenes by their colours and shapes, so it reads only verdicts.
+GOODNESS_READS = ('goodness/', 'appearance/', 'level', 'scene/', 'shape/frame')
 
 
 def fit_fused(
-    cases: Sequence[Case],
+    rendered: Sequence[Case],
+    real: Sequence[Case],
     unseen: Sequence[OnDisk[bytes]],
     seed: int,
     workers: Workers,
@@ -43,37 +55,45 @@ def fit_fused(
     Args:
         unseen: For each fold, an image network that was not fitted to it.
     """
-    starts: Sequence[Weights | None] = start or [None] * FITS
+    starts: Sequence[Weights | None] = start or [None] * FOLDS
     fits: list[dict[str, np.ndarray]] = [{} for _ in starts]
-    rng = np.random.default_rng(seed)
+    rng, cases = np.random.default_rng(seed), [*rendered, *real]
+
+    def fit_level(
+        name: str, epochs: int, firsts: Sequence[GraphNetwork | None], rate: float
+    ) -> list[GraphNetwork]:
+        """One that starts from nothing is kept from the real cases of its own fold."""
+        calls = {}
+        for n, first in enumerate(firsts):
+            kept = [True] * len(rendered) + [first is not None or case.fold != n for case in real]
+            shown = list(compress(graphs, kept))
+            calls[f'{name}.{n}'] = shown, epochs, rng.integers(2**32), first, rate
+        return [each() for each in workers.run(name, fit_graph_network, calls)]
 
     calls: dict[str, tuple[object, ...]] = {
-        f'case{n}.level0': (case, unseen[case.fold]) for n, case in enumerate(cases)
+        f'case{n}.level0': (case, unseen[case.fold], n >= len(rendered) and not start)
+        for n, case in enumerate(cases)
     }
-    made = workers.run('level0 examples', _first_level, calls)
-    for index, epochs in enumerate(EPOCHS):
-        name, graphs = f'level{index}', [graph for each in made for graph in each()]
-        calls = {
-            f'{name}.{n}': (
-                graphs,
-                epochs,
-                rng.integers(2**32),
-                fit and GraphNetwork.load(fit, name, LEVELS[index]),
-            )
-            for n, fit in enumerate(starts)
-        }
-        networks = [each() for each in workers.run(name, fit_graph_network, calls)]
+    graphs = workers.run('level0 examples', _first_level, calls)
+    for index, (apart, together) in enumerate(EPOCHS):
+        name = f'level{index}'
+        if start:
+            loaded = [GraphNetwork.load(fit, name, LEVELS[index]) for fit in start]
+            judges = networks = fit_level(name, apart, loaded, RATES[1])
+        else:
+            judges = fit_level(f'{name}.apart', apart, [None] * FOLDS, 1.0)
+            networks = fit_level(name, together, judges, RATES[0])
         for arrays, network in zip(fits, networks, strict=True):
             arrays |= network.arrays(name, LEVELS[index])
+        answering = [(case, judges[case.fold % len(judges)]) for case in cases]
         if index < len(EPOCHS) - 1:
-            eagerness = np.exp(rng.normal(0, POOLING_SPREAD, (len(cases), len(fits)))).tolist()
             calls = {
-                f'case{n}.level{index + 1}': (case, networks, index, eagerness[n])
-                for n, case in enumerate(cases)
+                f'case{n}.level{index + 1}': (*pair, index, np.exp(rng.normal(0, POOLING_SPREAD)))
+                for n, pair in enumerate(answering)
             }
-            made = workers.run(f'level{index + 1} examples', _next_level, calls)
+            graphs = workers.run(f'level{index + 1} examples', _next_level, calls)
 
-    calls = {f'case{n}.hypotheses': (case, networks) for n, case in enumerate(cases)}
+    calls = {f'case{n}.hypotheses': pair for n, pair in enumerate(answering)}
     tables = workers.run('hypotheses', _hypotheses, calls)
     calls = {
         f'goodness.{n}': (
@@ -95,32 +115,38 @@ def _image_network(stored: OnDisk[bytes]) -> ImageNetwork:
     return ImageNetwork(stored())
 
 
-def _first_level(case: Case, network: OnDisk[bytes]) -> list[OnDisk[LabelledGraph]]:
+def _first_level(case: Case, network: OnDisk[bytes], real: bool) -> LabelledGraph:
     """Add the image network's answers to the case, and label its superpixels."""
     (features, truth), picture = case.regions(), case.picture()
     features = add_appearance(features, _image_network(network)(picture.image, picture.geometry))
+    truth = _without_lookalikes(truth, features.graph) if real else truth
     OnDisk.of((features, truth), case.regions.path)
-    graph = label_graph(_halved(first_level(features)), truth, features.graph.pairs)
-    return [OnDisk.of(graph, case.regions.sibling('graph0'))]
+    return label_graph(_halved(first_level(features)), truth, features.graph.pairs)
 
 
-def _next_level(
-    case: Case, networks: Sequence[GraphNetwork], index: int, eagerness: Sequence[float]
-) -> list[OnDisk[LabelledGraph]]:
-    """Pool a case as each fit would at level `index`."""
-    (features, truth), graphs = case.regions(), []
-    first = None if index else first_level(features)
-    for fit, network in enumerate(networks):
-        level = first or _level(case, index, fit)()
-        level = _halved(next_level(features, level, network(level.inputs), index, eagerness[fit]))
-        OnDisk.of(level, _level(case, index + 1, fit).path)
-        graph = label_graph(level, truth, features.graph.pairs)
-        graphs.append(OnDisk.of(graph, case.regions.sibling(f'graph{index + 1}.{fit}')))
-    return graphs
+def _without_lookalikes(truth: Truth, graph: RegionGraph) -> Truth:
+    """Leave unjudged the objects that the border cuts and the image network misses.
+
+    Nothing in the graph tells such a monitor from a chair's back or a robot's base, and labelled
+    scenes have far fewer of those than rooms do.
+    """
+    objects = truth.counts[:, 1:]
+    seen = graph.appearance[:, OBJECT] @ objects >= MISSED * objects.sum(axis=0)
+    cut = graph.frame.any(axis=1) @ (2 * objects > graph.area[:, None])
+    return replace(truth, counts=truth.counts[:, np.append(True, seen | ~cut)])
 
 
-def _level(case: Case, index: int, fit: int) -> OnDisk[Level]:
-    return OnDisk(case.regions.sibling(f'level{index}.{fit}'))
+def _next_level(case: Case, network: GraphNetwork, index: int, eagerness: float) -> LabelledGraph:
+    """Pool a case by the answers of level `index`."""
+    features, truth = case.regions()
+    level = _level(case, index)() if index else first_level(features)
+    level = _halved(next_level(features, level, network(level.inputs), index, eagerness))
+    OnDisk.of(level, _level(case, index + 1).path)
+    return label_graph(level, truth, features.graph.pairs)
+
+
+def _level(case: Case, index: int) -> OnDisk[Level]:
+    return OnDisk(case.regions.sibling(f'level{index}'))
 
 
 def _halved(level: Level) -> Level:
@@ -129,22 +155,20 @@ def _halved(level: Level) -> Level:
     return replace(level, inputs=replace(level.inputs, **halves))
 
 
-def _hypotheses(case: Case, networks: Sequence[GraphNetwork]) -> np.ndarray:
+def _hypotheses(case: Case, network: GraphNetwork) -> np.ndarray:
     """A row for each hypothesis from a fixation in every region: its measures, then its true F."""
-    (_, truth), rows = case.regions(), []
-    for fit, network in enumerate(networks):
-        level = _level(case, len(EPOCHS) - 1, fit)()
-        boundaries = to_boundaries(level, network(level.inputs))
-        members = grow(boundaries, np.arange(len(boundaries.object))).members
-        f, judged = true_f(members, level, truth)
-        rows.append(np.column_stack([measures(members[judged], boundaries), f[judged]]))
-    return np.vstack(rows).astype(np.float32)
+    (_, truth), level = case.regions(), _level(case, len(EPOCHS) - 1)()
+    boundaries = to_boundaries(level, network(level.inputs))
+    members = grow(boundaries, np.arange(len(boundaries.object))).members
+    f, judged = true_f(members, level, truth)
+    return np.column_stack([measures(members[judged], boundaries), f[judged]]).astype(np.float32)
 
 
 def _fit_goodness(
     tables: Sequence[OnDisk[np.ndarray]], seed: int, start: Network | None
 ) -> Network:
     rows = np.vstack([each() for each in tables])
+    rows[:, :-1] *= [bool(start) or name.startswith(GOODNESS_READS) for name in GOODNESS]
     steps = min(GOODNESS_STEPS, len(rows) // 128 + 1 if start else len(rows) // 32 + 100)
     return fit_network(
         rows[:, :-1], rows[:, -1], GOODNESS_SIZES[1:-1], seed, steps, GOODNESS_DECAY, start

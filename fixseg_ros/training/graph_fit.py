@@ -23,7 +23,6 @@ from fixseg_ros.training.regression import whiten
 
 BATCH = 4  # graphs
 RATE, DECAY = 0.006, 0.05
-GOING_ON = 0.1  # the share of the rate for weights that are fitted already
 DROPPED = 0.03  # the share of the features hidden from each step, so that none is leant on alone
 SAMPLE = 500  # graphs from which the features are standardised
 
@@ -42,8 +41,9 @@ def fit_graph_network(
     epochs: int,
     seed: int,
     start: GraphNetwork | None = None,
+    rate: float = 1.0,
 ) -> GraphNetwork:
-    """Fit by least weighted cross-entropy."""
+    """Fit by least weighted cross-entropy, at this share of the usual `rate`."""
     rng = np.random.default_rng(seed)
     order = np.concatenate([rng.permutation(len(examples)) for _ in range(epochs)])
     batches = np.array_split(order, max(len(order) // BATCH, 1))
@@ -83,9 +83,8 @@ def fit_graph_network(
         )
         return total / len(batch)
 
-    rate = RATE if start is None else RATE * GOING_ON
     optimiser = torch.optim.AdamW(
-        changes.values(), rate, (0.9, 0.99), weight_decay=DECAY, fused=True
+        changes.values(), rate * RATE, (0.9, 0.99), weight_decay=DECAY, fused=True
     )
     minimise(loss, [optimiser], len(batches))
     return GraphNetwork({name: each.detach().numpy() for name, each in parameters().items()})

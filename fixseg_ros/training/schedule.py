@@ -83,7 +83,8 @@ def train(
             None if earlier is None else earlier.tobytes(),
         )
         fits = fit_fused(
-            [case for group in groups for case in group],
+            groups[0] + groups[2],
+            groups[1],
             unseen,
             seed,
             workers,
