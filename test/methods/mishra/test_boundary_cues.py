@@ -31,8 +31,8 @@ def test_the_faster_side_owns_a_jump_in_flow(left, right, side):
     assert cue.side == side
 
 
-def test_the_papers_midpoint_has_even_odds():
-    cue = depth_boundaries(halves((3, 0), (3, 0.4313), np.float32), EDGE)
+def test_the_midpoint_has_even_odds():
+    cue = depth_boundaries(halves((3, 0), (3, 0.3), np.float32), EDGE)
     assert cue.probability == pytest.approx([0.5], abs=1e-4)
 
 
@@ -50,6 +50,13 @@ def test_the_side_unlike_the_surface_owns_a_contact(left, right, side):
 @pytest.mark.parametrize(('left', 'right'), [(WOOD, SHADE), (RED, BLUE)])
 def test_shadows_and_prints_are_not_contacts(left, right):
     assert contact_boundaries(halves(left, right), halves(WOOD, WOOD), EDGE).probability < 0.01
+
+
+@pytest.mark.parametrize(('level', 'contact'), [(250, True), (20, True), (70, False), (150, False)])
+def test_a_grey_that_no_light_could_make_of_the_surface_is_a_contact(level, contact):
+    surface = np.full((60, 60, 3), 130, np.uint8)
+    cue = contact_boundaries(halves((130,) * 3, (level,) * 3), surface, EDGE)
+    assert (cue.probability > 0.5) == contact
 
 
 def test_a_stripe_of_the_surface_is_not_a_contact():

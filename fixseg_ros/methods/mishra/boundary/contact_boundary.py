@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import cv2
 import numpy as np
 
 from fixseg_ros.methods.mishra.boundary.cues import Cue, Logistic
@@ -13,17 +14,21 @@ CONTACT_LOGISTIC = Logistic(slope=8.0, midpoint=0.3)
 BIN_SHIFT = 0.25  # bins. Unshifted, every grey lies on an edge between bins, and noise scatters it
 TILE = 14  # pixels: a square with the area of a half disc
 PATTERN = 3.0  # a half disc may hold this many times the surface's share of a colour
+# Of the sample's darkest and brightest levels: what no shadow or lamp makes of the surface.
+DARKEST, BRIGHTEST = 0.3, 1.35
+UNLIT = BINS**3  # a further cell for such pixels, of which the surface has no share
+
+# One level more on both sides makes black a grey, not 0 / 0.
+_ANGLES = np.arctan2(*np.mgrid[1:257, 1:257])
+_BIN_OF = np.minimum(_ANGLES * BINS / (np.pi / 2) + BIN_SHIFT, BINS - 1).astype(np.int16)
 
 
 def colour_bins(image: np.ndarray) -> np.ndarray:
     """Each BGR pixel's cell in the 10x10x10 histogram of c1 = atan(R / max(G, B)), c2 and c3."""
-    blue, green, red = np.moveaxis(image, -1, 0)
+    blue, green, red = np.moveaxis(image, -1, 0).astype(np.uint16, order='C')
     cells = np.zeros(image.shape[:-1], np.int16)
     for own, a, b in ((red, green, blue), (green, red, blue), (blue, red, green)):
-        # One level more on both sides makes black a grey, not 0 / 0.
-        angle = np.arctan2(own + np.float32(1), np.maximum(a, b) + np.float32(1))
-        cell = (angle * (BINS / (np.pi / 2)) + BIN_SHIFT).astype(np.int16)
-        cells = cells * BINS + np.minimum(cell, BINS - 1)
+        cells = cells * BINS + _BIN_OF.take(own << 8 | np.maximum(a, b))
     return cells
 
 
@@ -49,8 +54,11 @@ def surface_distances(image: np.ndarray, surface: np.ndarray, edges: Edges) -> n
     A half disc sees only part of a patterned surface, such as one stripe. So it is compared with
     the mix of the surface's colours that suits it best, within `surface_shares`.
     """
-    discs = place_discs(colour_bins(image)[..., None], edges, *disc_size(edges.shape))
-    return _chi_squared(*discs, edges.orientation, surface_shares(surface))
+    cells, level = colour_bins(image), cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)
+    low, high = np.percentile(cv2.cvtColor(surface, cv2.COLOR_BGR2GRAY), (1, 99))
+    cells[(level < DARKEST * low) | (level > BRIGHTEST * high + 10)] = UNLIT
+    discs = place_discs(cells[..., None], edges, *disc_size(edges.shape))
+    return _chi_squared(*discs, edges.orientation, np.append(surface_shares(surface), 0))
 
 
 def contact_boundaries(image: np.ndarray, surface: np.ndarray, edges: Edges) -> Cue:

@@ -8,6 +8,9 @@ from fixseg_ros.methods.mishra.boundary.cues import Cue, Logistic
 from fixseg_ros.methods.mishra.boundary.half_discs import Edges, disc_size, half_disc_means
 
 PAPER_LOGISTIC = Logistic(slope=4.519, midpoint=0.4313)
+# DIS smooths steps more than the paper's flow. The midpoint is the paper's fit, repeated on our
+# renderer; the slope leaves an edge with no step about as likely as the paper does.
+DEPTH_LOGISTIC = Logistic(slope=6.0, midpoint=0.3)
 
 
 def flow_gradient(shift: np.ndarray, edges: Edges) -> tuple[np.ndarray, np.ndarray]:
@@ -29,4 +32,4 @@ def depth_boundaries(shift: np.ndarray, edges: Edges) -> Cue:
     radius, _ = disc_size(edges.shape)
     there = edges.pixels + shift[edges.pixels[:, 1], edges.pixels[:, 0]]
     matched = ((there >= radius) & (there < np.subtract(edges.shape[::-1], radius))).all(axis=1)
-    return Cue(PAPER_LOGISTIC(np.where(matched, gradient, 0)), nearer)
+    return Cue(DEPTH_LOGISTIC(np.where(matched, gradient, 0)), nearer)

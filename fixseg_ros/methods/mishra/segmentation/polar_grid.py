@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 import numpy as np
 
 from fixseg_ros.imaging.maxflow import Graph
 
-ANGLES = 180  # half as many as the authors use, which quarters the nodes
+RING_STEP = 8  # smaller grids differ by this many rings, so that few are made
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,41 +25,62 @@ class PolarGrid:
             the middle.
     """
 
+    rays: int
     radii: np.ndarray
     offsets: np.ndarray
     links: np.ndarray
     graph: Graph
     nearest: np.ndarray
+    _smaller: dict[int, PolarGrid] = field(default_factory=dict)
 
-    def to_image(self, values: np.ndarray, pole: tuple[int, int]) -> np.ndarray:
-        """Give each pixel the value of its nearest node, from (nodes,) values."""
+    def within(self, radius: float) -> PolarGrid:
+        """The inner rings, of which the last lies beyond this radius if any does."""
+        step = RING_STEP * self.rays
+        nodes = min(
+            (int(np.searchsorted(self.radii, radius, 'right')) // step + 1) * step, len(self.radii)
+        )
+        if nodes not in self._smaller:
+            links, kept = self.links[self.links.max(axis=1) < nodes], slice(nodes)
+            graph = Graph.from_edges(nodes, links)
+            self._smaller[nodes] = replace(
+                self,
+                radii=self.radii[kept],
+                offsets=self.offsets[:, kept],
+                links=links,
+                graph=graph,
+            )
+        return self._smaller[nodes]
+
+    def around(self, pole: tuple[int, int]) -> np.ndarray:
+        """(height, width): the node that is nearest to each pixel of the image."""
         height, width = (side // 2 + 1 for side in self.nearest.shape)
         left, top = width - 1 - pole[0], height - 1 - pole[1]
-        return values.take(self.nearest[top : top + height, left : left + width])
+        return self.nearest[top : top + height, left : left + width]
 
 
-@lru_cache(maxsize=2)
-def polar_grid(height: int, width: int) -> PolarGrid:
+@lru_cache(maxsize=4)
+def polar_grid(height: int, width: int, rays: int) -> PolarGrid:
     """Rings out past the image's diagonal, as far apart as the rays but at least a pixel.
 
     With square cells, a step along a ray costs what a step around a ring does at every scale.
     """
-    step = 2 * np.pi / ANGLES
+    step = 2 * np.pi / rays
     near = math.ceil(1 / step)
     far = math.log((math.hypot(height, width) + 1) / near, 1 + step)
     radii = np.concatenate([np.arange(1, near), near * (1 + step) ** np.arange(far + 1)])
-    angles = step * np.arange(ANGLES)
+    angles = step * np.arange(rays)
     offsets = np.rint([np.outer(radii, np.cos(angles)), np.outer(radii, np.sin(angles))])
 
-    node = np.arange(len(radii) * ANGLES, dtype=np.int32).reshape(-1, ANGLES)
+    node = np.arange(len(radii) * rays, dtype=np.int32).reshape(-1, rays)
     pairs = [(node[:-1], node[1:]), (node, np.roll(node, -1, axis=1))]
     links = np.concatenate([np.stack(pair, axis=2).reshape(-1, 2) for pair in pairs])
 
     y, x = np.ogrid[1 - height : height, 1 - width : width]
     ring = np.searchsorted((radii[1:] + radii[:-1]) / 2, np.hypot(x, y))
-    nearest = node[ring, np.rint(np.arctan2(y, x) / step).astype(int) % ANGLES]
+    nearest = node[ring, np.rint(np.arctan2(y, x) / step).astype(int) % rays]
     return PolarGrid(
-        np.repeat(radii, ANGLES),
+        rays,
+        np.repeat(radii, rays),
         offsets.reshape(2, -1).astype(np.int32),
         links,
         Graph.from_edges(node.size, links),
