@@ -224,3 +224,20 @@ def test_ignored_pixels_are_no_object_but_what_they_touch_is():
     result = robot.see(world, ignore=ignore, relabel=lambda label: np.where(label == 3, 1, label))
     assert not result.labels[ignore].any() and len(result.objects) == 2
     assert robot.object(1).area == pytest.approx(np.count_nonzero(robot.label == 1), rel=0.15)
+
+
+def test_a_round_thing_is_as_deep_as_it_is_wide_through_a_noisy_sensor():
+    robot = Robot(noise=0.004)
+    robot.tour(room(CARTON, CAN), sliding(4, 0.005))
+    assert robot.object(2).box.size[:2] == pytest.approx((0.08, 0.08), abs=0.007)
+    assert robot.object(1).box.size[1] < 0.09
+
+
+@pytest.mark.parametrize('pitch', [0, 0.012, -0.012])
+def test_one_camera_learns_how_far_its_mount_is_tilted(pitch):
+    robot, mount = Robot(depth=False), np.eye(4)
+    mount[:3, :3] = Rotation.from_rotvec([pitch, 0, 0]).as_matrix()
+    for index in range(30):
+        pose = START.shifted(0.01 * index).turned(14 * np.sin(index / 3))
+        result = robot.see(room(CARTON, CAN), pose, told=pose.matrix @ mount)
+    assert Rotation.from_matrix(pose.rotation.T @ result.pose[:3, :3]).magnitude() < 0.004

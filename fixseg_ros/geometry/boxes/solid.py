@@ -18,6 +18,9 @@ SIDE_WEIGHT = 4.0  # the weight of the points' distance from the sides, against 
 OUTLIERS = 0.01  # the share of points that may lie beyond each side
 OVERREACH = 1.2  # noises by which the outermost points lie beyond a side
 MIN_UNSEEN = 0.07  # of a side
+# A thing is taken for round by how little its turn matters, as the worst cost over the best, and by
+# how nearly it is as deep as it is wide. Each goes from not at all to fully between these.
+INDIFFERENT, AS_DEEP = (1.2, 1.35), (0.55, 0.7)
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,8 +62,27 @@ class Solid:
         cos, sin = math.cos(yaw), math.sin(yaw)
         (u, length), (v, width) = self._side((cos, sin, 0.0)), self._side((-sin, cos, 0.0))
         height = max(self.heights[1] - self.bottom, MIN_SIDE)
-        centre = u * cos - v * sin, u * sin + v * cos, self.bottom + height / 2
-        return UprightBox(np.array(centre), np.array([length, width, height]), yaw)
+        footprint = np.array([u * cos - v * sin, u * sin + v * cos, length, width])
+        share, circle = self._circle
+        x, y, length, width = footprint + share * (circle - footprint)
+        centre = np.array([x, y, self.bottom + height / 2])
+        return UprightBox(centre, np.array([length, width, height]), yaw)
+
+    @cached_property
+    def _circle(self) -> tuple[float, np.ndarray]:
+        """How sure it is to be round, and then its footprint (x, y, length, width).
+
+        A round thing curves out of sight, so its depth is known less well than its width.
+        """
+        level = math.hypot(*self.noise[:2].tolist())
+        share = float(np.interp(self.costs.max() / (self.costs.min() + 1e-9), INDIFFERENT, (1, 0)))
+        if not (level and share):
+            return 0.0, np.zeros(4)
+        x, y = (self.noise[:2] / level).tolist()
+        (along, depth), (across, width) = self._side((x, y, 0.0)), self._side((-y, x, 0.0))
+        share *= float(np.interp(depth / width, AS_DEEP, (0, 1))) * (depth < width)
+        along += (width - depth) / 2
+        return share, np.array([along * x - across * y, along * y + across * x, width, width])
 
     def _side(self, direction: tuple[float, float, float]) -> tuple[float, float]:
         """The middle and the length along a level direction."""

@@ -19,6 +19,7 @@ class Localiser:
     Attributes:
         fault: That of the last frame.
         believed: Whether it had a pose, and that was taken.
+        pose: If so that pose, less the error of the mount.
         doubted: Whether it casts doubt on all the poses so far.
         up: In its optical frame. None if nothing has told it, so that there can be no boxes.
     """
@@ -27,6 +28,7 @@ class Localiser:
         self.odometry = Odometry()
         self.fault: PoseFault | None = None
         self.believed = self.doubted = False
+        self.pose: np.ndarray | None = None
         self.up: np.ndarray | None = None
         self._checker = PoseChecker()
         self._up_confirmed = self._up_denied = False
@@ -64,11 +66,12 @@ class Localiser:
         self.fault, self.believed = fault, pose is not None and fault in (None, PoseFault.JUMP)
         proven = checker.confirmed and fault is not PoseFault.WRONG_UP
         self.doubted = pose is not None and not self.believed and not proven
-        if pose is not None and self.believed:
+        self.pose = pose @ checker.mount.correction if pose is not None and self.believed else None
+        if self.pose is not None:
             if fault and motion:
-                odometry.jump(pose, checker.step, motion, geometry)
+                odometry.jump(self.pose, checker.step, motion, geometry)
             else:
-                odometry.take(pose)
+                odometry.take(self.pose)
         else:
             odometry.follow(motion, geometry)
             if pose is not None and odometry.anchored:

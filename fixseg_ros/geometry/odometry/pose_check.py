@@ -9,6 +9,7 @@ import numpy as np
 from fixseg_ros.geometry.measurement import Geometry
 from fixseg_ros.geometry.motion.image_motion import NO_MOTION, ImageMotion
 from fixseg_ros.geometry.odometry.correspondences import Correspondences
+from fixseg_ros.geometry.odometry.mount import Mount
 from fixseg_ros.geometry.pose import inverse
 from fixseg_ros.runtime.fast_arrays import percentiles
 
@@ -56,10 +57,11 @@ class PoseChecker:
     Attributes:
         confirmed: Whether the pictures have ever borne the poses out.
         step: The last step from one frame to the next that was no jump.
+        mount: What such steps say of the camera's mount.
     """
 
     def __init__(self) -> None:
-        self.confirmed, self.step = False, np.eye(4)
+        self.confirmed, self.step, self.mount = False, np.eye(4), Mount()
         self._last: tuple[np.ndarray, ImageMotion] | None = None  # a pose, and the motion since
         self._anchor: tuple[np.ndarray, ImageMotion] | None = None  # likewise, from longer ago
         self._fault: PoseFault | None = None
@@ -83,16 +85,18 @@ class PoseChecker:
         self._last = None if motion and not len(motion.after) else (pose, NO_MOTION)
         if last is None or anchor is None:
             self._anchor = self._last
-        elif not self._fault and self._jumped(inverse(last[0]) @ pose, last[1], geometry):
+        elif not self._fault and self._jumped(last[0], pose, last[1], geometry):
             self._anchor = self._last
             return PoseFault.JUMP
         elif self._compared(inverse(anchor[0]) @ pose, anchor[1], geometry):
             self._anchor = self._last
         return self._fault
 
-    def _jumped(self, step: np.ndarray, motion: ImageMotion, geometry: Geometry) -> bool:
+    def _jumped(
+        self, last: np.ndarray, pose: np.ndarray, motion: ImageMotion, geometry: Geometry
+    ) -> bool:
         """Whether the step misses the picture by far, and the step before it does not."""
-        corners = Correspondences.of(motion, geometry)
+        step, corners = inverse(last) @ pose, Correspondences.of(motion, geometry)
         (miss,) = percentiles(corners.miss(step, JUMP_FARTHEST), 100 * AGREEING)
         stalled = np.median(corners.expected_flow(step)) < SLACK
         if miss > JUMP and not stalled and self._jumps < JUMPS_IN_A_ROW:
@@ -101,6 +105,8 @@ class PoseChecker:
                 self._jumps += 1
                 return True
         self.step, self._jumps = step, 0
+        if miss < SLACK and not (motion.still or geometry.ranged):
+            self.mount.add(corners, step, pose[2, :3])
         return False
 
     def _compared(self, step: np.ndarray, motion: ImageMotion, geometry: Geometry) -> bool:
