@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import Enum
+from functools import cached_property, partial
 
 import cv2
 import numpy as np
@@ -14,9 +16,10 @@ from fixseg_ros.geometry.boxes.box import Box
 from fixseg_ros.geometry.measurement import Geometry
 from fixseg_ros.geometry.odometry.pose_check import PoseFault
 from fixseg_ros.geometry.plane import SupportPlane
+from fixseg_ros.geometry.stereo.sensor import measure_stereo
 from fixseg_ros.imaging.boundary_map import BoundaryMap
 from fixseg_ros.imaging.segment import Segment, paint
-from fixseg_ros.imaging.working_image import known_depth, resize_nearest
+from fixseg_ros.imaging.working_image import PreprocessedFrame, known_depth, resize_nearest
 from fixseg_ros.tracking.object_map import KnownObject
 from fixseg_ros.tracking.room import RoomView
 from fixseg_ros.tracking.surface_map import KnownSurface, Surface
@@ -98,8 +101,8 @@ class Result:
         labels: (height, width) uint16. 0 is background; any other value is an object's id.
         objects: In order of id.
         plane: That of the surface with most objects.
-        depth: (height, width) float32 metres from depth or stereo, 0 where unknown.
-        carried: Whether the frame showed nothing new, so that the masks were only moved with it.
+        find_depth: Makes `depth`.
+        carried: Whether the masks are the last keyframe's, moved to where their objects are now.
         stages: Those of the last frame that was not carried. Only on request.
         seconds: The time that each stage took.
         surfaces: The support surfaces in view, where there are metres.
@@ -114,7 +117,7 @@ class Result:
     objects: tuple[Object, ...]
     status: Status
     plane: SupportPlane | None = None
-    depth: np.ndarray | None = None
+    find_depth: Callable[[], np.ndarray] | None = field(default=None, repr=False)
     carried: bool = False
     stages: Stages | None = None
     seconds: dict[str, float] = field(default_factory=dict)
@@ -125,12 +128,21 @@ class Result:
     pose_fault: PoseFault | None = None
     sample_fits: bool = True
 
+    @cached_property
+    def depth(self) -> np.ndarray | None:
+        """(height, width) float32 metres from depth or stereo, 0 where unknown.
+
+        It is made when it is first read, which for a carried stereo pair means matching it.
+        """
+        return self.find_depth() if self.find_depth else None
+
 
 def build_result(
     frame: Frame,
     masks: dict[int, Segment],
     room: RoomView,
     geometry: Geometry,
+    find_depth: Callable[[], np.ndarray] | None,
     starting: bool,
     stopped: bool,
 ) -> Result:
@@ -162,7 +174,7 @@ def build_result(
         tuple(objects),
         Status.WARMING_UP if starting and not masks else _status(geometry, supported, stopped),
         main.plane if main else None,
-        _metres(frame, geometry) if geometry.ranged else None,
+        find_depth,
         surfaces=room.surfaces,
         known=room.known,
         known_surfaces=room.known_surfaces,
@@ -179,8 +191,20 @@ def _status(geometry: Geometry, supported: bool, stopped: bool) -> Status:
     return Status.STOPPED if geometry.source == 'motion' and stopped else Status(geometry.source)
 
 
-def _metres(frame: Frame, geometry: Geometry) -> np.ndarray:
+def depth_finder(
+    frame: Frame, view: PreprocessedFrame, geometry: Geometry, carried: bool
+) -> Callable[[], np.ndarray] | None:
+    """What makes `Result.depth`. It holds none of the caller's arrays, which may change."""
+    if not geometry.ranged:
+        return None
     if frame.depth is not None:
-        return known_depth(frame.depth)
+        return partial(known_depth, frame.depth.copy())
+    return partial(_stereo_depth, view, None if carried else geometry.nearness)
+
+
+def _stereo_depth(view: PreprocessedFrame, nearness: np.ndarray | None) -> np.ndarray:
+    if nearness is None:
+        assert view.right is not None
+        nearness = measure_stereo(view.image, view.right, view.camera, None, True).nearness
     with np.errstate(divide='ignore'):
-        return resize_nearest(known_depth(1 / geometry.nearness), frame.image.shape[1::-1])
+        return resize_nearest(known_depth(1 / nearness), view.original_shape[1::-1])

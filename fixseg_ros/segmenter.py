@@ -11,7 +11,7 @@ from fixseg_ros.config import Config
 from fixseg_ros.errors import InputError
 from fixseg_ros.frame import SOURCES, Frame, check_colour
 from fixseg_ros.geometry.camera import Camera
-from fixseg_ros.geometry.estimator import GeometryEstimator
+from fixseg_ros.geometry.estimator import GeometryEstimator, carried_geometry
 from fixseg_ros.geometry.measurement import Geometry
 from fixseg_ros.geometry.motion.image_motion import NO_MOTION, ImageMotion, ImageMotionEstimator
 from fixseg_ros.imaging.resampling import resample
@@ -19,7 +19,7 @@ from fixseg_ros.imaging.surface_model import SurfaceSample
 from fixseg_ros.imaging.working_image import PreprocessedFrame
 from fixseg_ros.methods.method import Findings, Observation
 from fixseg_ros.methods.registry import create_method
-from fixseg_ros.result import Result, Stages, build_result
+from fixseg_ros.result import Result, Stages, build_result, depth_finder
 from fixseg_ros.runtime.heap import keep_freed_memory
 from fixseg_ros.runtime.stopwatch import Stopwatch
 from fixseg_ros.runtime.threads import background, thread_limit
@@ -101,10 +101,15 @@ class Segmenter:
         since = motion and self._since_keyframe and motion.following(self._since_keyframe)
         self._since_keyframe = since
         up = self._up if since else view.up
-        self._tracks = predict(self._tracks, motion, view.image.shape)
-        carried = self._keyframe_selector.can_carry(view, since, self._tracks.unsteady)
+        self._tracks = predict(self._tracks, motion, view)
+        carried = self._keyframe_selector.can_carry(view, since, self._tracks)
         clock.lap('tracking')
-        geometry = self._carry(view, clock) if carried else self._segment(view, since, up, clock)
+        if carried and since:
+            self._tracks = carry(self._tracks)
+            geometry = carried_geometry(self._keyframe[0].geometry, view, since)
+            clock.lap('geometry')
+        else:
+            geometry = self._segment(view, since, up, clock)
         fits = self._keyframe[1].sample_fits
         self._tracks, room = self._room.update(
             view,
@@ -120,7 +125,8 @@ class Segmenter:
         masks = resample({n: self._tracks.masks[n] for n in room.ids}, view.image, frame.image)
         starting = since is None and self.config.persistence
         stopped = bool(since and motion and motion.still)
-        result = build_result(frame, masks, room, geometry, starting, stopped)
+        depth = depth_finder(frame, view, geometry, carried)
+        result = build_result(frame, masks, room, geometry, depth, starting, stopped)
         clock.lap('output')
         return replace(result, carried=carried, sample_fits=fits, seconds=clock.seconds)
 
@@ -150,15 +156,6 @@ class Segmenter:
             self._room.objects.entries,
         )
         clock.lap('tracking')
-        return geometry
-
-    def _carry(self, view: PreprocessedFrame, clock: Stopwatch) -> Geometry:
-        """Keep the predicted masks. Only a range sensor's depth is the frame's own."""
-        self._tracks = carry(self._tracks)
-        geometry = self._keyframe[0].geometry
-        if view.calibrated and view.source != 'motion':
-            geometry = self._geometry_estimator.estimate(view, self._sample)
-        clock.lap('geometry')
         return geometry
 
     def _stages(self) -> Stages:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from functools import partial
 
+import cv2
 import numpy as np
 
 from fixseg_ros.geometry.camera import Camera
@@ -31,30 +32,33 @@ def measure_depth(
         likeness: From 0 to 1, at any resolution: how much the view looks like the surface sample.
         metric: False if the camera is only nominal.
     """
-    nearness, confidence = np.empty((2, *depth.shape), np.float32)
-    measured = _invert(np.require(depth, np.float32, ('C', 'W')), nearness)
-    _trust(nearness, confidence)
+    nearness = nearness_of(depth)
+    confidence = _confidence(nearness)
     plane = find_support(nearness, confidence, camera, likeness, roll)
     shift = partial(dense_shift, nearness, VIRTUAL_PARALLAX, camera, plane)
-    parallax = VIRTUAL_PARALLAX if measured else 0.0
+    parallax = VIRTUAL_PARALLAX if cv2.countNonZero(nearness) else 0.0
     return Geometry('depth', camera, nearness, confidence, shift, parallax, plane, metric)
 
 
+def nearness_of(depth: np.ndarray) -> np.ndarray:
+    """The float32 inverse of depth, 0 where that is unknown."""
+    return _invert(np.require(depth, np.float32, ('C', 'W')))
+
+
 @kernel
-def _invert(depth: np.ndarray, nearness: np.ndarray) -> bool:
-    """Fill in `nearness`, and tell whether any of it is known."""
-    measured = False
+def _invert(depth: np.ndarray) -> np.ndarray:
+    nearness = np.empty(depth.shape, np.float32)
     for y in range(depth.shape[0]):
         for x in range(depth.shape[1]):
             known = (depth[y, x] >= np.float32(MIN_DEPTH)) & (depth[y, x] <= np.float32(MAX_DEPTH))
             nearness[y, x] = np.float32(1) / depth[y, x] if known else np.float32(0)
-            measured |= known
-    return measured
+    return nearness
 
 
 @kernel
-def _trust(nearness: np.ndarray, confidence: np.ndarray) -> None:
-    """Fill in `confidence`, from the range of nearness in the 3x3 pixels around each."""
+def _confidence(nearness: np.ndarray) -> np.ndarray:
+    """From the range of nearness in the 3x3 pixels around each."""
+    confidence = np.empty(nearness.shape, np.float32)
     height, width = nearness.shape
     least, most = np.empty(width + 2, np.float32), np.empty(width + 2, np.float32)
     one, loss = np.float32(1), np.float32(1 - EDGE_CONFIDENCE)
@@ -69,3 +73,4 @@ def _trust(nearness: np.ndarray, confidence: np.ndarray) -> None:
             step -= min(least[x], least[x + 1], least[x + 2])
             edge = min(step / (np.float32(EDGE_STEP) * row[x]), one)
             confidence[y, x] = one - loss * edge * edge if row[x] > 0 else np.float32(0)
+    return confidence

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
+import cv2
 import numpy as np
 
-from fixseg_ros.geometry.depth import measure_depth
+from fixseg_ros.geometry.depth import measure_depth, nearness_of
 from fixseg_ros.geometry.measurement import Geometry
 from fixseg_ros.geometry.motion.image_motion import ImageMotion
 from fixseg_ros.geometry.motion.sensor import MotionSensor
@@ -45,3 +48,14 @@ class GeometryEstimator:
             )
         pose = view.pose if view.calibrated else None
         return self._motion_sensor.measure(view.image, motion, view.camera, likeness, pose, roll)
+
+
+def carried_geometry(keyframe: Geometry, view: PreprocessedFrame, since: ImageMotion) -> Geometry:
+    """A keyframe's geometry, with a later frame's nearness: enough to follow the camera by."""
+    if not keyframe.ranged:
+        return keyframe
+    if view.depth is not None:
+        return replace(keyframe, nearness=nearness_of(view.depth))
+    size, flags = keyframe.nearness.shape[::-1], cv2.INTER_NEAREST
+    moved = cv2.warpPerspective(keyframe.nearness, since.homography, size, flags=flags)
+    return replace(keyframe, nearness=moved)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import cv2
@@ -96,11 +96,33 @@ class Segment:
         shared = self.shared_area(other)
         return shared / (self.area + other.area - shared)
 
+    def warped(self, homography: np.ndarray, shape: tuple[int, ...]) -> Segment | None:
+        """What a 3x3 homography takes into an image of this shape, if anything."""
+        (x, y), (height, width) = self.corner, self.mask.shape
+        box = np.array([[x, y], [x + width, y], [x, y + height], [x + width, y + height]])
+        moved = box @ homography[:, :2].T + homography[:, 2]
+        if (moved[:, 2] <= 0).any():
+            return None
+        moved = moved[:, :2] / moved[:, 2:]
+        low = np.floor(moved.min(axis=0).clip(0, shape[1::-1])).astype(int)
+        size = np.ceil(moved.max(axis=0).clip(0, shape[1::-1])).astype(int) - low
+        if size.min() < 1:
+            return None
+        local = translation(-low) @ homography @ translation(np.array([x, y]))
+        pixels = self.mask.astype(np.uint8) * np.uint8(255)
+        mask = cv2.warpPerspective(pixels, local, (int(size[0]), int(size[1]))) > 127
+        return replace(self, mask=mask, corner=(int(low[0]), int(low[1]))) if mask.any() else None
+
     def full(self, shape: tuple[int, ...]) -> np.ndarray:
         """The mask in an image of this shape."""
         mask = np.zeros(shape[:2], bool)
         mask[self.window] = self.mask
         return mask
+
+
+def translation(shift: np.ndarray) -> np.ndarray:
+    """The homography that shifts by (x, y)."""
+    return np.array([[1.0, 0, shift[0]], [0, 1, shift[1]], [0, 0, 1]])
 
 
 def paint(segments: Mapping[int, Segment], shape: tuple[int, ...]) -> np.ndarray:

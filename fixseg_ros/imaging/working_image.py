@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
 
 from fixseg_ros.geometry.camera import Camera
+from fixseg_ros.runtime.fast_arrays import halve
 
 WORKING_PIXELS = 640 * 480
 
@@ -36,6 +38,11 @@ class PreprocessedFrame:
     pose: np.ndarray | None = None
     up: np.ndarray | None = None
     ignore: np.ndarray | None = None
+
+    @cached_property
+    def half(self) -> np.ndarray:
+        """The image at half its size."""
+        return halve(self.image)
 
 
 def working_size(shape: tuple[int, ...]) -> tuple[int, int]:

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import math
+from dataclasses import dataclass
+
 import cv2
 import numpy as np
 
@@ -9,12 +12,31 @@ from fixseg_ros.geometry.motion.corners import match_exposure
 from fixseg_ros.geometry.motion.image_motion import ImageMotion, displacement
 from fixseg_ros.imaging.working_image import PreprocessedFrame
 from fixseg_ros.runtime.fast_arrays import halve, percentiles, subsample
+from fixseg_ros.tracking.track import Tracks
 
-MOST_CARRIED = 2  # frames in a row
-AFTER_A_START = 4  # keyframes in a row, while the evidence is still thin
+
+@dataclass(frozen=True)
+class Reach:
+    """The most pixels that the view may move, and that things may move against it, in this time."""
+
+    travel: float
+    slip: float
+    seconds: float
+
+    def holds(self, since: ImageMotion) -> bool:
+        """Whether a motion is within all three."""
+        within = since.slip <= self.slip and since.seconds <= self.seconds
+        return within and _travel(since) <= self.travel
+
+
+MOST_CARRIED = 2  # frames in a row, so that whatever is new is looked at by its third
+AFTER_A_START = (4, 2)  # keyframes in a row while the evidence is thin: from one camera, and else
 AFTER_A_CHANGE = 3  # ... and in which a new object is seen twice, or a missed one is given up
-MOST_SLIP = 2.0  # px by which things may have moved against the view
-MOST_TRAVEL = 20.0  # px by which the view may have moved, bringing in what was not seen
+# How far the view may have gone from its keyframe. The nearer, the more of a change can be noticed.
+QUIET = Reach(travel=10.0, slip=2.0, seconds=0.21)  # nothing has come in: more frames are carried
+STEADY = Reach(travel=20.0, slip=1.5, seconds=math.inf)  # any change within the view shows
+MOVING = Reach(travel=20.0, slip=12.0, seconds=0.3)  # only a change to an object does
+DRIVING = Reach(travel=110.0, slip=25.0, seconds=0.3)  # with poses, which rule out a jump cut
 CELL = 4  # px
 COLOUR_CHANGE = (14, 45)  # grey levels that count: for a perfect camera, and for the noisiest
 CHANGED_COLOURS = 4  # cells: the smallest object
@@ -29,28 +51,33 @@ class KeyframeSelector:
     def __init__(self, may_carry: bool) -> None:
         self._may_carry = may_carry
         self._keyframe: PreprocessedFrame
-        self._required, self._carried = AFTER_A_START, 0
+        self._required, self._carried = 1, 0
 
     def require(self, keyframes: int = AFTER_A_CHANGE) -> None:
         """Make so many frames keyframes, whatever they show."""
         self._required = max(self._required, keyframes)
 
-    def can_carry(self, view: PreprocessedFrame, since: ImageMotion | None, unsteady: bool) -> bool:
-        """Whether a frame shows nothing new. If not, it is the keyframe from now on.
+    def can_carry(self, view: PreprocessedFrame, since: ImageMotion | None, tracks: Tracks) -> bool:
+        """Whether the predicted `tracks` will do for a frame. If not, it is the new keyframe.
 
         Args:
             since: The motion since the last keyframe. None starts a scene.
-            unsteady: Whether that keyframe cast doubt on an object.
         """
         if since is None:
-            self.require(AFTER_A_START)
-        elif len(view.fixations):
+            self._required = AFTER_A_START[view.source != 'motion']
+        if len(view.fixations):
             self.require()
-        elif self._may_carry and not (self._required or unsteady or _moved_far(since)):
-            key = self._keyframe
-            if _recoloured(key.image, view.image, since) or _reshaped(key.depth, view.depth, since):
-                self.require()
-            elif self._carried < MOST_CARRIED and not _knows_more(view, key):
+        elif self._may_carry and since and not self._required:
+            key, few, quiet = self._keyframe, self._carried < MOST_CARRIED, QUIET.holds(since)
+            if quiet or STEADY.holds(since):
+                if _recoloured(key.half, view.half, since) or _reshaped(
+                    key.depth, view.depth, since
+                ):
+                    self.require(AFTER_A_CHANGE if since.still else 1)
+                near = (few or quiet) and not (self._required or tracks.unsteady)
+            else:
+                near = few and (MOVING if view.pose is None else DRIVING).holds(since)
+            if near and not (tracks.lost or _knows_more(view, key)):
                 self._carried += 1
                 return True
         self._keyframe, self._required, self._carried = view, max(self._required - 1, 0), 0
@@ -63,16 +90,12 @@ def _knows_more(view: PreprocessedFrame, key: PreprocessedFrame) -> bool:
     return calibrated or (view.pose is not None and key.pose is None)
 
 
-def _moved_far(since: ImageMotion) -> bool:
-    return not (since.slip <= MOST_SLIP and _travel(since) <= MOST_TRAVEL)
-
-
 def _travel(since: ImageMotion) -> float:
     return displacement(since.after, since.homography)
 
 
-def _recoloured(earlier: np.ndarray, image: np.ndarray, since: ImageMotion) -> bool:
-    before, now = (cv2.blur(halve(halve(each)), (2, 2)) for each in (earlier, image))
+def _recoloured(earlier: np.ndarray, half: np.ndarray, since: ImageMotion) -> bool:
+    before, now = (cv2.blur(halve(each), (2, 2)) for each in (earlier, half))
     before = match_exposure(_moved(before, since, cv2.INTER_LINEAR), now)
     blue, green, red = cv2.split(_residual(before, now, 0.3))
     residual = np.maximum(np.maximum(blue, green), red)[_overlap(since)]

@@ -215,13 +215,13 @@ class Room:
         self.objects.age(ids, view.stamp, limits.memory)
         return RoomView(
             tuple(ids),
-            {number for number in ids if tracks.masks[number].truncated(view.image.shape)},
+            tracks.truncated(view.image.shape),
             to_boxes(boxes, inverse(odometry.pose)),
             {number: self._supports.get(number) for number in boxes},
             self._surfaces.in_view(odometry.pose) if placed else (),
             () if localiser.doubted else self.objects.known(ids, odometry.to_fixed),
             () if localiser.doubted else self._mapped.known(odometry.to_fixed),
-            view.pose if localiser.believed else None,
+            localiser.pose,
             localiser.fault,
             localiser.up,
         )

@@ -21,27 +21,34 @@ class Track:
 
     Attributes:
         segment: As last seen.
-        predicted: The same in the newest frame, or None if it has left the view.
         histogram: Its colours, from `colour_histogram`.
         area: The most that it has shown lately.
         id: 0 until it is first reported.
         sightings: In how many keyframes it has been seen.
         pinned: Whether the caller asked for it.
+        keyframe: The half-size image of `segment` and its gain, while it is reported.
         homography: 3x3, from the frame of `segment` to the newest.
+        shape: Of the newest frame, once that is a later one.
         missed: How many frames in a row have missed it.
         unseen: The seconds since `segment`.
     """
 
     segment: Segment
-    predicted: Segment | None
     histogram: np.ndarray
     area: float
     id: int = 0
     sightings: int = 1
     pinned: bool = False
+    keyframe: tuple[np.ndarray, float] | None = None
     homography: np.ndarray = field(default_factory=partial(np.eye, 3))
+    shape: tuple[int, ...] = ()
     missed: int = 0
     unseen: float = 0.0
+
+    @cached_property
+    def predicted(self) -> Segment | None:
+        """Its mask in the newest frame, or None if it has left the view."""
+        return self.segment.warped(self.homography, self.shape) if self.shape else self.segment
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +60,7 @@ class Tracks:
         gain: Brings the newest frame to the exposure of the tracks' histograms.
         unsteady: Whether the last keyframe cast doubt on a reported object.
         new: The ids that it gave out.
+        lost: Whether one was not found again in the newest frame.
     """
 
     all: tuple[Track, ...] = ()
@@ -61,6 +69,7 @@ class Tracks:
     gain: float = 1.0
     unsteady: bool = False
     new: tuple[int, ...] = ()
+    lost: bool = False
 
     @cached_property
     def masks(self) -> dict[int, Segment]:
@@ -71,6 +80,15 @@ class Tracks:
             if track.id in self.reported and (mask := track.predicted)
         }
         return {number: masks[number] for number in self.reported if number in masks}
+
+    def truncated(self, shape: tuple[int, ...]) -> set[int]:
+        """The reported ids whose masks the border of such an image cuts, or cut when last seen."""
+        return {
+            track.id
+            for track in self.all
+            if (mask := self.masks.get(track.id))
+            and (mask.truncated(shape) or track.segment.truncated(shape))
+        }
 
     def free_ids(self, reserved: Container[int]) -> Iterator[int]:
         """The ids to give out next. They wrap, and skip those in use."""

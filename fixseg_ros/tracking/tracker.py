@@ -72,14 +72,14 @@ def update(
     histograms = [colour_histogram(image, each, tracks.gain) for each in segments]
     continued = match(tracks.all, segments, histograms)
 
-    updated, started, reported = {}, [], []
+    updated, started, reported, keyframe = {}, [], [], (view.half, tracks.gain)
     for segment, histogram, known in zip(segments, histograms, continued, strict=True):
         wanted = segment.requested and bool(segment.holds(view.fixations).any())
         pinned = wanted or (known is not None and known.pinned)
         # Only an old request led here, and its object has gone.
         if segment.requested and not pinned and segment.goodness < max(min_goodness, DOUBTED):
             continue
-        track = _sighted(known, segment, histogram, pinned)
+        track = replace(_sighted(known, segment, histogram), pinned=pinned, keyframe=keyframe)
         if known is None:
             started.append(track)
         else:
@@ -95,7 +95,8 @@ def update(
 
     alive = [updated[each] for each in tracks.all if _remembered(updated[each])] + started
     alive = sorted(alive, key=lambda track: track.missed)[: max(MOST_TRACKS, len(segments))]
-    return _report(tracks, alive, reported, reserved)
+    after = _report(tracks, alive, reported, reserved)
+    return replace(after, unsteady=_unsteady(tracks, after, image.shape))
 
 
 def carry(tracks: Tracks) -> Tracks:
@@ -110,12 +111,12 @@ def _reportable(segment: Segment, min_goodness: float, shape: tuple[int, ...]) -
     return segment.area > 0 and (segment.requested or segment.goodness >= min_goodness)
 
 
-def _sighted(known: Track | None, segment: Segment, histogram: np.ndarray, pinned: bool) -> Track:
+def _sighted(known: Track | None, segment: Segment, histogram: np.ndarray) -> Track:
     if known is None:
-        return Track(segment, segment, histogram, segment.area, pinned=pinned)
+        return Track(segment, histogram, segment.area)
     histogram = HISTOGRAM_KEPT * known.histogram + (1 - HISTOGRAM_KEPT) * histogram
     area = max(segment.area, AREA_KEPT * known.area)
-    return Track(segment, segment, histogram, area, known.id, known.sightings + 1, pinned)
+    return Track(segment, histogram, area, known.id, known.sightings + 1)
 
 
 def _still_there(track: Track, reported: list[Track], image: np.ndarray, gain: float) -> bool:
@@ -140,16 +141,19 @@ def _report(
     """Give an id to each track that is reported for the first time."""
     free = replace(before, all=tuple(alive)).free_ids(reserved)
     new_ids = {track: next(free) for track in reported if not track.id}
-    tracks = Tracks(
+    return Tracks(
         tuple(replace(each, id=new_ids[each]) if each in new_ids else each for each in alive),
         tuple(each.id or new_ids[each] for each in reported),
         [before.last_id, *new_ids.values()][-1],
         before.gain,
         new=tuple(new_ids.values()),
     )
+
+
+def _unsteady(before: Tracks, after: Tracks, shape: tuple[int, ...]) -> bool:
+    """Whether a mask is losing goodness, for another reason than that it is leaving the view."""
     goodness = {each.id: each.segment.goodness for each in before.all if each.id in before.reported}
-    unsteady = any(
-        mask.goodness < min(goodness.get(number, 0) - DECLINE, SAFE)
-        for number, mask in tracks.masks.items()
+    return any(
+        mask.goodness < min(goodness.get(number, 0) - DECLINE, SAFE) and not mask.truncated(shape)
+        for number, mask in after.masks.items()
     )
-    return replace(tracks, unsteady=unsteady)

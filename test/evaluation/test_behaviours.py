@@ -17,8 +17,5 @@ def test_one_camera(name):
 
 @pytest.mark.parametrize('event', EVENTS)
 @pytest.mark.parametrize('source', SOURCES)
-def test_ids(source, event, request):
-    if (source, event) == ('motion', 'a push'):
-        reason = 'by colour alone, the can keeps its id, but its lid splits off in some frames'
-        request.applymarker(pytest.mark.xfail(reason=reason, strict=False))
+def test_ids(source, event):
     assert told(SEED, source)[event]

@@ -8,6 +8,7 @@ from fixseg_ros.geometry.motion.image_motion import NO_MOTION
 from fixseg_ros.imaging.segment import Segment
 from fixseg_ros.methods.fused.chain import Fused
 from fixseg_ros.methods.mishra.chain import Mishra
+from fixseg_ros.runtime.fast_arrays import halve
 from fixseg_ros.tracking.prediction import predict
 from fixseg_ros.tracking.track import Tracks
 from fixseg_ros.tracking.tracker import Persistence, update
@@ -33,9 +34,10 @@ class Film:
         )
         for x, colour in things:
             view.image[square(x).window] = colour
+        view.half = halve(view.image)
         shift = np.array([[1.0, 0, pan], [0, 1, 0], [0, 0, 1]])
         motion = None if cut else replace(NO_MOTION, homography=shift, seconds=1 / self.rate)
-        predicted = predict(self.tracks, motion, view.image.shape)
+        predicted = predict(self.tracks, motion, view)
         self.fixations = predicted.fixations
         segments = [square(x, **judged) for x, _ in things if x not in missed]
         self.tracks = update(predicted, view, segments, self.persistence)
