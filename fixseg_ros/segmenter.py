@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from copy import deepcopy
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -18,9 +19,11 @@ from fixseg_ros.imaging.resampling import resample
 from fixseg_ros.imaging.surface_model import SurfaceSample
 from fixseg_ros.imaging.working_image import PreprocessedFrame
 from fixseg_ros.methods.method import Findings, Observation
+from fixseg_ros.methods.placeholder import Placeholder
 from fixseg_ros.methods.registry import create_method
 from fixseg_ros.result import Result, Stages, build_result, depth_finder
 from fixseg_ros.runtime.heap import keep_freed_memory
+from fixseg_ros.runtime.second_compiler import cache_is_cold, compiling_beside
 from fixseg_ros.runtime.stopwatch import Stopwatch
 from fixseg_ros.runtime.threads import background, thread_limit
 from fixseg_ros.runtime.warm_up import INTRINSICS, synthetic_frames
@@ -29,7 +32,7 @@ from fixseg_ros.tracking.limits import Limits
 from fixseg_ros.tracking.prediction import predict
 from fixseg_ros.tracking.room import Room
 from fixseg_ros.tracking.track import Tracks
-from fixseg_ros.tracking.tracker import Persistence, carry, update
+from fixseg_ros.tracking.tracker import Persistence, update
 
 
 class Segmenter:
@@ -79,9 +82,10 @@ class Segmenter:
         if source not in SOURCES:
             raise InputError(f'unknown source {source!r}: choose one of {", ".join(SOURCES)}')
         spare = Segmenter(self.config)
-        for posed in (False, True):
-            for fields in synthetic_frames(source, posed):
-                spare.process(Frame(camera=Camera(**INTRINSICS), **fields))
+        if self.config.threads != 1 and cache_is_cold():
+            with compiling_beside(_warm_up_all_but_the_method, source):
+                spare.process(Frame(next(synthetic_frames(source))['image']))
+        _play_synthetic_frames(spare, source)
 
     def process(self, frame: Frame, stages: bool = False) -> Result:
         """Segment the newest frame. With `stages`, the result also holds what lies behind it."""
@@ -97,19 +101,23 @@ class Segmenter:
 
     def _process(self, frame: Frame, clock: Stopwatch) -> Result:
         view = frame.preprocessed()
+        describe = partial(background, self._method.describe, view.image)
+        features = describe() if self._keyframe_selector.due else None
         motion = self._motion_estimator.estimate(view)
         since = motion and self._since_keyframe and motion.following(self._since_keyframe)
         self._since_keyframe = since
         up = self._up if since else view.up
         self._tracks = predict(self._tracks, motion, view)
-        carried = self._keyframe_selector.can_carry(view, since, self._tracks)
+        carried = self._keyframe_selector.can_carry(view, since, self._tracks.lost)
         clock.lap('tracking')
         if carried and since:
-            self._tracks = carry(self._tracks)
             geometry = carried_geometry(self._keyframe[0].geometry, view, since)
             clock.lap('geometry')
         else:
-            geometry = self._segment(view, since, up, clock)
+            features = features or describe()
+            geometry = self._geometry_estimator.estimate(view, self._sample, since, up)
+            clock.lap('geometry')
+            self._segment(view, geometry, features.result(), since, clock)
         fits = self._keyframe[1].sample_fits
         self._tracks, room = self._room.update(
             view,
@@ -133,19 +141,17 @@ class Segmenter:
     def _segment(
         self,
         view: PreprocessedFrame,
+        geometry: Geometry,
+        features: object,
         motion: ImageMotion | None,
-        up: np.ndarray | None,
         clock: Stopwatch,
-    ) -> Geometry:
+    ) -> None:
         """Run the method on a keyframe, given the motion since the last, and update the tracks."""
-        features = background(self._method.describe, view.image)
-        geometry = self._geometry_estimator.estimate(view, self._sample, motion, up)
         self._since_keyframe = NO_MOTION
-        clock.lap('geometry')
         fixations = np.vstack([view.fixations, self._tracks.fixations])
         motion = motion if self.config.persistence else None
         observation = Observation(view.image, geometry, self._sample, fixations, motion)
-        findings = self._method.find(observation, features.result(), clock)
+        findings = self._method.find(observation, features, clock)
         self._keyframe = observation, findings
         self._tracks = update(
             self._tracks,
@@ -156,7 +162,6 @@ class Segmenter:
             self._room.objects.entries,
         )
         clock.lap('tracking')
-        return geometry
 
     def _stages(self) -> Stages:
         """Copies, since later frames rest on the same image and masks."""
@@ -169,6 +174,18 @@ class Segmenter:
             deepcopy(findings.selected),
             findings.rejected(),
         )
+
+
+def _play_synthetic_frames(segmenter: Segmenter, source: str) -> None:
+    for posed in (False, True):
+        for fields in synthetic_frames(source, posed):
+            segmenter.process(Frame(camera=Camera(**INTRINSICS), **fields))
+
+
+def _warm_up_all_but_the_method(source: str) -> None:
+    segmenter = Segmenter(Config('mishra'))  # which loads no weights
+    segmenter._method, segmenter._geometry_estimator = Placeholder(), GeometryEstimator()
+    _play_synthetic_frames(segmenter, source)
 
 
 def _limits(config: Config) -> Limits:

@@ -55,6 +55,7 @@ def run(args: argparse.Namespace) -> None:
     segmenter = Segmenter(chosen.config)
     out = OutputFolder(args.out, 'demo', _NAMES, overwrite=args.overwrite, repeatable=True)
     print('Rendering and segmenting. The first run also compiles, which takes longer.', flush=True)
+    segmenter.warm_up(source)
     tour = stage_tour()
     segmenter.set_surface(None if args.no_surface else surface_sample(tour))
 

@@ -32,6 +32,7 @@ COMMANDS = {
     'eval': 'evaluate',
     'train': 'train',
     'bench': 'bench',
+    'compile': 'compile',
 }
 FAILED = 1
 MISUSED = 2

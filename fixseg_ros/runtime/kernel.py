@@ -12,6 +12,7 @@ Function = TypeVar('Function', bound=Callable[..., Any])
 # Reordering lets sums vectorise. The flags that assume away NaN and infinity stay off.
 _OPTIONS: dict[str, Any] = {
     'nogil': True,
+    'no_cfunc_wrapper': True,  # nothing passes a kernel as a value
     'error_model': 'numpy',
     'fastmath': {'reassoc', 'contract', 'arcp', 'nsz'},
 }

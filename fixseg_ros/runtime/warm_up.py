@@ -9,16 +9,16 @@ import cv2
 import numpy as np
 
 INTRINSICS: dict[str, Any] = {'fx': 560.0, 'fy': 560.0, 'cx': 319.5, 'cy': 239.5, 'baseline': 0.05}
-_BLOCK = slice(180, 300), slice(260, 380)
+BLOCK = slice(180, 300), slice(260, 380)
 
 
 def synthetic_frames(source: str, posed: bool = False) -> Iterator[dict[str, Any]]:
     """The fields of each `Frame`: a red block on a mottled table, from a camera that slides."""
     mottle = np.random.default_rng(0).integers(110, 190, (120, 160, 1), np.uint8)
     image: np.ndarray = cv2.resize(mottle.repeat(3, axis=2), (640, 480))
-    image[_BLOCK][..., :2] //= 4
+    image[BLOCK][..., :2] //= 4
     nearness = np.linspace(0.9, 1.7, 480, dtype=np.float32)[:, None].repeat(640, axis=1)
-    nearness[_BLOCK] = nearness[_BLOCK].max()
+    nearness[BLOCK] = nearness[BLOCK].max()
     rows, columns = np.mgrid[:480, :640].astype(np.float32)
 
     def view(metres: float) -> np.ndarray:

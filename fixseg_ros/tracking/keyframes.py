@@ -12,7 +12,6 @@ from fixseg_ros.geometry.motion.corners import match_exposure
 from fixseg_ros.geometry.motion.image_motion import ImageMotion, displacement
 from fixseg_ros.imaging.working_image import PreprocessedFrame
 from fixseg_ros.runtime.fast_arrays import halve, percentiles, subsample
-from fixseg_ros.tracking.track import Tracks
 
 
 @dataclass(frozen=True)
@@ -23,18 +22,18 @@ class Reach:
     slip: float
     seconds: float
 
-    def holds(self, since: ImageMotion) -> bool:
-        """Whether a motion is within all three."""
-        within = since.slip <= self.slip and since.seconds <= self.seconds
-        return within and _travel(since) <= self.travel
+    def holds(self, since: ImageMotion, times: float = 1.0) -> bool:
+        """Whether a motion, made so many `times` as long, is within all three."""
+        within = times * since.slip <= self.slip and times * since.seconds <= self.seconds
+        return within and times * _travel(since) <= self.travel
 
 
 MOST_CARRIED = 2  # frames in a row, so that whatever is new is looked at by its third
 AFTER_A_START = (4, 2)  # keyframes in a row while the evidence is thin: from one camera, and else
 AFTER_A_CHANGE = 3  # ... and in which a new object is seen twice, or a missed one is given up
 # How far the view may have gone from its keyframe. The nearer, the more of a change can be noticed.
-QUIET = Reach(travel=10.0, slip=2.0, seconds=0.21)  # nothing has come in: more frames are carried
-STEADY = Reach(travel=20.0, slip=1.5, seconds=math.inf)  # any change within the view shows
+QUIET = Reach(travel=16.0, slip=2.5, seconds=0.21)  # nothing has come in: more frames are carried
+STEADY = Reach(travel=20.0, slip=2.5, seconds=math.inf)  # any change within the view shows
 MOVING = Reach(travel=20.0, slip=12.0, seconds=0.3)  # only a change to an object does
 DRIVING = Reach(travel=110.0, slip=25.0, seconds=0.3)  # with poses, which rule out a jump cut
 CELL = 4  # px
@@ -57,31 +56,40 @@ class KeyframeSelector:
         """Make so many frames keyframes, whatever they show."""
         self._required = max(self._required, keyframes)
 
-    def can_carry(self, view: PreprocessedFrame, since: ImageMotion | None, tracks: Tracks) -> bool:
-        """Whether the predicted `tracks` will do for a frame. If not, it is the new keyframe.
+    @property
+    def due(self) -> bool:
+        """Whether the next frame will be a keyframe, whatever it shows."""
+        return self._required > 0 or not self._may_carry
+
+    def can_carry(self, view: PreprocessedFrame, since: ImageMotion | None, lost: bool) -> bool:
+        """Whether the predicted masks will do for a frame. If not, it is the new keyframe.
 
         Args:
             since: The motion since the last keyframe. None starts a scene.
+            lost: Whether one of its objects was not found again.
         """
         if since is None:
             self._required = AFTER_A_START[view.source != 'motion']
         if len(view.fixations):
             self.require()
-        elif self._may_carry and since and not self._required:
-            key, few, quiet = self._keyframe, self._carried < MOST_CARRIED, QUIET.holds(since)
-            if quiet or STEADY.holds(since):
-                if _recoloured(key.half, view.half, since) or _reshaped(
-                    key.depth, view.depth, since
-                ):
-                    self.require(AFTER_A_CHANGE if since.still else 1)
-                near = (few or quiet) and not (self._required or tracks.unsteady)
-            else:
-                near = few and (MOVING if view.pose is None else DRIVING).holds(since)
-            if near and not (tracks.lost or _knows_more(view, key)):
-                self._carried += 1
-                return True
+        if since and not self.due and self._will_do(view, since) and not lost:
+            self._carried += 1
+            if self._carried >= MOST_CARRIED and not QUIET.holds(since, 1 + 1 / self._carried):
+                self.require(1)
+            return True
         self._keyframe, self._required, self._carried = view, max(self._required - 1, 0), 0
         return False
+
+    def _will_do(self, view: PreprocessedFrame, since: ImageMotion) -> bool:
+        key = self._keyframe
+        if _knows_more(view, key):
+            return False
+        if not STEADY.holds(since):
+            reach = MOVING if view.pose is None else DRIVING
+            return self._carried < MOST_CARRIED and reach.holds(since)
+        if _recoloured(key.half, view.half, since) or _reshaped(key.depth, view.depth, since):
+            self.require(AFTER_A_CHANGE if since.still else 1)
+        return not self.due
 
 
 def _knows_more(view: PreprocessedFrame, key: PreprocessedFrame) -> bool:
@@ -97,7 +105,7 @@ def _travel(since: ImageMotion) -> float:
 def _recoloured(earlier: np.ndarray, half: np.ndarray, since: ImageMotion) -> bool:
     before, now = (cv2.blur(halve(each), (2, 2)) for each in (earlier, half))
     before = match_exposure(_moved(before, since, cv2.INTER_LINEAR), now)
-    blue, green, red = cv2.split(_residual(before, now, 0.3))
+    blue, green, red = cv2.split(_residual(before, now, 0.3 + since.slip / CELL / 2))
     residual = np.maximum(np.maximum(blue, green), red)[_overlap(since)]
     limit = min(COLOUR_CHANGE[0] + 2.5 * percentiles(residual[::4, ::4], 90)[0], COLOUR_CHANGE[1])
     return bool(np.count_nonzero(residual > limit) >= CHANGED_COLOURS)

@@ -12,7 +12,7 @@ import numpy as np
 from fixseg_ros.imaging.segment import Segment
 
 LAST_ID = 65535
-FADING = 0.9  # the share of its goodness that a mask keeps for each frame that misses it
+FADING = 0.9  # the share of its goodness that a mask keeps for each keyframe that misses it
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +29,7 @@ class Track:
         keyframe: The half-size image of `segment` and its gain, while it is reported.
         homography: 3x3, from the frame of `segment` to the newest.
         shape: Of the newest frame, once that is a later one.
-        missed: How many frames in a row have missed it.
+        missed: How many keyframes in a row have missed it.
         unseen: The seconds since `segment`.
     """
 
@@ -58,16 +58,14 @@ class Tracks:
     Attributes:
         reported: The ids that the last keyframe reported, front to back.
         gain: Brings the newest frame to the exposure of the tracks' histograms.
-        unsteady: Whether the last keyframe cast doubt on a reported object.
-        new: The ids that it gave out.
-        lost: Whether one was not found again in the newest frame.
+        new: The ids that the last keyframe gave out.
+        lost: Whether a reported object was not found again in the newest frame.
     """
 
     all: tuple[Track, ...] = ()
     reported: tuple[int, ...] = ()
     last_id: int = 0
     gain: float = 1.0
-    unsteady: bool = False
     new: tuple[int, ...] = ()
     lost: bool = False
 

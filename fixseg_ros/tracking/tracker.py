@@ -17,12 +17,10 @@ from fixseg_ros.tracking.track import Track, Tracks
 
 MOST_TRACKS = 500
 MEMORY = 3.0  # seconds for which a hidden object keeps its id
-# Frames that may miss a track however slowly they come: before it has an id, and after.
+# Keyframes that may miss a track however slowly they come: before it has an id, and after.
 MISSES_ALLOWED = (2, 3)
 HISTOGRAM_KEPT = 0.8  # the share of its old colours that a track keeps at each sighting
 AREA_KEPT = 0.97  # ... and of its greatest area
-DECLINE = 0.04  # of goodness in a keyframe: a mask that loses more may be about to go
-SAFE = 0.85  # ... unless it still has this much
 DOUBTED = 0.5  # goodness
 LARGEST_DOUBTED = 0.25  # of the image: anything larger that selection doubts is the surface itself
 MOST_COVERED = 0.2  # of a missed object, by reported ones, for its mask to be kept
@@ -32,12 +30,12 @@ MOST_COVERED = 0.2  # of a missed object, by reported ones, for its mask to be k
 class Persistence:
     """When a track is reported. By default, at once and only while it is seen.
 
-    Each keyframe is one test of an object, so these count frames and not seconds.
+    Each keyframe is one test of an object, so these count keyframes and not seconds.
 
     Attributes:
         consecutive: Only if the previous frame had the same region (the first paper's VII-C).
         sure: Otherwise on its second sighting, or on its first if its goodness is this high.
-        bridge: For how many missed frames its mask is kept, while it looks the same.
+        bridge: For how many misses its mask is kept, while it looks the same.
     """
 
     consecutive: bool = False
@@ -95,14 +93,7 @@ def update(
 
     alive = [updated[each] for each in tracks.all if _remembered(updated[each])] + started
     alive = sorted(alive, key=lambda track: track.missed)[: max(MOST_TRACKS, len(segments))]
-    after = _report(tracks, alive, reported, reserved)
-    return replace(after, unsteady=_unsteady(tracks, after, image.shape))
-
-
-def carry(tracks: Tracks) -> Tracks:
-    """In place of `update`, for a frame that shows nothing new: what was missed is missed again."""
-    aged = (replace(each, missed=each.missed + 1) if each.missed else each for each in tracks.all)
-    return replace(tracks, all=tuple(aged))
+    return _report(tracks, alive, reported, reserved)
 
 
 def _reportable(segment: Segment, min_goodness: float, shape: tuple[int, ...]) -> bool:
@@ -147,13 +138,4 @@ def _report(
         [before.last_id, *new_ids.values()][-1],
         before.gain,
         new=tuple(new_ids.values()),
-    )
-
-
-def _unsteady(before: Tracks, after: Tracks, shape: tuple[int, ...]) -> bool:
-    """Whether a mask is losing goodness, for another reason than that it is leaving the view."""
-    goodness = {each.id: each.segment.goodness for each in before.all if each.id in before.reported}
-    return any(
-        mask.goodness < min(goodness.get(number, 0) - DECLINE, SAFE) and not mask.truncated(shape)
-        for number, mask in after.masks.items()
     )

@@ -134,15 +134,3 @@ def test_state_stays_bounded_while_objects_come_and_go():
     for frame in range(200):
         assert film((10, RED), pan=-500) == {frame + 1: 10}
     assert len(film.tracks.all) == 1 + 3 * 30
-
-
-@pytest.mark.parametrize(
-    ('now', 'unsteady'),
-    [({'goodness': 0.88}, False), ({'goodness': 0.7}, True), ({'missed': [10]}, True)],
-)
-def test_the_tracks_are_unsteady_when_an_object_is_missed_or_doubted(now, unsteady):
-    film = Film(STEADY)
-    for _ in range(4):
-        film((10, RED), goodness=0.9)
-    assert film((10, RED), **now) == {1: 10}
-    assert film.tracks.unsteady == unsteady

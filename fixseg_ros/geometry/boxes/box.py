@@ -6,6 +6,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 from scipy.spatial.transform import Rotation
 
@@ -90,7 +91,9 @@ def to_boxes(upright: Mapping[int, UprightBox], pose: np.ndarray) -> dict[int, B
     """The boxes in another frame, given the 4x4 transform into that."""
     if not upright:
         return {}
-    x, y, z, w = Rotation.from_matrix(pose[:3, :3]).as_quat().tolist()
+    turn = cv2.Rodrigues(pose[:3, :3])[0].ravel()  # scipy takes ten times as long
+    half = math.hypot(*turn) / 2
+    (x, y, z), w = (turn * np.sinc(half / math.pi) / 2).tolist(), math.cos(half)
     centres = apply(pose, np.array([box.centre for box in upright.values()])).tolist()
     boxes = {}
     for (number, box), centre in zip(upright.items(), centres, strict=True):
