@@ -13,6 +13,7 @@ from fixseg_ros.errors import InputError
 from fixseg_ros.geometry.camera import Camera
 from fixseg_ros.geometry.pose import rigid
 from fixseg_ros.imaging.working_image import (
+    WORKING_PIXELS,
     PreprocessedFrame,
     known_depth,
     resize_colour,
@@ -82,9 +83,9 @@ class Frame:
         """Where the geometry comes from: 'depth', 'stereo' or 'motion'."""
         return 'depth' if self.depth is not None else 'motion' if self.right is None else 'stereo'
 
-    def preprocessed(self) -> PreprocessedFrame:
+    def preprocessed(self, fewest_pixels: int = WORKING_PIXELS) -> PreprocessedFrame:
         """The frame as the chain reads it, at the working size."""
-        image, size = self.image, working_size(self.image.shape)
+        image, size = self.image, working_size(self.image.shape, fewest_pixels)
         scale = np.array(size) / image.shape[1::-1]
         points = np.zeros((0, 2)) if self.fixations is None else np.asarray(self.fixations)
         return PreprocessedFrame(

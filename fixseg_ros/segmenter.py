@@ -100,7 +100,7 @@ class Segmenter:
             raise
 
     def _process(self, frame: Frame, clock: Stopwatch) -> Result:
-        view = frame.preprocessed()
+        view = frame.preprocessed(self._method.fewest_pixels)
         describe = partial(background, self._method.describe, view.image)
         features = describe() if self._keyframe_selector.due else None
         motion = self._motion_estimator.estimate(view)

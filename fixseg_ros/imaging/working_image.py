@@ -45,9 +45,10 @@ class PreprocessedFrame:
         return halve(self.image)
 
 
-def working_size(shape: tuple[int, ...]) -> tuple[int, int]:
-    """The even (width, height) of the same proportions that has about WORKING_PIXELS."""
-    scale = (WORKING_PIXELS / (shape[0] * shape[1])) ** 0.5
+def working_size(shape: tuple[int, ...], fewest: int = WORKING_PIXELS) -> tuple[int, int]:
+    """The even (width, height) of the same proportions, of `fewest` to WORKING_PIXELS or so."""
+    pixels = shape[0] * shape[1]
+    scale = (min(max(pixels, fewest), WORKING_PIXELS) / pixels) ** 0.5
     return 2 * round(shape[1] * scale / 2), 2 * round(shape[0] * scale / 2)
 
 

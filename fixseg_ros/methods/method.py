@@ -21,7 +21,7 @@ Features = TypeVar('Features')
 
 @dataclass(frozen=True, eq=False)
 class Observation:
-    """One keyframe at the working size, which has about as many pixels as 640x480.
+    """One keyframe at the working size, which has at most about as many pixels as 640x480.
 
     Attributes:
         image: (height, width, 3) uint8 BGR.
@@ -63,12 +63,14 @@ class Method(Protocol[Features]):
     Attributes:
         needs_consecutive_frames: Whether one camera's geometry must be the optical flow to the
             previous frame. Otherwise its reference frame is chosen by parallax.
-        may_carry: Whether a frame that shows nothing new may keep the last keyframe's masks.
+        may_carry: Whether a frame may keep the last keyframe's masks.
+        fewest_pixels: A smaller image is enlarged to this many.
         persistence: When a segment has lasted long enough to be reported.
     """
 
     needs_consecutive_frames: bool
     may_carry: bool
+    fewest_pixels: int
     persistence: Persistence
 
     def describe(self, image: np.ndarray) -> Features:

@@ -6,6 +6,7 @@ import numpy as np
 
 from fixseg_ros.imaging.boundary_map import BoundaryMap
 from fixseg_ros.imaging.segment import Segment
+from fixseg_ros.imaging.working_image import WORKING_PIXELS
 from fixseg_ros.methods.method import Findings, Observation
 from fixseg_ros.runtime.stopwatch import Stopwatch
 from fixseg_ros.runtime.warm_up import BLOCK
@@ -16,6 +17,7 @@ class Placeholder:
     """With it, one process compiles the rest of the chain while another compiles a real method."""
 
     needs_consecutive_frames = may_carry = False
+    fewest_pixels = WORKING_PIXELS
     persistence = Persistence()
 
     def describe(self, image: np.ndarray) -> None:

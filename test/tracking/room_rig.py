@@ -49,6 +49,7 @@ def sliding(frames, step=0.02, start=START):
 
 class Oracle:
     needs_consecutive_frames, may_carry, persistence = False, False, Persistence()
+    fewest_pixels = 640 * 480
 
     def describe(self, image):
         return None

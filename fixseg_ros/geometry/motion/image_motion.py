@@ -99,7 +99,7 @@ class ImageMotionEstimator:
         """
         image, grey = view.image, cv2.pyrDown(cv2.cvtColor(view.image, cv2.COLOR_BGR2GRAY))
         previous, self._previous = self._previous, (image, grey)
-        stream, self._stream = self._stream, (view.source, view.original_shape)
+        stream, self._stream = self._stream, (view.source, view.original_shape, image.shape)
         seconds, self._stamp = float(view.stamp) - self._stamp or NOMINAL_PERIOD, float(view.stamp)
         blind, self._blind = self._blind, 0.0
         if previous is None or stream != self._stream or seconds < 0:

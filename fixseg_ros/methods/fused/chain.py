@@ -8,6 +8,7 @@ from functools import partial
 import numpy as np
 
 from fixseg_ros.imaging.superpixels import Superpixels
+from fixseg_ros.imaging.working_image import WORKING_PIXELS
 from fixseg_ros.methods.fused.boundary.cascade import classify, load_cascade
 from fixseg_ros.methods.fused.boundary.history import History, warp_history
 from fixseg_ros.methods.fused.boundary.region_boundaries import boundary_map
@@ -16,7 +17,7 @@ from fixseg_ros.methods.fused.features.appearance import add_appearance
 from fixseg_ros.methods.fused.features.extraction import RegionFeatures, extract_features
 from fixseg_ros.methods.fused.features.image import ImageFeatures
 from fixseg_ros.methods.fused.features.names import CONTOUR
-from fixseg_ros.methods.fused.features.network_maps import run_network
+from fixseg_ros.methods.fused.features.network_maps import FEWEST_PIXELS, run_network
 from fixseg_ros.methods.fused.features.sample_fit import sample_fits
 from fixseg_ros.methods.fused.features.shape_maps import shape_maps_of
 from fixseg_ros.methods.fused.fixation import owner_fixations
@@ -52,6 +53,7 @@ class Fused:
     def __init__(self, weights: Weights, provider: str = 'cpu', refine: bool = True) -> None:
         weights = migrate(weights)
         self._network = ImageNetwork.load(weights, provider)
+        self.fewest_pixels = FEWEST_PIXELS if self._network else WORKING_PIXELS
         self._cascade = load_cascade(weights)
         self._goodness = load_goodness(weights)
         self._refiner = Network.load(weights, 'rim', REFINER_LAYERS, CONTOUR) if refine else None

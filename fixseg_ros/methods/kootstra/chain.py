@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from fixseg_ros.imaging.working_image import WORKING_PIXELS
 from fixseg_ros.methods.kootstra.boundary.patch_borders import border_map
 from fixseg_ros.methods.kootstra.boundary.patches import find_patches
 from fixseg_ros.methods.kootstra.fixation import symmetry_fixations, symmetry_saliency
@@ -27,6 +28,7 @@ class Kootstra:
 
     needs_consecutive_frames = False
     may_carry = False
+    fewest_pixels = WORKING_PIXELS
     persistence = Persistence(consecutive=True)  # the paper has none, so this is the first paper's
 
     def __init__(self, weights: Weights) -> None:

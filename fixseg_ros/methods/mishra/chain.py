@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from fixseg_ros.imaging.scene_colours import infer_surface
+from fixseg_ros.imaging.working_image import WORKING_PIXELS
 from fixseg_ros.methods.method import Findings, Observation
 from fixseg_ros.methods.mishra.boundary.contact_boundary import contact_boundaries
 from fixseg_ros.methods.mishra.boundary.cues import boundary_map
@@ -23,6 +24,7 @@ class Mishra:
 
     needs_consecutive_frames = True
     may_carry = False
+    fewest_pixels = WORKING_PIXELS
     persistence = Persistence(consecutive=True)  # VII-C
 
     def describe(self, image: np.ndarray) -> Edges:

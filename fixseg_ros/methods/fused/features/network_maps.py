@@ -6,12 +6,13 @@ import cv2
 import numpy as np
 
 from fixseg_ros.geometry.measurement import Geometry
-from fixseg_ros.imaging.working_image import resize_colour
+from fixseg_ros.imaging.working_image import WORKING_PIXELS, resize_colour
 from fixseg_ros.methods.fused.features.regions import soft
 from fixseg_ros.methods.fused.features.shape_maps import ShapeMaps
 from fixseg_ros.models.image_network import GEOMETRY_CHANNELS, STRIDE, ImageNetwork, NetworkMaps
 
-SCALE = 0.6  # of the working size: 384x288 for 640x480
+FEWEST_PIXELS = 480 * 360  # of a working image. With fewer, small objects are lost
+SCALES = (0.667, 0.6)  # of such an image, and of a whole one: 384x288 for 640x480
 # Windows in cells, and the gain on how much nearer a cell is than its window, as a share.
 SURROUNDS = ((5, 150.0), (25, 30.0))
 
@@ -31,7 +32,8 @@ def network_input(
     No channel depends on the scale of lengths or on which way up the camera is. All are 0 where
     nothing was measured.
     """
-    width, height = (STRIDE * max(round(SCALE * side / STRIDE), 1) for side in image.shape[1::-1])
+    scale = float(np.interp(image.size / 3, (FEWEST_PIXELS, WORKING_PIXELS), SCALES))
+    width, height = (STRIDE * max(round(scale * side / STRIDE), 1) for side in image.shape[1::-1])
     small, size = resize_colour(image, (width, height)), (width // 2, height // 2)
     if not geometry.parallax:
         return small, np.zeros((size[1], size[0], GEOMETRY_CHANNELS), np.float32)
