@@ -54,6 +54,9 @@ def working_size(shape: tuple[int, ...], fewest: int = WORKING_PIXELS) -> tuple[
 
 def resize_colour(image: np.ndarray, size: tuple[int, int]) -> np.ndarray:
     """A contiguous copy of an image at this (width, height)."""
+    # OpenCV averages 2x2 pixels many times faster than any other area.
+    while image.shape[1] >= 3 * size[0] and not (image.shape[0] % 2 or image.shape[1] % 2):
+        image = halve(image)
     shrinks = size[0] < image.shape[1]
     return cv2.resize(image, size, interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR)
 

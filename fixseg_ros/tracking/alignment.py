@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
@@ -20,32 +21,50 @@ _HALF = np.array([[0.5, 0, -0.25], [0, 0.5, -0.25], [0, 0, 1]])
 _FULL = np.linalg.inv(_HALF)
 
 
+@dataclass(frozen=True, eq=False)
+class Template:
+    """(n, 2) points (x, y) of an object at half the working size, and their (n, 3) colours."""
+
+    points: np.ndarray
+    colours: np.ndarray
+
+    @classmethod
+    def of(cls, segment: Segment, half: np.ndarray, gain: float) -> Template:
+        """Sample a segment in its half-size BGR image, at this gain."""
+        pixels = np.ascontiguousarray(segment.mask).view(np.uint8)
+        outline = np.concatenate(cv2.findContours(pixels, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0])
+        step = math.ceil((segment.area / POINTS) ** 0.5)
+        inside = (
+            np.argwhere(pixels[step // 2 :: step, step // 2 :: step])[:, ::-1] * step + step // 2
+        )
+        points = (
+            np.vstack([outline[:: 1 + len(outline) // POINTS, 0], inside]) + segment.corner
+        ) // 2
+        return cls(
+            points.astype(float), float(gain) * half[points[:, 1], points[:, 0]].astype(float)
+        )
+
+
 def align(
-    segment: Segment, earlier: np.ndarray, image: np.ndarray, guess: np.ndarray, gain: float
+    template: Template, half: np.ndarray, gain: float, guess: np.ndarray
 ) -> tuple[np.ndarray, float]:
-    """The homography that takes a segment to its object, and the share of it that looks unlike.
+    """The homography that takes an object to its place, and the share of it that looks unlike.
 
     Args:
-        earlier, image: BGR at half the working size: the segment's own, and the later one.
-        guess: 3x3, to which an affine change is added.
-        gain: How much brighter the later image is.
+        half, gain: The later image, and what brings it to the template's exposure.
+        guess: 3x3, at the working size. An affine change is added to it.
     """
-    pixels = np.ascontiguousarray(segment.mask).view(np.uint8)
-    outline = np.concatenate(cv2.findContours(pixels, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0])
-    step = math.ceil((segment.area / POINTS) ** 0.5)
-    inside = np.argwhere(pixels[step // 2 :: step, step // 2 :: step])[:, ::-1] * step + step // 2
-    points = (np.vstack([outline[:: 1 + len(outline) // POINTS, 0], inside]) + segment.corner) // 2
-    colours = gain * earlier[points[:, 1], points[:, 0]].astype(float)
-    places = cv2.perspectiveTransform(points[None].astype(float), _HALF @ guess @ _FULL)[0]
-    seen = ((places >= 0) & (places <= np.array(image.shape[1::-1]) - 1)).all(axis=1)
-    if not seen.any():
+    places = cv2.perspectiveTransform(template.points[None], _HALF @ guess @ _FULL)[0]
+    x, y = places.T
+    seen = (x >= 0) & (y >= 0) & (x <= half.shape[1] - 1) & (y <= half.shape[0] - 1)
+    places, colours = places[seen], np.minimum(template.colours[seen] / gain, 255)
+    if not len(places):
         return guess, 0.0
-    places, size = places[seen], segment.area**0.5 / 4 + 1
-    frame = np.array([[1, 0, -places[:, 0].mean()], [0, 1, -places[:, 1].mean()], [0, 0, size]])
-    local = places @ frame[:2, :2] / size + frame[:2, 2] / size
-    change, unlike = _fit(image, np.minimum(colours[seen], 255), places, local)
+    (x, y), radius = cv2.minEnclosingCircle(places.astype(np.float32))
+    size = radius / 2 + 1
+    change, unlike = _fit(half, colours, places, (places - (x, y)) / size)
     warp = np.eye(3)
-    warp[:2] += change @ frame / size
+    warp[:2] += change @ [[1, 0, -x], [0, 1, -y], [0, 0, size]] / size
     return _FULL @ warp @ _HALF @ guess, unlike
 
 

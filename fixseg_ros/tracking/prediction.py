@@ -15,6 +15,7 @@ from fixseg_ros.tracking.track import Track, Tracks
 
 EXPOSURE_DECAY = 0.98**30  # the share of a change of exposure that is still undone a second later
 FEWEST_CORNERS = 3  # on an object, to tell its own motion
+NEAR = 2.0  # px of slip, within which alignment needs no help from the corners
 LOST = 0.25  # the share of an object that may look unlike its keyframe
 LOST_PIXELS = 400  # ... unless so little of it is left in view
 
@@ -29,20 +30,28 @@ def predict(tracks: Tracks, motion: ImageMotion | None, view: PreprocessedFrame)
     gain = tracks.gain ** (EXPOSURE_DECAY**motion.seconds) / motion.brightening
     moved, lost, shape = [], False, view.image.shape
     for track in tracks.all:
-        homography, unlike = motion.homography @ track.homography, 0.0
-        if not track.missed:
-            homography = translation(_own_shift(track, motion)) @ homography
-        keyframe = track.keyframe if track.id in tracks.reported else None
-        if keyframe:
-            earlier, brightening = keyframe[0], keyframe[1] / gain
-            aligned, unlike = align(track.segment, earlier, view.half, homography, brightening)
-            homography = homography if unlike > LOST else aligned
-        unseen = track.unseen + motion.seconds
-        track = replace(track, homography=homography, shape=shape, keyframe=keyframe, unseen=unseen)
+        shown = track.template if track.id in tracks.reported else None
+        rough = _rough(track, motion, own=not shown or motion.slip > NEAR)
+        homography, unlike = align(shown, view.half, gain, rough) if shown else (rough, 0.0)
+        if unlike > LOST:
+            homography = _rough(track, motion, own=True)
+        track = replace(
+            track, homography=homography, shape=shape, unseen=track.unseen + motion.seconds
+        )
         if unlike > LOST and (mask := track.predicted):
             lost |= mask.area > LOST_PIXELS or not mask.truncated(shape)
         moved.append(track)
     return replace(tracks, all=tuple(moved), gain=gain, lost=lost)
+
+
+def _rough(track: Track, motion: ImageMotion, own: bool) -> np.ndarray:
+    """Its homography after the view's motion, and if asked after that of its `own` corners."""
+    homography = motion.homography @ track.homography
+    return (
+        translation(_own_shift(track, motion)) @ homography
+        if own and not track.missed
+        else homography
+    )
 
 
 def _own_shift(track: Track, motion: ImageMotion) -> np.ndarray:

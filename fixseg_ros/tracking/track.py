@@ -10,6 +10,7 @@ from itertools import count
 import numpy as np
 
 from fixseg_ros.imaging.segment import Segment
+from fixseg_ros.tracking.alignment import Template
 
 LAST_ID = 65535
 FADING = 0.9  # the share of its goodness that a mask keeps for each keyframe that misses it
@@ -26,7 +27,7 @@ class Track:
         id: 0 until it is first reported.
         sightings: In how many keyframes it has been seen.
         pinned: Whether the caller asked for it.
-        keyframe: The half-size image of `segment` and its gain, while it is reported.
+        template: By which it is found in the frames between keyframes.
         homography: 3x3, from the frame of `segment` to the newest.
         shape: Of the newest frame, once that is a later one.
         missed: How many keyframes in a row have missed it.
@@ -39,7 +40,7 @@ class Track:
     id: int = 0
     sightings: int = 1
     pinned: bool = False
-    keyframe: tuple[np.ndarray, float] | None = None
+    template: Template | None = None
     homography: np.ndarray = field(default_factory=partial(np.eye, 3))
     shape: tuple[int, ...] = ()
     missed: int = 0

@@ -11,6 +11,7 @@ from fixseg_ros.geometry.motion.image_motion import STAMP_TOLERANCE
 from fixseg_ros.imaging.ignore import outside
 from fixseg_ros.imaging.segment import Segment
 from fixseg_ros.imaging.working_image import PreprocessedFrame
+from fixseg_ros.tracking.alignment import Template
 from fixseg_ros.tracking.appearance import colour_histogram, similarity
 from fixseg_ros.tracking.matching import SAME_PLACE, VERY_ALIKE, match
 from fixseg_ros.tracking.track import Track, Tracks
@@ -70,14 +71,15 @@ def update(
     histograms = [colour_histogram(image, each, tracks.gain) for each in segments]
     continued = match(tracks.all, segments, histograms)
 
-    updated, started, reported, keyframe = {}, [], [], (view.half, tracks.gain)
+    updated, started, reported = {}, [], []
     for segment, histogram, known in zip(segments, histograms, continued, strict=True):
         wanted = segment.requested and bool(segment.holds(view.fixations).any())
         pinned = wanted or (known is not None and known.pinned)
         # Only an old request led here, and its object has gone.
         if segment.requested and not pinned and segment.goodness < max(min_goodness, DOUBTED):
             continue
-        track = replace(_sighted(known, segment, histogram), pinned=pinned, keyframe=keyframe)
+        template = Template.of(segment, view.half, tracks.gain)
+        track = replace(_sighted(known, segment, histogram), pinned=pinned, template=template)
         if known is None:
             started.append(track)
         else:

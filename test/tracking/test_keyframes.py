@@ -15,7 +15,7 @@ from fixseg_ros.evaluation.rendering.view import render_view
 from fixseg_ros.evaluation.rendering.world import box
 from fixseg_ros.imaging.segment import Segment
 from fixseg_ros.runtime.fast_arrays import halve
-from fixseg_ros.tracking.alignment import align
+from fixseg_ros.tracking.alignment import Template, align
 
 
 @pytest.fixture(scope='module')
@@ -116,9 +116,10 @@ def test_alignment_finds_an_object_that_moved_against_its_background(plain):
     later = np.where(
         true.full(mask.shape)[..., None], cv2.warpPerspective(earlier, move, (640, 480)), ground
     )
-    found, unlike = align(segment, halve(earlier), halve(later), guess, 1.0)
+    template = Template.of(segment, halve(earlier), 1)
+    found, unlike = align(template, halve(later), 1, guess)
     assert unlike < 0.1 and segment.warped(found, mask.shape).iou(true) > 0.96
-    assert align(segment, halve(earlier), halve(ground), guess, 1.0)[1] > 0.5
+    assert align(template, halve(ground), 1, guess)[1] > 0.5
 
 
 def test_a_small_new_thing_or_a_push_is_never_carried_over(setting, frame):

@@ -14,6 +14,7 @@ from fixseg_ros.io.recording import FRAME_RATE
 from fixseg_ros.io.results.output_folder import OutputFolder
 from fixseg_ros.io.video import import_av
 from fixseg_ros.result import Result
+from fixseg_ros.runtime.threads import background
 
 VIDEO = 'overlay.mp4'
 _LONGEST_SIDE = 1920  # pixels
@@ -27,6 +28,7 @@ class VideoFile:
     def __init__(self, out: OutputFolder) -> None:
         self._av, self._out, self._stack = import_av(), out, contextlib.ExitStack()
         self._stream: Any = None
+        self._encoding = background(lambda: None)  # of the last frame, while the next is read
         self._stamp, self._time, self._ticks = 0.0, 0.0, -1
 
     def add(self, index: int, frame: Frame, result: Result, overlay: np.ndarray) -> None:
@@ -37,16 +39,21 @@ class VideoFile:
             pause = frame.stamp - self._stamp
             self._time += min(pause, _LONGEST_PAUSE) if pause > 0 else 1 / FRAME_RATE
         self._stamp, self._ticks = frame.stamp, max(round(self._time / _TICK), self._ticks + 1)
-        pixels = resize_colour(overlay, (self._stream.width, self._stream.height))
-        picture = self._av.VideoFrame.from_ndarray(pixels, format='bgr24')
-        picture.pts, picture.time_base = self._ticks, _TICK
-        self._container.mux(self._stream.encode(picture))
+        self._encoding.result()
+        self._encoding = background(self._encode, overlay, self._ticks)
 
     def close(self) -> None:
         """Finish the file, if there was a frame."""
         with self._stack:
+            self._encoding.result()
             if self._stream is not None:
                 self._container.mux(self._stream.encode())
+
+    def _encode(self, overlay: np.ndarray, ticks: int) -> None:
+        pixels = resize_colour(overlay, (self._stream.width, self._stream.height))
+        picture = self._av.VideoFrame.from_ndarray(pixels, format='bgr24')
+        picture.pts, picture.time_base = ticks, _TICK
+        self._container.mux(self._stream.encode(picture))
 
     def _start(self, overlay: np.ndarray) -> None:
         partial = self._stack.enter_context(self._out.scratch(VIDEO))

@@ -13,6 +13,7 @@ import numpy as np
 
 from fixseg_ros.drawing.overlay import draw_overlay
 from fixseg_ros.frame import Frame
+from fixseg_ros.io.images import encode_image
 from fixseg_ros.io.recording import Skipped
 from fixseg_ros.io.results.coco_file import COCO, CocoFile
 from fixseg_ros.io.results.map_files import MAP, MAP_PICTURE, MapFiles
@@ -20,6 +21,7 @@ from fixseg_ros.io.results.output_folder import OutputFolder
 from fixseg_ros.io.results.records import EMPTY, describe
 from fixseg_ros.io.results.video_file import VIDEO, VideoFile
 from fixseg_ros.result import Result
+from fixseg_ros.runtime.threads import background
 
 VERSION = 1
 OBJECTS = 'objects.jsonl'
@@ -63,23 +65,26 @@ class ResultsWriter:
 
     def write(self, frame: Frame, result: Result, name: str | None = None) -> None:
         """Add the next frame. `name` is the file that it came from."""
+        labels = background(encode_image, '.png', result.labels)
         overlay = draw_overlay(frame.image, result)
-        self._add(frame.stamp, name, describe(result), result.labels, overlay)
+        picture = encode_image('.jpg', overlay)
+        self._add(frame.stamp, name, describe(result), labels.result(), picture)
         for summary in self._summaries:
             summary.add(self.count - 1, frame, result, overlay)
 
     def skip(self, skipped: Skipped) -> None:
         """Add a frame with no objects and the reason, so that later frames keep their numbers."""
         described = {'status': SKIPPED, 'reason': skipped.reason, **EMPTY}
-        self._add(skipped.stamp, None, described, np.zeros(skipped.size[::-1], np.uint16), None)
+        labels = encode_image('.png', np.zeros(skipped.size[::-1], np.uint16))
+        self._add(skipped.stamp, None, described, labels, None)
 
     def _add(
         self,
         stamp: float,
         name: str | None,
         described: dict[str, Any],
-        labels: np.ndarray,
-        overlay: np.ndarray | None,
+        labels: bytes,
+        overlay: bytes | None,
     ) -> None:
         index = self.count
         labels_name = f'labels/{index:08}.png'
@@ -94,9 +99,9 @@ class ResultsWriter:
         }
         line = json.dumps(record, separators=(',', ':')).encode() + b'\n'
         try:
-            for file, pixels in images.items():
-                if pixels is not None:
-                    self._out.write_image(file, pixels)
+            for file, contents in images.items():
+                if contents is not None:
+                    self._out.write(file, contents)
             self._out.append(OBJECTS, line)
         except BaseException:
             for file in images:
