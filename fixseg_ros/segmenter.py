@@ -44,6 +44,7 @@ class Segmenter:
         self._sample: SurfaceSample | None = None
         self._keyframe: tuple[Observation, Findings]
         self._since_keyframe: ImageMotion | None = None
+        self._shown: Stages | None = None
         self._up: np.ndarray | None = None
         self._room = Room()
         self.configure(Config() if config is None else config)
@@ -152,7 +153,7 @@ class Segmenter:
         motion = motion if self.config.persistence else None
         observation = Observation(view.image, geometry, self._sample, fixations, motion)
         findings = self._method.find(observation, features, clock)
-        self._keyframe = observation, findings
+        self._keyframe, self._shown = (observation, findings), None
         self._tracks = update(
             self._tracks,
             view,
@@ -164,9 +165,9 @@ class Segmenter:
         clock.lap('tracking')
 
     def _stages(self) -> Stages:
-        """Copies, since later frames rest on the same image and masks."""
+        """Made once a keyframe, of copies, since later frames rest on the same image and masks."""
         observation, findings = self._keyframe
-        return Stages(
+        self._shown = self._shown or Stages(
             observation.image.copy(),
             observation.geometry,
             findings.boundary(),
@@ -174,6 +175,7 @@ class Segmenter:
             deepcopy(findings.selected),
             findings.rejected(),
         )
+        return self._shown
 
 
 def _play_synthetic_frames(segmenter: Segmenter, source: str) -> None:

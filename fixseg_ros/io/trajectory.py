@@ -6,11 +6,12 @@ import math
 from bisect import bisect_left
 from collections.abc import Sequence
 
+import cv2
 import numpy as np
 from scipy.spatial.transform import Rotation
 
 from fixseg_ros.errors import InputError
-from fixseg_ros.geometry.pose import rigid
+from fixseg_ros.geometry.pose import quaternion_of, rigid
 
 MAX_GAP = 1.0  # seconds between two poses: over more, a robot's path is no straight line
 SLACK = 0.02  # seconds for which a first or last pose may be held: 1 cm at a robot's pace
@@ -47,11 +48,11 @@ class Trajectory:
         if len(around) == 2:
             gap = stamps[after] - stamps[after - 1]
             start, end = (to_matrix(self.poses[place]) for place in around)
-            turn = Rotation.from_matrix(start[:3, :3].T @ end[:3, :3]).as_rotvec()
+            turn = cv2.Rodrigues(start[:3, :3].T @ end[:3, :3])[0].ravel()
             shift = end[:3, 3] - start[:3, 3]
             if gap <= MAX_GAP or max(math.hypot(*turn), math.hypot(*shift)) < _STILL:
                 share = (stamp - stamps[after - 1]) / gap
-                turned = start[:3, :3] @ Rotation.from_rotvec(share * turn).as_matrix()
+                turned = start[:3, :3] @ cv2.Rodrigues(share * turn)[0]
                 return rigid(turned, start[:3, 3] + share * shift)
         nearest = min(around, key=lambda place: abs(stamps[place] - stamp))
         if abs(stamps[nearest] - stamp) <= slack:
@@ -74,4 +75,4 @@ def to_matrix(pose: Sequence[float]) -> np.ndarray:
 
 def to_numbers(pose: np.ndarray) -> list[float]:
     """A 4x4 matrix as (x, y, z, qx, qy, qz, qw)."""
-    return [*pose[:3, 3].tolist(), *Rotation.from_matrix(np.array(pose[:3, :3])).as_quat().tolist()]
+    return [*pose[:3, 3].tolist(), *quaternion_of(pose)]

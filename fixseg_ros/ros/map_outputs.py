@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Generic, TypeVar
@@ -16,6 +18,9 @@ from fixseg_ros.ros.outputs import advertise, detections
 from fixseg_ros.ros.report import Report
 from fixseg_ros.tracking.object_map import KnownObject
 from fixseg_ros.tracking.surface_map import KnownSurface
+
+SMALL = 100  # objects. Sending more takes the frames' time, so a larger map is sent less often:
+PACE = 500  # ... at this many objects a second
 
 Made = TypeVar('Made')
 
@@ -34,7 +39,7 @@ class MapOutputs:
         self._map: _Map | None = None
         self._sent: _Map | None = None
         self._shown: _Map | None = None
-        self._viewers = 0
+        self._viewers, self._flushed = 0, -math.inf
         self._markers = advertise(node, MarkerArray, '~/map_markers')
         self._object_markers = _Cache(object_markers)
         if detections:
@@ -55,6 +60,11 @@ class MapOutputs:
         """Publish what has changed. Call it regularly, on the executor's thread."""
         if (newest := self._map) is None:
             return
+        if (
+            count := len(newest.objects)
+        ) > SMALL and time.monotonic() < self._flushed + count / PACE:
+            return
+        self._flushed = time.monotonic()
         frame_id = newest.header.frame_id
         if detections and newest is not self._sent:
             self._sent, found = newest, self._detections.of(newest.objects, frame_id)

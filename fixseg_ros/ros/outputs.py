@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import lru_cache
 from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
@@ -42,6 +43,8 @@ if detections:
     TOPICS['~/detections_3d'] = detections.Detection3DArray
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 QUEUE_SIZE = 5  # reliable and volatile, which suits every subscriber that is not latched
+# Carried frames have the stages of their keyframe.
+_boundary, _geometry = map(lru_cache(maxsize=1), (draw_boundary, draw_geometry))
 
 
 def advertise(node: Node, kind: Any, name: str, latched: bool = False) -> Publisher:
@@ -110,8 +113,8 @@ class Outputs:
         if report.selected is not None:
             self._select(report.selected)
         if (stages := result.stages) is not None:
-            send('~/debug/boundary', lambda: encode(draw_boundary(stages), 'bgr8', header))
-            send('~/debug/geometry', lambda: encode(draw_geometry(stages), 'bgr8', header))
+            send('~/debug/boundary', lambda: encode(_boundary(stages), 'bgr8', header))
+            send('~/debug/geometry', lambda: encode(_geometry(stages), 'bgr8', header))
 
     def _select(self, identity: int) -> None:
         self._selection = identity

@@ -6,11 +6,10 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from fixseg_ros.geometry.pose import apply
+from fixseg_ros.geometry.pose import apply, quaternion_of
 
 MIN_SIDE = 0.002  # metres: a sheet of paper still gets a box that can be drawn
 
@@ -91,9 +90,7 @@ def to_boxes(upright: Mapping[int, UprightBox], pose: np.ndarray) -> dict[int, B
     """The boxes in another frame, given the 4x4 transform into that."""
     if not upright:
         return {}
-    turn = cv2.Rodrigues(pose[:3, :3])[0].ravel()  # scipy takes ten times as long
-    half = math.hypot(*turn) / 2
-    (x, y, z), w = (turn * np.sinc(half / math.pi) / 2).tolist(), math.cos(half)
+    x, y, z, w = quaternion_of(pose)
     centres = apply(pose, np.array([box.centre for box in upright.values()])).tolist()
     boxes = {}
     for (number, box), centre in zip(upright.items(), centres, strict=True):

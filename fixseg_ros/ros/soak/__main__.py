@@ -32,6 +32,9 @@ def main() -> int:
     parser = argparse.ArgumentParser('python3 -m fixseg_ros.ros.soak', description=__doc__)
     parser.add_argument('--frames', type=int, default=10_000, help='how many (%(default)s)')
     parser.add_argument('--rate', type=float, default=60.0, help='frames a second (%(default)s)')
+    parser.add_argument(
+        '--every-topic', action='store_true', help='subscribe to all that it publishes'
+    )
     arguments = parser.parse_args()
     if arguments.frames < LEAST_FRAMES or not 1 <= arguments.rate <= 1000:
         parser.error(f'--frames must be at least {LEAST_FRAMES}, and --rate from 1 to 1000')
@@ -47,7 +50,8 @@ def main() -> int:
     try:
         with tempfile.TemporaryDirectory() as folder:
             log = Path(folder, 'node.log')
-            checks = check_limits(SoakRun(arguments.frames, arguments.rate).run(log))
+            run = SoakRun(arguments.frames, arguments.rate, arguments.every_topic)
+            checks = check_limits(run.run(log))
             if not checks[0][0]:
                 print(log.read_text(), file=sys.stderr)
     except KeyboardInterrupt:

@@ -20,6 +20,7 @@ from visualization_msgs.msg import MarkerArray
 from fixseg_ros.io.messages.header import nanoseconds
 from fixseg_ros.io.transforms import FIXED_FRAME
 from fixseg_ros.ros.diagnostics import PERIOD_SECONDS
+from fixseg_ros.ros.outputs import TOPICS
 from fixseg_ros.ros.soak.camera import FaultyCamera
 from fixseg_ros.ros.soak.report import Measurements
 
@@ -32,9 +33,9 @@ _START_NODE = 'from fixseg_ros.ros.main import node; node()'
 
 
 class SoakRun:
-    """One run, with labels, markers, the map's markers and diagnostics subscribed."""
+    """One run, with labels, markers, the map's markers and diagnostics subscribed, or more."""
 
-    def __init__(self, frames: int, rate: float) -> None:
+    def __init__(self, frames: int, rate: float, every_topic: bool = False) -> None:
         self._measurements, self._rate = Measurements(frames), rate
         self._namespace = f'/soak_{os.getpid()}'
         node = Node('soak', namespace=self._namespace)
@@ -42,8 +43,12 @@ class SoakRun:
         self._latencies: list[float] = []
         node.create_subscription(Image, 'fixseg/labels', self._on_labels, QUEUE_SIZE)
         # Left unparsed, since this process shares the cores with the node.
-        for name in ('markers', 'map_markers'):
-            node.create_subscription(MarkerArray, f'fixseg/{name}', lambda _: None, 1, raw=True)
+        topics = {
+            '~/map_markers': MarkerArray,
+            **(TOPICS if every_topic else {'~/markers': MarkerArray}),
+        }
+        for name, kind in topics.items():
+            node.create_subscription(kind, name.replace('~', 'fixseg'), lambda _: None, 1, raw=True)
         node.create_subscription(DiagnosticArray, 'diagnostics', self._on_report, QUEUE_SIZE)
         self._executor = SingleThreadedExecutor()
         self._executor.add_node(node)
