@@ -43,6 +43,7 @@ class Keyframe:
     Attributes:
         gain: Brings `image` to the exposure of the histograms.
         ignore: The robot's own pixels, if any.
+        mount: 3x3: the correction of the camera's mount that `pose` includes.
     """
 
     image: np.ndarray
@@ -51,6 +52,7 @@ class Keyframe:
     ignore: np.ndarray | None
     geometry: Geometry
     pose: np.ndarray
+    mount: np.ndarray
 
 
 def explain_absence(entry: Entry, keyframe: Keyframe, drift: float, displaced: bool) -> Absence:

@@ -45,21 +45,20 @@ _NEARBY = np.ones((3, 3), np.uint8)
 
 
 class KeyframeSelector:
-    """Compares each frame with the last keyframe. Unless it `may_carry`, all are keyframes."""
+    """Compares each frame with the last keyframe. Unless it `may_carry`, all are keyframes.
+
+    Attributes:
+        due: How many of the next frames will be keyframes, whatever they show.
+    """
 
     def __init__(self, may_carry: bool) -> None:
         self._may_carry = may_carry
         self._keyframe: PreprocessedFrame
-        self._required, self._carried = 1, 0
+        self.due, self._carried = 1, 0
 
     def require(self, keyframes: int = AFTER_A_CHANGE) -> None:
         """Make so many frames keyframes, whatever they show."""
-        self._required = max(self._required, keyframes)
-
-    @property
-    def due(self) -> bool:
-        """Whether the next frame will be a keyframe, whatever it shows."""
-        return self._required > 0 or not self._may_carry
+        self.due = max(self.due, keyframes)
 
     def can_carry(self, view: PreprocessedFrame, since: ImageMotion | None, lost: bool) -> bool:
         """Whether the predicted masks will do for a frame. If not, it is the new keyframe.
@@ -69,7 +68,7 @@ class KeyframeSelector:
             lost: Whether one of its objects was not found again.
         """
         if since is None:
-            self._required = AFTER_A_START[view.source != 'motion']
+            self.due = AFTER_A_START[view.source != 'motion']
         if len(view.fixations):
             self.require()
         if since and not self.due and self._will_do(view, since) and not lost:
@@ -77,7 +76,11 @@ class KeyframeSelector:
             if self._carried >= MOST_CARRIED and not QUIET.holds(since, 1 + 1 / self._carried):
                 self.require(1)
             return True
-        self._keyframe, self._required, self._carried = view, max(self._required - 1, 0), 0
+        self._keyframe, self.due, self._carried = (
+            view,
+            max(self.due - 1, int(not self._may_carry)),
+            0,
+        )
         return False
 
     def _will_do(self, view: PreprocessedFrame, since: ImageMotion) -> bool:

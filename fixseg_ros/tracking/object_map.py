@@ -17,6 +17,7 @@ LEAST_EVIDENCE = 0.3  # ... that any sighting gives
 # ... and that it loses for a shape that parts of furniture have more often than objects:
 LARGE = (0.3, 0.45), (0.0, 2.3)  # by its longest side in metres, as for a chair's back
 SLENDER = (2.5, 3.5), (0.0, 1.7)  # by its height over its width, as for a leg
+THIN = (5.0, 8.0), (0.0, 1.4)  # by its height over its thickness, as for a tote's wall
 HANGING = 1.0  # if it rests on nothing, as a handle does
 FOUND_SHARE = 0.4  # of the keyframes that had it in plain view, that must have found it
 LEAST_DRIFT, MOST_DRIFT = 0.05, 0.4  # metres by which an entry may be off: at once, and ever
@@ -79,13 +80,18 @@ class Entry:
         return self.shape.box
 
     @property
+    def belief(self) -> float:
+        """Its evidence, less the doubt of its shape."""
+        x, y, z = self.box.size.tolist()
+        shapes = (max(x, y, z), LARGE), (z / max(x, y), SLENDER), (z / min(x, y), THIN)
+        unlikely = max(np.interp(value, *scale) for value, scale in shapes)
+        return self.evidence - max(float(unlikely) * self.sightings, HANGING * self.hanging)
+
+    @property
     def confirmed(self) -> bool:
         """Whether it is believed in while it is out of view."""
         found = self.sightings >= FOUND_SHARE * (self.sightings + self.misses)
-        x, y, z = self.box.size.tolist()
-        unlikely = max(np.interp(max(x, y, z), *LARGE), np.interp(z / max(x, y), *SLENDER))
-        doubt = max(float(unlikely) * self.sightings, HANGING * self.hanging)
-        return found and self.evidence - doubt >= CONFIRMED
+        return found and self.belief >= CONFIRMED
 
     def drift(self, travelled: float) -> float:
         """How far it may be from where odometry now puts it."""
@@ -153,14 +159,14 @@ class ObjectMap:
                 self.remove(number)
 
     def known(self, visible: Collection[int], to_fixed: np.ndarray) -> tuple[KnownObject, ...]:
-        """The objects in view and the confirmed ones, in order of id."""
+        """The likely objects in view and the confirmed ones, in order of id."""
         shown = {each for each in visible if each in self.entries}
         changed = self._stale | shown if to_fixed is self._to_fixed else self.entries
         boxes = to_boxes({each: self.entries[each].box for each in changed}, to_fixed)
         for number, box in boxes.items():
             entry, stamp = self.entries[number], float(self._stamps[self._slots[number]])
             self._listed[number] = KnownObject(number, box, entry.goodness, number in shown, stamp)
-            if number not in shown and not entry.confirmed:
+            if not (entry.belief > 0 if number in shown else entry.confirmed):
                 del self._listed[number]
         self._stale, self._to_fixed = shown, to_fixed
         return tuple(map(self._listed.__getitem__, sorted(self._listed)))

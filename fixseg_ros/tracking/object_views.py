@@ -101,7 +101,7 @@ def view_objects(
                 hidden = np.isin(labels[y, x], in_front)
                 return hidden if keyframe.ignore is None else hidden | keyframe.ignore[y, x]
 
-            outline = Outline.of(mask, direction, radius, voided, geometry, pose)
+            outline = Outline.of(mask, direction, radius, voided, geometry, pose, keyframe.mount)
         truncated, solid = mask.truncated(labels.shape), solids.get(track.id)
         views[track.id] = ObjectView(
             track,

@@ -153,7 +153,9 @@ class Room:
             grid = grid if view.ignore is None else grid.only(~at_cells(view.ignore))
         self._localise(view, motion, geometry, (grid, cells) if grid and geometry.ranged else None)
         up, pose = localiser.up, localiser.odometry.pose
-        keyframe = Keyframe(view.image, tracks.gain, labels, view.ignore, geometry, pose)
+        keyframe = Keyframe(
+            view.image, tracks.gain, labels, view.ignore, geometry, pose, localiser.mount
+        )
         if up is None or not (geometry.ranged or localiser.believed):
             return keyframe, {}
         planes = find_surfaces(grid, cells > 0, up, FEWEST_CELLS[geometry.source]) if grid else []

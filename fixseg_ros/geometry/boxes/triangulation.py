@@ -44,7 +44,9 @@ class Outline:
 
     Attributes:
         origin: (3,) the camera's position.
-        normals: (n, 3) outward, of the planes that touch it.
+        normals: (n, 3) outward, of the planes that touch it, in the optical frame.
+        turn, mount: 3x3. Their product turns those into the local frame, but a later view may
+            know the mount better.
         direction: (3,) the unit vector to its middle.
         radius: Its angular radius.
         noise: Of a tangent, in radians.
@@ -53,6 +55,8 @@ class Outline:
 
     origin: np.ndarray
     normals: np.ndarray
+    turn: np.ndarray
+    mount: np.ndarray
     direction: np.ndarray
     radius: float
     noise: float
@@ -67,6 +71,7 @@ class Outline:
         voided: Callable[[np.ndarray, np.ndarray], np.ndarray],
         geometry: Geometry,
         pose: np.ndarray,
+        mount: np.ndarray,
     ) -> Outline:
         """`voided` tells whether pixels (x, y) may hide a part of the object."""
         camera, mask = geometry.camera, np.ascontiguousarray(segment.mask).view(np.uint8)
@@ -87,8 +92,8 @@ class Outline:
             nearness *= float(direction @ pose[:3, 2]) / (1 + FRONT * radius)
             ranged = nearness, PARALLAX_NOISE / geometry.parallax + RANGE_NOISE * nearness
         noise = math.hypot(PIXEL_NOISE / camera.fx, SHAPE_NOISE * radius)
-        normals = normals[~cut.any(axis=1)] @ pose[:3, :3].T
-        return cls(pose[:3, 3], normals, direction, radius, noise, ranged)
+        normals, turn = normals[~cut.any(axis=1)], pose[:3, :3] @ mount.T
+        return cls(pose[:3, 3], normals, turn, mount, direction, radius, noise, ranged)
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,7 +111,7 @@ def triangulate(outlines: Sequence[Outline], expected: tuple[float, float]) -> T
     ahead, radius = newest.direction, max(each.radius for each in outlines)
     aside = np.linalg.svd(ahead[None])[2][1:]
     counts = [len(each.normals) for each in outlines]
-    normals = np.concatenate([each.normals for each in outlines])
+    normals = np.concatenate([each.normals @ (each.turn @ newest.mount).T for each in outlines])
     back = newest.origin - np.array([each.origin for each in outlines])
     noise = np.repeat([each.noise for each in outlines], counts)
     x, y, z = normals.T

@@ -33,6 +33,11 @@ class Localiser:
         self._checker = PoseChecker()
         self._up_confirmed = self._up_denied = False
 
+    @property
+    def mount(self) -> np.ndarray:
+        """The 3x3 correction that `pose` has."""
+        return self._checker.mount.correction[:3, :3]
+
     def update(
         self,
         view: PreprocessedFrame,
