@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import json
 from collections import defaultdict
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
-from typing import Any, overload
+from typing import Any
 
 import numpy as np
 from pycocotools import mask as rle
@@ -15,7 +14,7 @@ from pycocotools import mask as rle
 from fixseg_ros.errors import InputError
 from fixseg_ros.frame import Frame
 from fixseg_ros.io.images import read_image
-from fixseg_ros.io.scene import UNJUDGED, Scene, Shot
+from fixseg_ros.io.scene import UNJUDGED, Scene, Shot, StoredShots
 
 FEWEST_CORNERS = 3
 
@@ -57,7 +56,7 @@ def _image_path(listing: Path, name: str) -> Path:
 
 
 @dataclass(frozen=True, eq=False)
-class _Still(Sequence[Shot]):
+class _Still(StoredShots):
     image: Path
     entry: dict[str, Any]
     annotations: list[dict[str, Any]]
@@ -66,16 +65,7 @@ class _Still(Sequence[Shot]):
     def __len__(self) -> int:
         return 1
 
-    @overload
-    def __getitem__(self, index: int) -> Shot: ...
-
-    @overload
-    def __getitem__(self, index: slice) -> list[Shot]: ...
-
-    def __getitem__(self, index: int | slice) -> Shot | list[Shot]:
-        if isinstance(index, slice):
-            return [self[0]][index]
-        range(1)[index]  # raises IndexError, which ends an iteration
+    def _read(self, index: int) -> Shot:
         image = read_image(self.image)
         try:
             return Shot(Frame(image), self._label(*image.shape[:2]) if self.annotations else None)

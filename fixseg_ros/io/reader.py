@@ -17,7 +17,7 @@ from fixseg_ros.io.config_files.calibration import read_calibration
 from fixseg_ros.io.frame_poses import match_poses
 from fixseg_ros.io.images import is_image
 from fixseg_ros.io.messages.images import size_of
-from fixseg_ros.io.recording import Event, NewSurface, Recording, Sensors, Warn
+from fixseg_ros.io.recording import Event, Recording, Sensors, Warn
 from fixseg_ros.io.scene_folder import folder_surface, is_scene, shot_files
 from fixseg_ros.io.video import VIDEO_SUFFIXES, open_video
 
@@ -92,9 +92,7 @@ def _posed(recording: Recording, sensors: Sensors, warn: Warn) -> Recording:
     poses = match_poses(sensors.poses, recording.clock, recording.length, recording.stamps())
 
     def events() -> Iterator[Event]:
-        index = 0
-        for event in recording.events():
+        for index, event in recording.numbered():
             yield poses.apply(event, index, warn) if isinstance(event, Frame) else event
-            index += not isinstance(event, NewSurface)
 
     return replace(recording, events=events)

@@ -86,3 +86,10 @@ class Recording:
 
     def __iter__(self) -> Iterator[Frame]:
         return (event for event in self.events() if isinstance(event, Frame))
+
+    def numbered(self) -> Iterator[tuple[int, Event]]:
+        """Each event, after the number of frames before it. Skipped ones count."""
+        index = 0
+        for event in self.events():
+            yield index, event
+            index += not isinstance(event, NewSurface)

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import overload
 
 import numpy as np
 
@@ -19,6 +21,25 @@ class Shot:
 
     frame: Frame
     label: np.ndarray | None = None
+
+
+class StoredShots(Sequence[Shot]):
+    """Shots that are read when indexed."""
+
+    @overload
+    def __getitem__(self, index: int) -> Shot: ...
+
+    @overload
+    def __getitem__(self, index: slice) -> list[Shot]: ...
+
+    def __getitem__(self, index: int | slice) -> Shot | list[Shot]:
+        places = range(len(self))
+        if isinstance(index, slice):
+            return [self._read(place) for place in places[index]]
+        return self._read(places[index])
+
+    @abstractmethod
+    def _read(self, index: int) -> Shot: ...
 
 
 @dataclass(frozen=True, eq=False)

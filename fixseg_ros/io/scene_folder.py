@@ -6,7 +6,6 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import overload
 
 import numpy as np
 
@@ -31,15 +30,15 @@ from fixseg_ros.io.pose_file import format_pose, read_poses
 from fixseg_ros.io.recording import FRAME_RATE, Clock, Sensors, Warn
 from fixseg_ros.io.registration import same_shape
 from fixseg_ros.io.results.output_folder import OutputFolder
-from fixseg_ros.io.scene import Scene, Shot
+from fixseg_ros.io.scene import Scene, Shot, StoredShots
 
 CAMERA, POSES = 'camera.yaml', 'poses.txt'
 _WRITTEN = r'(rgb|depth|right|label)/[0-9]+\.(jpg|png)|surface\.png|camera\.yaml|poses\.txt'
 
 
 @dataclass(frozen=True, eq=False)
-class ShotFiles(Sequence[Shot]):
-    """Shots that are read when indexed. A colour image's partners are listed by its stem."""
+class ShotFiles(StoredShots):
+    """A folder's shots. A colour image's partners are listed by its stem."""
 
     colour: Sequence[Path]
     calibration: Calibration | None
@@ -54,18 +53,6 @@ class ShotFiles(Sequence[Shot]):
 
     def __len__(self) -> int:
         return len(self.colour)
-
-    @overload
-    def __getitem__(self, index: int) -> Shot: ...
-
-    @overload
-    def __getitem__(self, index: slice) -> list[Shot]: ...
-
-    def __getitem__(self, index: int | slice) -> Shot | list[Shot]:
-        places = range(len(self))
-        if isinstance(index, slice):
-            return [self._read(place) for place in places[index]]
-        return self._read(places[index])
 
     def _read(self, index: int) -> Shot:
         path = self.colour[index]

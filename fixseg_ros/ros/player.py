@@ -138,7 +138,7 @@ def _open(
         return None, itertools.cycle(once) if settings.loop else once  # which renders one lap
     recording = open_recording(settings.input, warn=warn)
     passes = itertools.repeat(recording) if settings.loop else [recording]
-    return recording.surface, itertools.chain.from_iterable(map(_one_pass, passes))
+    return recording.surface, itertools.chain.from_iterable(map(Recording.numbered, passes))
 
 
 def _tour(frames: int, is_stereo: Callable[[], bool]) -> Iterator[Frame]:
@@ -146,10 +146,3 @@ def _tour(frames: int, is_stereo: Callable[[], bool]) -> Iterator[Frame]:
     for index in range(frames):
         frame = shoot(staging, index, is_stereo()).frame
         yield replace(frame, depth=np.asarray(frame.depth, np.float16))  # a lap is kept in memory
-
-
-def _one_pass(recording: Recording) -> Playlist:
-    index = 0
-    for event in recording.events():
-        yield index, event
-        index += not isinstance(event, NewSurface)

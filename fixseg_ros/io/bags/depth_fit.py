@@ -37,7 +37,6 @@ class DepthFit:
         with contextlib.suppress(InputError):
             if self._builder.is_apart(depth.sample, image.sample):
                 pose = self._lookup(image)(*frames, image.sample.stamp)
-                assert pose is not None
                 return math.hypot(*pose[:3, 3]) < _BESIDE and angle_of(pose) < _PARALLEL
         return False
 

@@ -23,8 +23,8 @@ from fixseg_ros.io.pictures import BitDepth
 from fixseg_ros.io.registration import register, same_shape
 from fixseg_ros.io.streams.synchronizer import CALIBRATIONS, MessageSet
 
-# (target frame, source frame, nanoseconds) to a 4x4 transform; None or InputError if there is none.
-Lookup = Callable[[str, str, int], np.ndarray | None]
+# (target frame, source frame, nanoseconds) to a 4x4 transform; raises InputError if there is none.
+Lookup = Callable[[str, str, int], np.ndarray]
 _MISNAMED = '. If it is aligned, set check_depth_frame to false (--any-depth-frame)'
 
 
@@ -52,9 +52,7 @@ class FrameBuilder:
     def __post_init__(self) -> None:
         self._units = DepthUnits(self.depth_scale)
 
-    def build(
-        self, messages: MessageSet, lookup: Lookup | None = None
-    ) -> tuple[Frame, InputError | None]:
+    def build(self, messages: MessageSet, lookup: Lookup) -> tuple[Frame, InputError | None]:
         """The frame, and why its calibration is unusable, if it is: that does not cost it."""
         image, partner = messages.image.colour('image', self.bits), messages.partner
         size, depth, right = size_of(image), None, None
@@ -88,7 +86,7 @@ class FrameBuilder:
         image: Message,
         size: Size,
         camera: Camera | InputError | None,
-        lookup: Lookup | None,
+        lookup: Lookup,
     ) -> Callable[[np.ndarray], np.ndarray]:
         """What moves this depth onto this image's pixels, or else an error with the cure."""
         frames, apart = (image.frame_id, depth.frame_id), self.is_apart(depth, image)
@@ -98,9 +96,7 @@ class FrameBuilder:
             if not isinstance(camera, Camera):
                 raise copy(camera) or InputError('the image has no camera_info')
             colour, own = camera, self._depth_camera(depth_infos, depth_size)
-            pose = lookup and lookup(*frames, depth.stamp) if apart else np.eye(4)
-            if pose is None:
-                raise InputError('there is no TF between the two')
+            pose = lookup(*frames, depth.stamp) if apart else np.eye(4)
             return lambda metres: register(metres, own, pose, colour, size)
         except InputError as error:
             if not apart and same_shape(depth_size, size):
