@@ -91,7 +91,7 @@ def _stages(args: argparse.Namespace, chosen: Parameters) -> None:
     if carried := timing.frames - len(timing.segmented):
         mean = fmean(timing.segmented)
         print(
-            f'{carried} frames showed nothing new and were carried. The others took '
+            f'Carried frames: {carried}. The keyframes took '
             f'{1000 * mean:.1f} ms, or {mean / timing.baseline:.2f} flows.'
         )
     if remark:

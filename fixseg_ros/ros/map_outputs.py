@@ -60,9 +60,8 @@ class MapOutputs:
         """Publish what has changed. Call it regularly, on the executor's thread."""
         if (newest := self._map) is None:
             return
-        if (
-            count := len(newest.objects)
-        ) > SMALL and time.monotonic() < self._flushed + count / PACE:
+        count = len(newest.objects)
+        if count > SMALL and time.monotonic() < self._flushed + count / PACE:
             return
         self._flushed = time.monotonic()
         frame_id = newest.header.frame_id

@@ -247,6 +247,7 @@ def test_bench_lists_each_stage_against_the_flow(fixseg, scene, rendered, monkey
     title, _, *rows = fixseg('bench', *[scene][rendered:], '--frames', 2).splitlines()
     if not rendered:
         assert rows.pop().startswith('Open3D is not installed')
+        assert rows.pop().startswith('Carried frames: 1. The keyframes took')
     flows = {name: float(ratio) for name, _, ratio in (row.rsplit(None, 2) for row in rows)}
     assert f'on {"motion" if rendered else "depth"}, 640x480, mean of 2 frames' in title
     assert flows['DIS flow'] == 1
@@ -312,7 +313,22 @@ def test_the_version(fixseg):
     assert fixseg('--version') == f'fixseg {__version__}\n'
 
 
-@pytest.mark.parametrize('command', ['demo', 'render', 'run', 'eval', 'bench'])
+def test_compile_warms_up_the_chosen_method_and_sources(fixseg, monkeypatch):
+    assert fixseg('compile', '--source', 'depth').startswith('Compiling fused for depth\nDone.')
+    warmed = []
+    monkeypatch.setattr(
+        Segmenter, 'warm_up', lambda self, source: warmed.append((self.config.method, source))
+    )
+    fixseg('compile', '--method', 'mishra')
+    assert warmed == [('mishra', source) for source in SOURCES]
+
+
+def test_compile_refuses_to_work_for_nothing(fixseg, monkeypatch):
+    monkeypatch.setattr('fixseg_ros.cli.compile.cache_folder', lambda: None)
+    assert 'NUMBA_CACHE_DIR' in fixseg('compile', status=1)
+
+
+@pytest.mark.parametrize('command', ['demo', 'render', 'run', 'eval', 'bench', 'compile'])
 def test_every_option_is_documented(fixseg, command):
     manual = (ROOT / 'docs/command-line.md').read_text()
     assert command in COMMANDS

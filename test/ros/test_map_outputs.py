@@ -5,6 +5,8 @@ import sys
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
+from types import SimpleNamespace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -12,7 +14,7 @@ from messages import header
 from visualization_msgs.msg import Marker, MarkerArray
 
 from fixseg_ros import Box, Camera, Frame, Object, Result, Status
-from fixseg_ros.ros import find, outputs
+from fixseg_ros.ros import find, map_outputs, outputs
 from fixseg_ros.ros.map_outputs import MapOutputs
 from fixseg_ros.ros.report import Report
 from fixseg_ros.tracking.object_map import KnownObject
@@ -98,6 +100,25 @@ def test_the_map_is_shown_to_a_late_viewer_with_unseen_objects_faded_and_is_clea
     assert len(named['surfaces', 1].points) == 6
     publishers.clear()
     rig.until(lambda: len(received[-1].markers) == 1, publishers.flush)
+
+
+@pytest.mark.parametrize(('count', 'times'), [(100, [0, 0.125, 0.75, 1]), (500, [0, 1])])
+def test_a_large_map_is_sent_less_often_but_cleared_at_once(monkeypatch, count, times):
+    now, sent = 0, []
+    publisher = Mock(get_subscription_count=lambda: 1, publish=lambda _: sent.append(now))
+    monkeypatch.setattr(map_outputs, 'advertise', lambda *_: publisher)
+    monkeypatch.setattr(map_outputs, 'detections', None)
+    monkeypatch.setattr(map_outputs, 'time', SimpleNamespace(monotonic=lambda: now))
+    known = tuple(replace(KNOWN[0], id=number + 1) for number in range(count))
+    publishers = MapOutputs(None)
+    for seconds in (0, 0.125, 0.75, 1):
+        now = seconds
+        publishers.update(replace(REPORT, result=replace(RESULT, known=known)))
+        publishers.flush()
+    assert sent == times
+    publishers.clear()
+    publishers.flush()
+    assert sent == [*times, 1]
 
 
 def test_a_search_ends_when_the_ids_hold_or_time_is_up():
