@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from fixseg_ros.tracking.object_map import KnownObject
     from fixseg_ros.tracking.surface_map import KnownSurface, Surface
 
-__version__ = '0.1.0'
+__version__ = '0.2.0'
 _HOMES = {
     'Box': 'geometry.boxes.box',
     'Camera': 'geometry.camera',

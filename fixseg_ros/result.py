@@ -11,6 +11,7 @@ from functools import cached_property, partial
 import cv2
 import numpy as np
 
+from fixseg_ros.errors import InputError
 from fixseg_ros.frame import Frame
 from fixseg_ros.geometry.boxes.box import Box
 from fixseg_ros.geometry.measurement import Geometry
@@ -108,7 +109,8 @@ class Result:
         surfaces: The support surfaces in view, where there are metres.
         known: The object map, in order of id. Empty without poses.
         known_surfaces: The surfaces of the map.
-        pose: The frame's, if it was believed. It takes `objects` and `surfaces` to the fixed frame.
+        pose: The frame's, if it was believed, with one camera's mount corrected. It takes `objects`
+            and `surfaces` to the fixed frame.
         pose_fault: Why the frame's `pose` or `up` was not believed.
         sample_fits: False if the surface sample is mostly objects, and so was not used.
     """
@@ -203,8 +205,12 @@ def depth_finder(
 
 
 def _stereo_depth(view: PreprocessedFrame, nearness: np.ndarray | None) -> np.ndarray:
+    height, width = view.original_shape[:2]
     if nearness is None:
         assert view.right is not None
-        nearness = measure_stereo(view.image, view.right, view.camera, None, True).nearness
+        try:
+            nearness = measure_stereo(view.image, view.right, view.camera, None, True).nearness
+        except InputError:  # a swapped pair has no depth, and the next keyframe says why
+            return np.zeros((height, width), np.float32)
     with np.errstate(divide='ignore'):
-        return resize_nearest(known_depth(1 / nearness), view.original_shape[1::-1])
+        return resize_nearest(known_depth(1 / nearness), (width, height))

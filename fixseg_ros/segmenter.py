@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from copy import deepcopy
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
@@ -32,7 +31,7 @@ from fixseg_ros.tracking.limits import Limits
 from fixseg_ros.tracking.prediction import predict
 from fixseg_ros.tracking.room import Room
 from fixseg_ros.tracking.track import Tracks
-from fixseg_ros.tracking.tracker import Persistence, update
+from fixseg_ros.tracking.tracker import Persistence, carry, update
 
 
 class Segmenter:
@@ -102,8 +101,8 @@ class Segmenter:
 
     def _process(self, frame: Frame, clock: Stopwatch) -> Result:
         view = frame.preprocessed(self._method.fewest_pixels)
-        describe = partial(background, self._method.describe, view.image)
-        features = describe() if self._keyframe_selector.due else None
+        describe = self._method.describe
+        features = background(describe, view.image) if self._keyframe_selector.due else None
         motion = self._motion_estimator.estimate(view)
         since = motion and self._since_keyframe and motion.following(self._since_keyframe)
         self._since_keyframe = since
@@ -112,10 +111,11 @@ class Segmenter:
         carried = self._keyframe_selector.can_carry(view, since, self._tracks.lost)
         clock.lap('tracking')
         if carried and since:
+            self._tracks = carry(self._tracks, self._persistence)
             geometry = carried_geometry(self._keyframe[0].geometry, view, since)
             clock.lap('geometry')
         else:
-            features = features or describe()
+            features = features or background(describe, view.image)
             geometry = self._geometry_estimator.estimate(view, self._sample, since, up)
             clock.lap('geometry')
             self._segment(view, geometry, features.result(), since, clock)

@@ -191,3 +191,17 @@ def test_a_lens_model_with_no_inverse_still_gives_true_objects(scene, source, di
     score = compare(result.labels, shot.label)
     # Through such a lens, depth puts a ridge in the table, which is like any camouflaged object.
     assert result.objects and (score.found_75 if source == 'depth' else score.precision_75) == 1
+
+
+@pytest.mark.parametrize(
+    ('method', 'given', 'worked'),
+    [
+        ('fused', (240, 320), (360, 480)),
+        ('fused', (420, 560), (420, 560)),
+        ('fused', (2880, 3840), (480, 640)),
+        ('mishra', (240, 320), (480, 640)),
+    ],
+)
+def test_the_working_size(method, given, worked):
+    result = Segmenter(Config(method)).process(Frame(np.zeros((*given, 3), np.uint8)), stages=True)
+    assert result.stages.image.shape[:2] == worked and result.labels.shape == given

@@ -40,12 +40,21 @@ class _View:
 
 
 def draw_map(
-    objects: Sequence[KnownObject], surfaces: Sequence[KnownSurface], path: np.ndarray
+    objects: Sequence[KnownObject],
+    surfaces: Sequence[KnownSurface],
+    path: np.ndarray,
+    around: Sequence[np.ndarray] = (),
+    side: int = _LONG_SIDE,
 ) -> np.ndarray:
-    """A BGR picture. `path` is the camera's (n, 3) positions, in the same fixed frame."""
+    """A BGR picture. `path` is the camera's (n, 3) positions, in the same fixed frame.
+
+    Args:
+        around: More (n, 3) points that the picture must hold.
+        side: Its longer one, in pixels.
+    """
     surfaces = sorted((s for s in surfaces if len(s.outline)), key=lambda s: s.outline[:, 2].mean())
     corners = [_corners(each.box) for each in objects]
-    view = _fit(np.vstack([path, *corners, *(each.outline for each in surfaces)]))
+    view = _fit(np.vstack([path, *corners, *(each.outline for each in surfaces), *around]), side)
     canvas = np.full((*view.size[::-1], 3), WHITE, np.uint8)
     heights = [float(each.outline[:, 2].mean()) for each in surfaces]
     for surface, height in zip(surfaces, heights, strict=True):
@@ -76,12 +85,12 @@ def _corners(box: Box) -> np.ndarray:
     return Rotation.from_quat(box.orientation).apply(_CORNERS * box.size) + box.centre
 
 
-def _fit(points: np.ndarray) -> _View:
+def _fit(points: np.ndarray, side: int) -> _View:
     low, high = (
         end(points[:, :2], axis=0) if len(points) else np.zeros(2) for end in (np.min, np.max)
     )
     extent = np.maximum(high - low, _LEAST_EXTENT)
-    scale = (_LONG_SIDE - 2 * _MARGIN) / extent.max()
+    scale = (side - 2 * _MARGIN) / extent.max()
     width, height = np.maximum(np.rint(extent * scale) + 2 * _MARGIN, _SHORT_SIDE).astype(int)
     return _View((low + high) / 2, float(scale), (int(width), int(height)))
 

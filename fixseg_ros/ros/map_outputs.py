@@ -56,12 +56,12 @@ class MapOutputs:
         """Note that the map has been forgotten."""
         self._map = self._map and _Map(self._map.header)
 
-    def flush(self) -> None:
+    def flush(self, paced: bool = True) -> None:
         """Publish what has changed. Call it regularly, on the executor's thread."""
         if (newest := self._map) is None:
             return
         count = len(newest.objects)
-        if count > SMALL and time.monotonic() < self._flushed + count / PACE:
+        if count > SMALL and paced and time.monotonic() < self._flushed + count / PACE:
             return
         self._flushed = time.monotonic()
         frame_id = newest.header.frame_id

@@ -64,7 +64,7 @@ class FixsegNode(BackgroundNode):
             self._buffer.clear()
             self._buffer.change(enabled=wanted)
         self._inputs.watch(self._worker.ready.is_set())
-        self._map.flush()
+        self._map.flush(paced=self._enabled)
 
     def _want_stages(self) -> bool:
         with self.publish_lock:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import subprocess
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
 from fixseg_ros.runtime.kernel import kernel
@@ -43,13 +43,18 @@ def compiling_beside(function: Any, argument: str) -> Iterator[None]:
     program = _PROGRAM.format(
         path=sys.path, module=function.__module__, function=function.__name__, argument=argument
     )
-    with subprocess.Popen(
-        [sys.executable, '-c', program],
-        stdin=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
-    ) as process:
+    with ExitStack() as stack:
+        process = None
+        with suppress(OSError):
+            command, pipe, quiet = (
+                [sys.executable, '-c', program],
+                subprocess.PIPE,
+                subprocess.DEVNULL,
+            )
+            process = stack.enter_context(subprocess.Popen(command, stdin=pipe, stderr=quiet))
         yield
-        process.wait()
+        if process:
+            process.wait()
 
 
 @kernel

@@ -40,9 +40,8 @@ class Template:
         points = (
             np.vstack([outline[:: 1 + len(outline) // POINTS, 0], inside]) + segment.corner
         ) // 2
-        return cls(
-            points.astype(float), float(gain) * half[points[:, 1], points[:, 0]].astype(float)
-        )
+        colours = half[points[:, 1].astype(int), points[:, 0].astype(int)]
+        return cls(points.astype(float), float(gain) * colours.astype(float))
 
 
 def align(

@@ -28,7 +28,7 @@ def predict(tracks: Tracks, motion: ImageMotion | None, view: PreprocessedFrame)
     if motion is None:
         return Tracks(last_id=tracks.last_id)
     gain = tracks.gain ** (EXPOSURE_DECAY**motion.seconds) / motion.brightening
-    moved, lost, shape = [], False, view.image.shape
+    moved, lost, shape = [], tracks.lost, view.image.shape
     for track in tracks.all:
         shown = track.template if track.id in tracks.reported else None
         rough = _rough(track, motion, own=not shown or motion.slip > NEAR)

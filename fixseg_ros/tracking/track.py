@@ -13,7 +13,7 @@ from fixseg_ros.imaging.segment import Segment
 from fixseg_ros.tracking.alignment import Template
 
 LAST_ID = 65535
-FADING = 0.9  # the share of its goodness that a mask keeps for each keyframe that misses it
+FADING = 0.9  # the share of its goodness that a mask keeps for each frame that misses it
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +30,7 @@ class Track:
         template: By which it is found in the frames between keyframes.
         homography: 3x3, from the frame of `segment` to the newest.
         shape: Of the newest frame, once that is a later one.
-        missed: How many keyframes in a row have missed it.
+        missed: How many frames in a row have missed it.
         unseen: The seconds since `segment`.
     """
 
@@ -60,7 +60,7 @@ class Tracks:
         reported: The ids that the last keyframe reported, front to back.
         gain: Brings the newest frame to the exposure of the tracks' histograms.
         new: The ids that the last keyframe gave out.
-        lost: Whether a reported object was not found again in the newest frame.
+        lost: Whether a reported object has not been found again since.
     """
 
     all: tuple[Track, ...] = ()

@@ -18,7 +18,7 @@ from fixseg_ros.tracking.track import Track, Tracks
 
 MOST_TRACKS = 500
 MEMORY = 3.0  # seconds for which a hidden object keeps its id
-# Keyframes that may miss a track however slowly they come: before it has an id, and after.
+# Frames that may miss a track however slowly they come: before it has an id, and after.
 MISSES_ALLOWED = (2, 3)
 HISTOGRAM_KEPT = 0.8  # the share of its old colours that a track keeps at each sighting
 AREA_KEPT = 0.97  # ... and of its greatest area
@@ -31,12 +31,12 @@ MOST_COVERED = 0.2  # of a missed object, by reported ones, for its mask to be k
 class Persistence:
     """When a track is reported. By default, at once and only while it is seen.
 
-    Each keyframe is one test of an object, so these count keyframes and not seconds.
+    Each keyframe is one test of an object, so these count frames and not seconds.
 
     Attributes:
         consecutive: Only if the previous frame had the same region (the first paper's VII-C).
         sure: Otherwise on its second sighting, or on its first if its goodness is this high.
-        bridge: For how many misses its mask is kept, while it looks the same.
+        bridge: For how many missed frames its mask is kept, while it looks the same.
     """
 
     consecutive: bool = False
@@ -90,12 +90,29 @@ def update(
     for known in (each for each in tracks.all if each not in updated):
         pinned = known.pinned and known.predicted is not None
         track = updated[known] = replace(known, missed=known.missed + 1, pinned=pinned)
-        if track.missed <= persistence.bridge and _still_there(track, reported, image, tracks.gain):
+        bridged = track.missed <= persistence.bridge and track.id in tracks.reported
+        if bridged and _still_there(track, reported, image, tracks.gain):
             reported.append(track)
 
     alive = [updated[each] for each in tracks.all if _remembered(updated[each])] + started
     alive = sorted(alive, key=lambda track: track.missed)[: max(MOST_TRACKS, len(segments))]
     return _report(tracks, alive, reported, reserved)
+
+
+def carry(tracks: Tracks, persistence: Persistence) -> Tracks:
+    """In place of `update`, for a carried frame: what was missed is missed again.
+
+    An object that may be bridged no further is `lost`, so that a keyframe looks for it.
+    """
+    aged = tuple(
+        replace(each, missed=each.missed + 1) if each.missed else each for each in tracks.all
+    )
+    lost = any(
+        each.missed >= persistence.bridge and each.id in tracks.reported
+        for each in aged
+        if each.missed
+    )
+    return replace(tracks, all=aged, lost=lost)
 
 
 def _reportable(segment: Segment, min_goodness: float, shape: tuple[int, ...]) -> bool:

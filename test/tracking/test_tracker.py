@@ -11,7 +11,7 @@ from fixseg_ros.methods.mishra.chain import Mishra
 from fixseg_ros.runtime.fast_arrays import halve
 from fixseg_ros.tracking.prediction import predict
 from fixseg_ros.tracking.track import Tracks
-from fixseg_ros.tracking.tracker import Persistence, update
+from fixseg_ros.tracking.tracker import Persistence, carry, update
 
 RED, BLUE, GREEN = (30, 30, 220), (220, 60, 30), (40, 200, 40)
 NOWHERE = np.zeros((0, 2))
@@ -134,3 +134,21 @@ def test_state_stays_bounded_while_objects_come_and_go():
     for frame in range(200):
         assert film((10, RED), pan=-500) == {frame + 1: 10}
     assert len(film.tracks.all) == 1 + 3 * 30
+
+
+def test_carried_frames_count_towards_the_end_of_a_bridge():
+    film = Film(STEADY)
+    for _ in range(6):
+        film((10, RED))
+    assert film((10, RED), missed=[10]) == {1: 10}
+    once = carry(film.tracks, STEADY)
+    film.tracks = carry(once, STEADY)
+    assert film.tracks.lost and not once.lost
+    assert film((10, RED), missed=[10]) == {}
+
+
+def test_an_object_that_was_seen_to_be_gone_is_not_bridged_back():
+    film = Film(STEADY)
+    for _ in range(6):
+        film((10, RED))
+    assert film() == film((10, RED), missed=[10]) == {}

@@ -1,12 +1,15 @@
 from functools import partial
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import torch
 
 from fixseg_ros.models.graph_network import GraphInput
+from fixseg_ros.training.fused import _without_lookalikes
 from fixseg_ros.training.graph_fit import LabelledGraph, fit_graph_network, forward
 from fixseg_ros.training.regression import fit_network
+from fixseg_ros.training.targets import Truth
 
 
 def chain(seed, count=70):
@@ -100,3 +103,11 @@ def test_the_perceptron_untangles_features_that_are_nearly_the_same():
 def test_a_seed_gives_the_same_weights():
     one, two = (fit_graph_network(chains(8), 2, seed=5).parameters for _ in range(2))
     assert all(np.array_equal(one[name], two[name]) for name in one)
+
+
+def test_only_a_missed_object_at_the_border_is_left_unjudged():
+    counts = 100 * np.eye(4, dtype=np.float32)  # background, then an object in each region
+    at_border, objectness = np.array([[1], [1], [1], [0]]), np.array([[0], [0.9], [0.1], [0.1]])
+    graph = SimpleNamespace(appearance=objectness, frame=at_border, area=np.full(4, 100))
+    kept = _without_lookalikes(Truth(counts, np.zeros(4), np.zeros((4, 2))), graph)
+    assert kept.counts.any(axis=1).tolist() == [True, True, False, True]

@@ -1,44 +1,59 @@
-"""The manual's pictures, from the demo's table: an animation, and each stage of one frame."""
+"""The manual's pictures: the demo's tour as an animation, and each stage of one frame."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import replace
 
-import cv2
 import numpy as np
 
 from fixseg_ros.drawing.overlay import draw_overlay
+from fixseg_ros.drawing.room_map import draw_map
 from fixseg_ros.drawing.sheet import draw_sheet
 from fixseg_ros.drawing.stages import draw_boundary, draw_fixations, draw_geometry, draw_segments
-from fixseg_ros.evaluation.rendering import demo
-from fixseg_ros.evaluation.rendering.filming import film
-from fixseg_ros.evaluation.rendering.world import Pose
+from fixseg_ros.evaluation.rendering.demo import stage_demo
+from fixseg_ros.evaluation.rendering.demo_room import stage_tour
+from fixseg_ros.evaluation.rendering.filming import film, shoot, surface_sample
+from fixseg_ros.imaging.working_image import resize_colour
 from fixseg_ros.io.scene import as_source
 from fixseg_ros.result import Result
 from fixseg_ros.segmenter import Segmenter
 
-LOOP = 66  # frames in one swing to and fro
-_LEAD_IN = 6  # frames that are segmented but not shown, so that the loop has no empty start
-_SWING = 18  # frames of the demo's own path, to either side of its middle
-_PANEL = 440, 330  # two fill the width of a README on GitHub
+TOUR = range(0, 198, 2)  # the demo's frames
+_LEAD_IN = 4  # frames of the table, of which the last is still a keyframe
+_MAP_SIDE = 620  # px
+_PANEL = 400  # px high: the two fill the width of a README on GitHub
 
 
-def swing(frames: int = LOOP) -> Iterator[tuple[np.ndarray, Result]]:
-    """Each image and its result with stages, from colour alone. The camera ends where it began."""
-    staging = demo.stage_demo()
-
-    def path(time: float) -> Pose:
-        phase = 2 * np.pi * (time - _LEAD_IN) / LOOP
-        return staging.path((demo.FRAMES - 1) / 2 + _SWING * np.sin(phase))
-
-    scene = film(replace(staging, path=path, sensor=None), _LEAD_IN + frames)
-    segmenter = Segmenter()
+def table_frame() -> tuple[np.ndarray, Result]:
+    """An image of the demo's table and its result with stages, from one camera."""
+    scene, segmenter = film(stage_demo(), _LEAD_IN), Segmenter()
     segmenter.set_surface(scene.surface)
-    for index, shot in enumerate(scene.shots):
+    for shot in scene.shots:
         result = segmenter.process(as_source(shot.frame, 'motion'), stages=True)
-        if index >= _LEAD_IN:
-            yield shot.frame.image, result
+    assert result.stages is not None
+    return result.stages.image, result
+
+
+def tour(frames: Sequence[int] = TOUR) -> list[np.ndarray]:
+    """What a robot with a depth camera sees, beside its map so far."""
+    staging, segmenter = stage_tour(), Segmenter()
+    segmenter.set_surface(surface_sample(staging))
+    run, path = [], np.array([staging.path(index).position for index in frames])
+    for index in frames:
+        frame = as_source(shoot(staging, index).frame, 'depth')
+        result = segmenter.process(frame)
+        run.append((draw_overlay(frame.image, result), result.known, result.known_surfaces))
+    around = [path, *(each.outline for *_, surfaces in run for each in surfaces)]
+    return [
+        draw_sheet(
+            [
+                ('A robot tours a rendered room', _panel(overlay)),
+                ('Its map', _panel(draw_map(known, surfaces, path[: n + 1], around, _MAP_SIDE))),
+            ]
+        )
+        for n, (overlay, known, surfaces) in enumerate(run)
+    ]
 
 
 def stage_pictures(image: np.ndarray, result: Result) -> dict[str, np.ndarray]:
@@ -55,12 +70,5 @@ def stage_pictures(image: np.ndarray, result: Result) -> dict[str, np.ndarray]:
     }
 
 
-def side_by_side(image: np.ndarray, result: Result) -> np.ndarray:
-    """One frame of the animation."""
-    before, after = (
-        cv2.resize(picture, _PANEL, interpolation=cv2.INTER_AREA)
-        for picture in (image, draw_overlay(image, result))
-    )
-    return draw_sheet(
-        [('One moving colour camera, rendered', before), ('Masks and lasting ids', after)]
-    )
+def _panel(picture: np.ndarray) -> np.ndarray:
+    return resize_colour(picture, (round(_PANEL * picture.shape[1] / len(picture)), _PANEL))

@@ -21,6 +21,7 @@ MIN_UNSEEN = 0.07  # of a side
 # A thing is taken for round by how little its turn matters, as the worst cost over the best, and by
 # how nearly it is as deep as it is wide. Each goes from not at all to fully between these.
 INDIFFERENT, AS_DEEP = (1.2, 1.35), (0.55, 0.7)
+RESOLVED = (6.0, 11.0)  # ... and by its width in noises, since noise rounds a small thing's corners
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,6 +82,7 @@ class Solid:
         x, y = (self.noise[:2] / level).tolist()
         (along, depth), (across, width) = self._side((x, y, 0.0)), self._side((-y, x, 0.0))
         share *= float(np.interp(depth / width, AS_DEEP, (0, 1))) * (depth < width)
+        share *= float(np.interp(width / level, RESOLVED, (0, 1)))
         along += (width - depth) / 2
         return share, np.array([along * x - across * y, along * y + across * x, width, width])
 

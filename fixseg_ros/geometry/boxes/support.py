@@ -51,7 +51,7 @@ def measure_solids(
     stood = {}
     for number, solid in solids.items():
         bottom = max([floors[number], *_tops_beneath(solid, solids.values())])
-        stands = _stands(solid, bottom, labels, number, geometry, pose)
+        stands = _stands(solid, bottom, labels, geometry, pose)
         stood[number] = replace(solid, bottom=bottom) if stands else solid
     return stood
 
@@ -131,7 +131,6 @@ def _stands(
     solid: Solid,
     bottom: float,
     labels: np.ndarray,
-    number: int,
     geometry: Geometry,
     pose: np.ndarray,
 ) -> bool:

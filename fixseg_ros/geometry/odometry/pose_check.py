@@ -79,6 +79,8 @@ class PoseChecker:
             (each[0], followed.following(each[1])) if followed and each else None
             for each in (self._last, self._anchor)
         )
+        if geometry.ranged:  # it measures its own ranges, and may be another camera
+            self.mount = Mount()
         if pose is None:
             return None
         # After a blank picture, the next motion is measured from the one before it.

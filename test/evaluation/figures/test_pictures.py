@@ -1,11 +1,14 @@
-from fixseg_ros.evaluation.figures.pictures import side_by_side, stage_pictures, swing
+from fixseg_ros.evaluation.figures.pictures import stage_pictures, table_frame, tour
 
 
-def test_the_first_frame_shows_objects_and_every_stage_has_a_picture_of_its_own():
-    ((image, result),) = swing(1)
-    assert result.objects
+def test_the_frame_shows_objects_and_every_stage_has_a_picture_of_its_own():
+    image, result = table_frame()
+    assert result.objects and not result.carried
     pictures = stage_pictures(image, result).values()
     assert {picture.shape for picture in pictures} == {image.shape}
     assert len({picture.tobytes() for picture in pictures}) == 6
-    height, width, _ = side_by_side(image, result).shape
-    assert width > 2 * height
+
+
+def test_the_tours_frames_differ_and_are_of_one_size():
+    first, last = tour((0, 10))
+    assert first.shape == last.shape and (first != last).any()
