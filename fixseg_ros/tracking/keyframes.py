@@ -29,7 +29,7 @@ class Reach:
 
 
 MOST_CARRIED = 2  # frames in a row, so that whatever is new is looked at by its third
-AFTER_A_START = (4, 2)  # keyframes in a row while the evidence is thin: from one camera, and else
+AFTER_A_START = {'motion': 4, 'stereo': 3, 'depth': 2}  # keyframes in a row, while evidence is thin
 AFTER_A_CHANGE = 3  # ... and in which a new object is seen twice, or a missed one is given up
 # How far the view may have gone from its keyframe. The nearer, the more of a change can be noticed.
 QUIET = Reach(travel=16.0, slip=2.5, seconds=0.21)  # nothing has come in: more frames are carried
@@ -68,7 +68,7 @@ class KeyframeSelector:
             lost: Whether one of its objects was not found again.
         """
         if since is None:
-            self.due = AFTER_A_START[view.source != 'motion']
+            self.due = AFTER_A_START[view.source]
         if len(view.fixations):
             self.require()
         if since and not self.due and self._will_do(view, since) and not lost:

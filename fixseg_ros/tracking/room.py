@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -100,6 +100,8 @@ class Room:
         self._stamp = view.stamp
         if carried:
             self._localise(view, motion, geometry, None)
+            if self._localiser.believed and not geometry.ranged:
+                self._hasten_first_boxes(view, geometry, tracks)
             return tracks, self._view(view, geometry, tracks)
         keyframe, views = self._measure(view, motion, geometry, tracks)
         believed, travelled = self._localiser.believed, self._localiser.odometry.travelled
@@ -161,6 +163,22 @@ class Room:
         planes = find_surfaces(grid, cells > 0, up, FEWEST_CELLS[geometry.source]) if grid else []
         self._surfaces.update(planes, geometry, pose)
         return keyframe, view_objects(tracks, keyframe, planes, grid.noise if grid else 0.0)
+
+    def _hasten_first_boxes(
+        self, view: PreprocessedFrame, geometry: Geometry, tracks: Tracks
+    ) -> None:
+        """One camera needs a second outline for a box, and a carried mask will do."""
+        waiting = [n for n in tracks.masks if n in self._shapes and self._shapes[n].box is None]
+        if waiting:
+            localiser, labels = self._localiser, paint(tracks.masks, view.image.shape)
+            stale = replace(geometry, metric=False)  # its parallax is the keyframe's
+            pose = localiser.odometry.pose
+            frame = Keyframe(
+                view.image, tracks.gain, labels, view.ignore, stale, pose, localiser.mount
+            )
+            views, cut = view_objects(tracks, frame, (), 0.0), tracks.truncated(labels.shape)
+            for number in set(waiting) - cut:
+                self._shapes[number] = views[number].added_to(self._shapes[number], frame)
 
     def _gather(
         self, tracks: Tracks, views: dict[int, ObjectView], keyframe: Keyframe, fresh: bool

@@ -84,7 +84,7 @@ def fit_image_networks(
     shared = first if start else phase('shared', SHARED, first, [rendered])
     folds = phase('apart', APART, shared, [rendered, *real], apart=True)
     final = phase('together', TOGETHER, folds, [rendered, *real, late])
-    kept = first if start else []  # going back halfway to it undoes most of the forgetting
+    kept = first if start else []  # halfway back to it, less is forgotten
     exports = {f'network.without{fold}': ([folds[fold - 1], *kept],) for fold in range(FOLDS)}
     exports['network.onnx'] = (final + kept * FOLDS,)
     *unseen, whole = workers.run('ONNX', _export, exports)

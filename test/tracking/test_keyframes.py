@@ -50,11 +50,11 @@ def test_a_slow_camera_carries_most_frames_and_their_masks_stay_true(setting, so
 @pytest.mark.parametrize('source', ['depth', 'stereo'])
 def test_a_carried_frame_has_its_own_depth_and_boxes(setting, source):
     world, pose = setting
-    run = Rig(0, None, source).play(world, slide(pose, 4, 0.003))
-    before, after = run[1].result, pickle.loads(pickle.dumps(run[3].result))
+    run = Rig(0, None, source).play(world, slide(pose, 5, 0.003))
+    before, after = run[2].result, pickle.loads(pickle.dumps(run[4].result))
     moves = np.subtract([o.centre for o in after.objects], [o.centre for o in before.objects])
     assert after.carried and np.median(moves[:, 0]) == pytest.approx(-0.006, abs=0.003)
-    own = Rig(0, None, source).play(world, slide(pose, 4, 0.003)[3:])[0].result.depth
+    own = Rig(0, None, source).play(world, slide(pose, 5, 0.003)[4:])[0].result.depth
     assert (
         np.median(np.abs(after.depth - own)[own > 0]) < 0.01 and (after.depth != before.depth).any()
     )
