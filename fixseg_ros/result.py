@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import Enum
-from functools import cached_property, partial
+from functools import partial
 
 import cv2
 import numpy as np
@@ -94,6 +94,19 @@ class Stages:
     rejected: tuple[Segment, ...]
 
 
+class _OnDemand:
+    """The field `depth`, which may be given a function that makes it."""
+
+    def __get__(self, result: object, owner: type) -> np.ndarray | None:
+        fields = {} if result is None else vars(result)
+        if callable(make := fields.get('depth')):
+            fields['depth'] = make()
+        return fields.get('depth')
+
+    def __set__(self, result: object, value: np.ndarray | Callable[[], np.ndarray] | None) -> None:
+        vars(result)['depth'] = value
+
+
 @dataclass(frozen=True, eq=False)
 class Result:
     """The objects in one frame.
@@ -102,7 +115,8 @@ class Result:
         labels: (height, width) uint16. 0 is background; any other value is an object's id.
         objects: In order of id.
         plane: That of the surface with most objects.
-        find_depth: Makes `depth`.
+        depth: (height, width) float32 metres from depth or stereo, 0 where unknown. It is made when
+            it is first read, which for a carried stereo pair means matching it.
         carried: Whether the masks are the last keyframe's, moved to where their objects are now.
         stages: Those of the last frame that was not carried. Only on request.
         seconds: The time that each stage took.
@@ -119,7 +133,7 @@ class Result:
     objects: tuple[Object, ...]
     status: Status
     plane: SupportPlane | None = None
-    find_depth: Callable[[], np.ndarray] | None = field(default=None, repr=False)
+    depth: _OnDemand = _OnDemand()
     carried: bool = False
     stages: Stages | None = None
     seconds: dict[str, float] = field(default_factory=dict)
@@ -130,21 +144,12 @@ class Result:
     pose_fault: PoseFault | None = None
     sample_fits: bool = True
 
-    @cached_property
-    def depth(self) -> np.ndarray | None:
-        """(height, width) float32 metres from depth or stereo, 0 where unknown.
-
-        It is made when it is first read, which for a carried stereo pair means matching it.
-        """
-        return self.find_depth() if self.find_depth else None
-
 
 def build_result(
     frame: Frame,
     masks: dict[int, Segment],
     room: RoomView,
     geometry: Geometry,
-    find_depth: Callable[[], np.ndarray] | None,
     starting: bool,
     stopped: bool,
 ) -> Result:
@@ -176,7 +181,6 @@ def build_result(
         tuple(objects),
         Status.WARMING_UP if starting and not masks else _status(geometry, supported, stopped),
         main.plane if main else None,
-        find_depth,
         surfaces=room.surfaces,
         known=room.known,
         known_surfaces=room.known_surfaces,

@@ -135,9 +135,11 @@ class Segmenter:
         starting = since is None and self.config.persistence
         stopped = bool(since and motion and motion.still)
         depth = depth_finder(frame, view, geometry, carried)
-        result = build_result(frame, masks, room, geometry, depth, starting, stopped)
+        result = build_result(frame, masks, room, geometry, starting, stopped)
         clock.lap('output')
-        return replace(result, carried=carried, sample_fits=fits, seconds=clock.seconds)
+        return replace(
+            result, depth=depth, carried=carried, sample_fits=fits, seconds=clock.seconds
+        )
 
     def _segment(
         self,
