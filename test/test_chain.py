@@ -4,6 +4,7 @@ import sys
 from itertools import groupby
 from pathlib import Path
 
+import numba
 import pytest
 
 import fixseg_ros
@@ -48,6 +49,7 @@ def shots():
     return list(render_scene(0, 'paper', 3, right=True).shots)
 
 
+@pytest.mark.skipif(numba.version_info.short < (0, 56), reason='it crashes under a profile hook')
 @pytest.mark.parametrize(('method', 'source'), list(zip(METHODS, SOURCES, strict=True)))
 def test_no_file_calls_back_into_one_above_it_and_no_stage_is_entered_twice(shots, method, source):
     segmenter = Segmenter(Config(method, threads=1))
