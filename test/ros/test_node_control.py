@@ -54,10 +54,10 @@ def test_the_debug_images_describe_the_frame(session):
     seconds = session.send()
     session.rig.until(lambda: all(each[-1].header == header(seconds) for each in received))
     boundary, geometry = (pixels_of(each[-1]) for each in received)
-    assert boundary.shape == geometry.shape == (480, 640, 3)
-    assert boundary[240, 255:266].max() > boundary[240, 100:111].max() + 50  # the block's edge
-    blue, _, red = geometry[240, 340].tolist()
-    assert red > blue and geometry[60, 60, 2] < red  # the block is nearer than the table
+    assert boundary.shape == geometry.shape == (360, 480, 3)  # the working size of 320x240
+    assert boundary[180, 191:200].max() > boundary[180, 75:84].max() + 50  # the block's edge
+    blue, _, red = geometry[180, 255].tolist()
+    assert red > blue and geometry[45, 45, 2] < red  # the block is nearer than the table
 
 
 def test_disabling_unsubscribes_and_clears_and_ids_count_on(session):
