@@ -55,7 +55,8 @@ def _rows(weights: OnDisk[Weights], scene: int) -> np.ndarray:
     for example in islice(rendered_examples(scene), 1):
         image, label = example.observation.image, example.truth.label
         method = Fused(weights(), refine=False)
-        found = method.find(example.observation, method.describe(image), Stopwatch()).selected
+        findings = method.find(example.observation, method.describe(image), Stopwatch())
+        found = findings.selected or findings.rejected()  # a very short fit trusts nothing
         taken = occupied(found, label.shape)
         for segment in found:
             under = label[segment.window][segment.mask]
