@@ -96,7 +96,7 @@ class KeyframeSelector:
 
 
 def _knows_more(view: PreprocessedFrame, key: PreprocessedFrame) -> bool:
-    """Only keyframes give boxes and keep the map, so a new calibration or a pose makes one."""
+    """Only keyframes start boxes and keep the map, so a new calibration or a pose makes one."""
     calibrated = (view.camera, view.calibrated) != (key.camera, key.calibrated)
     return calibrated or (view.pose is not None and key.pose is None)
 

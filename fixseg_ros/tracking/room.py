@@ -62,7 +62,7 @@ class RoomView:
 
 
 class Room:
-    """All that is known in metres. Keyframes measure it, and other frames only move the camera."""
+    """All that is known in metres. Keyframes measure it; other frames mostly move the camera."""
 
     def __init__(self, limits: Limits | None = None) -> None:
         self._limits, self._localiser, self.objects = limits or Limits(), Localiser(), ObjectMap()

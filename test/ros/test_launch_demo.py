@@ -10,20 +10,15 @@ import pytest
 pytest.importorskip('launch_testing', reason='launch_testing comes only with a ROS 2 distro')
 
 import launch_testing
-import rclpy
-from install_space import LAUNCH_FILES, SETTLED, needs_launch, overlap_f, start_of, table_folder
-from launch.actions import IncludeLaunchDescription
-from launch.launch_description_sources import PythonLaunchDescriptionSource
-from launch_testing.actions import ReadyToTest
+from demo_launch import WithRclpy, demo_description
+from install_space import SETTLED, needs_launch, overlap_f, start_of, table_folder
 from launch_testing.asserts import assertExitCodes
 from messages import points_of
-from rclpy.signals import SignalHandlerOptions
 from rig import Rig
 from sensor_msgs.msg import Image, PointCloud2
 from visualization_msgs.msg import MarkerArray
 
 from fixseg_ros.io.scene_folder import read_scene
-from launch import LaunchDescription
 
 NAMESPACE = f'/demo_{uuid.uuid4().hex[:8]}'
 RATE = 5.0
@@ -34,21 +29,12 @@ THINGS = 7  # on the demo's table
 @pytest.mark.launch_test
 @launch_testing.parametrize('source', ['motion', 'depth'])
 def generate_test_description(source):
-    arguments = {'namespace': NAMESPACE, 'source': source, 'rate': str(RATE), 'rviz': 'false'}
-    arguments['input'] = table_folder()
-    demo = IncludeLaunchDescription(
-        PythonLaunchDescriptionSource(str(LAUNCH_FILES / 'demo.launch.py')),
-        launch_arguments=arguments.items(),
+    return demo_description(
+        namespace=NAMESPACE, rate=str(RATE), source=source, input=table_folder()
     )
-    return LaunchDescription([demo, ReadyToTest()])
 
 
-class TestRunning(unittest.TestCase):
-    def setUp(self):
-        if not rclpy.ok():  # launch_testing gives no access to pytest's fixtures
-            rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
-            self.addCleanup(rclpy.shutdown)
-
+class TestRunning(WithRclpy):
     def test_the_results_match_the_truth(self, source):
         with tempfile.TemporaryDirectory() as folder, Rig(Path(folder)) as rig:
             depths = rig.listen(Image, f'{NAMESPACE}/depth')

@@ -11,21 +11,16 @@ pytest.importorskip('launch_testing', reason='launch_testing comes only with a R
 
 import launch_testing
 import numpy as np
-import rclpy
-from install_space import LAUNCH_FILES, needs_launch
-from launch.actions import IncludeLaunchDescription
-from launch.launch_description_sources import PythonLaunchDescriptionSource
-from launch_testing.actions import ReadyToTest
+from demo_launch import WithRclpy, demo_description
+from install_space import needs_launch
 from launch_testing.asserts import assertExitCodes
 from messages import seconds_of
-from rclpy.signals import SignalHandlerOptions
 from rig import LATCHED, Rig
 from sensor_msgs.msg import CameraInfo
 from session import needs_robot
 
 from fixseg_ros.evaluation.rendering import tour
 from fixseg_ros.evaluation.rendering.demo_room import stage_tour
-from launch import LaunchDescription
 
 NAMESPACE = f'/tour_{uuid.uuid4().hex[:8]}'
 RATE = 5.0
@@ -36,20 +31,10 @@ NEAR, APART = 0.05, 0.2  # metres; the second is less than lies between any two 
 @needs_robot
 @pytest.mark.launch_test
 def generate_test_description():
-    arguments = {'namespace': NAMESPACE, 'rate': str(RATE), 'rviz': 'false'}
-    demo = IncludeLaunchDescription(
-        PythonLaunchDescriptionSource(str(LAUNCH_FILES / 'demo.launch.py')),
-        launch_arguments=arguments.items(),
-    )
-    return LaunchDescription([demo, ReadyToTest()])
+    return demo_description(namespace=NAMESPACE, rate=str(RATE))
 
 
-class TestRunning(unittest.TestCase):
-    def setUp(self):
-        if not rclpy.ok():  # launch_testing gives no access to pytest's fixtures
-            rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
-            self.addCleanup(rclpy.shutdown)
-
+class TestRunning(WithRclpy):
     def test_each_object_is_in_the_map_once_and_in_its_place(self):
         from vision_msgs.msg import Detection3DArray
 
