@@ -23,8 +23,9 @@ from fixseg_ros.training.resurface import resurfaced
 
 # Rendered scenes below this seed are never trained on, so tests and reports can use them.
 FIRST_SEED = 1_000_000
-KIND_ODDS = {'table': 14, 'pile': 14, 'blocks': 11, 'flat': 6, 'paper': 4, 'drive': 5}
-KIND_ODDS |= {'workcell': 17, 'station': 13, 'room': 7, 'tote': 6, 'shelf': 3}
+KIND_ODDS = {'table': 8, 'pile': 12, 'blocks': 8, 'flat': 6, 'paper': 2, 'drive': 4}
+KIND_ODDS |= {'workcell': 15, 'station': 12, 'room': 5, 'tote': 6, 'shelf': 3}
+KIND_ODDS |= {'dining': 12, 'closeup': 7}
 UNSAMPLED = 0.3  # the share of examples with no surface sample
 STEREO = 0.15  # the share of rendered scenes that also give a stereo example
 DEPTH = 0.6  # ... and a depth example

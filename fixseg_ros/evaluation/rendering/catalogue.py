@@ -8,7 +8,14 @@ import numpy as np
 from numpy.random import Generator
 
 from fixseg_ros.errors import InputError
-from fixseg_ros.evaluation.rendering import assemblies, containers, hardware, household, mesh
+from fixseg_ros.evaluation.rendering import (
+    assemblies,
+    containers,
+    hardware,
+    household,
+    machinery,
+    mesh,
+)
 from fixseg_ros.evaluation.rendering.prints import Palette
 from fixseg_ros.evaluation.rendering.world import Body, Part
 
@@ -53,7 +60,7 @@ ASSEMBLIES: Shapes = {
     'stapler': assemblies.stapler,
     'power_tool': assemblies.power_tool,
 }
-SHAPES = BASIC_SHAPES | ASSEMBLIES
+SHAPES = BASIC_SHAPES | ASSEMBLIES | {'mechanism': machinery.mechanism, 'towel': household.towel}
 
 
 def make_shape(rng: Generator, name: str, colours: Palette, lying: bool = False) -> Body:

@@ -28,7 +28,7 @@ def table(rng: Generator) -> Piece:
     """A low or a high table, or a desk with a monitor."""
     x, y, z, thick = rng.uniform((0.6, 0.5, 0.35, 0.02), (1.5, 0.85, 0.8, 0.06))
     top = veneer(rng)
-    parts = [slab((x, y, thick), (0, 0, z - thick), top), *_legs(rng, x, y, z - thick, top)]
+    parts = [slab((x, y, thick), (0, 0, z - thick), top), *legs(rng, x, y, z - thick, top)]
     if z < 0.55 or rng.random() < 0.4:
         return parts, [Support((0, 0, z), (x, y))]
     case, wide, back = (
@@ -62,13 +62,41 @@ def chair(rng: Generator) -> Piece:
                 blob((0.027,) * 3, (x, y, 0.027), frame),
             ]
     else:
-        parts += _legs(rng, side, side, z - 0.03, frame)
+        parts += legs(rng, side, side, z - 0.03, frame)
     if rng.random() < 0.7:
         y, half = side / 2 - 0.02, back * rng.uniform(0.12, 0.42)
         for x in np.linspace(-0.38 * side, 0.38 * side, rng.integers(2, 6)):
             parts.append(rod((x, y, z - 0.02), (x, y, z + back - half), 0.012, frame))
         parts.append(blob((side / 2, 0.022, half), (0, y, z + back - half), seat, 5))
     return parts, [Support((0, -0.02, z), (0.7 * side, 0.7 * side))]
+
+
+def dining_chair(rng: Generator) -> list[Part]:
+    """A chair whose back shows over a table: padded, moulded or slatted, at times with arms."""
+    side, z, high = rng.uniform((0.38, 0.42, 0.38), (0.52, 0.5, 0.65))
+    frame = veneer(rng) if rng.random() < 0.5 else materials.plain(rng, np.full(3, 30.0))
+    cover = materials.plain(rng, any_colour(rng)) if rng.random() < 0.7 else veneer(rng)
+    style, y = pick(rng, {'padded': 4, 'moulded': 2, 'slatted': 3}), side / 2
+    cover = frame if style == 'slatted' else cover
+    parts = [blob((y, y, 0.035), (0, 0, z - 0.03), cover, rng.uniform(3, 9))]
+    parts += legs(rng, side, side, z - 0.03, frame)
+    posts = np.multiply(SIDES, y - 0.02 if style == 'slatted' else rng.uniform(0, 0.6 * y))
+    parts += [slab((0.04, 0.025, 0.9 * high), (x, y + 0.02, z - 0.03), frame) for x in posts]
+    if style == 'slatted':
+        for level in np.linspace(0.85, 0.25, rng.integers(1, 5)):
+            board = side, 0.02, rng.uniform(0.04, 0.1)
+            parts.append(slab(board, (0, y + 0.01, z + level * high - 0.03), frame))
+        for x in np.linspace(posts[0], posts[1], rng.choice([0, 4, 7])):
+            parts.append(slab((0.03, 0.012, 0.85 * high), (x, y + 0.02, z), frame))
+    else:
+        half, thick = high * rng.uniform(0.22, 0.5), 0.04 if style == 'padded' else 0.012
+        back, _ = blob((y, thick, half), (0, y - 0.02, z + high - half), cover, rng.uniform(2.3, 7))
+        back[..., 1] -= rng.uniform(0, 1.5) * back[..., 0] ** 2
+        parts.append((back, cover))
+    for x in np.multiply(SIDES, y + 0.02) if rng.random() < 0.3 else ():
+        rest = [(x, y, z + 0.24), (x, -0.5 * y, z + 0.22), (x, -0.5 * y, z - 0.03)]
+        parts.append(cord(rest, 0.02, frame))
+    return parts
 
 
 def sofa(rng: Generator) -> Piece:
@@ -142,7 +170,8 @@ def radiator(rng: Generator) -> Piece:
     return parts + pipes, []
 
 
-def _legs(rng: Generator, x: float, y: float, height: float, look: Material) -> list[Part]:
+def legs(rng: Generator, x: float, y: float, height: float, look: Material) -> list[Part]:
+    """Four, under a top of x by y: round or square, and of its look or of another."""
     look = look if rng.random() < 0.5 else materials.trim(rng, prints.palette(rng, any_colour(rng)))
     thick, splay, square = rng.uniform(0.012, 0.03), rng.uniform(1, 1.2), rng.random() < 0.5
     tops = np.multiply(CORNERS, (x / 2 - 0.05, y / 2 - 0.05))

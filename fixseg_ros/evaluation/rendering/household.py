@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 from fixseg_ros.evaluation.rendering import materials, mesh
-from fixseg_ros.evaluation.rendering.noise import spread
+from fixseg_ros.evaluation.rendering.noise import spread, waves
 from fixseg_ros.evaluation.rendering.prints import Palette
 from fixseg_ros.evaluation.rendering.world import Part, paint
 
@@ -40,6 +40,16 @@ def lump(rng: Generator, colours: Palette) -> list[Part]:
     shape = mesh.sheet(_lumpy(rng, rounded, rng.uniform(0, 0.06), 4) * size)
     shape[..., 6:] = shape[..., :2] / size[:2] * (0.45, -0.45) + 0.5
     return [(shape, materials.either(rng, colours, 0.45))]
+
+
+def towel(rng: Generator, colours: Palette) -> list[Part]:
+    """A crumpled cloth, or a packet of foil."""
+    half, height = rng.uniform(0.05, 0.13, 2), rng.uniform(0.015, 0.05)
+    across, down = np.meshgrid(np.linspace(-1, 1, 25), np.linspace(1, -1, 25))
+    x, y, folds = (waves(rng, across.shape, *rng.integers(2, n, 2)) for n in (5, 5, 10))
+    rise = np.sqrt((1 - across**4) * (1 - down**4)) * (1.4 - np.abs(folds).clip(0, 1.2))
+    points = np.dstack([half[0] * (across + 0.08 * x), half[1] * (down + 0.08 * y), height * rise])
+    return [(mesh.sheet(points), materials.either(rng, colours, 0.55))]
 
 
 def banana(rng: Generator, colours: Palette) -> list[Part]:

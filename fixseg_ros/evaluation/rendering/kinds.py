@@ -5,10 +5,13 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from numpy.random import Generator
+
 from fixseg_ros.evaluation.rendering.catalogue import ASSEMBLIES, BASIC_SHAPES
 from fixseg_ros.evaluation.rendering.surfaces import SURFACES
 
 Range = tuple[float, float]
+VGA_WIDTH = 640  # pixels
 
 _ANY_SHAPE = dict.fromkeys(BASIC_SHAPES, 1.0) | {
     'carton': 5,
@@ -22,6 +25,7 @@ _ANY_SHAPE = dict.fromkeys(BASIC_SHAPES, 1.0) | {
     'tool': 1.5,
 }
 _EVERYTHING = _ANY_SHAPE | dict.fromkeys(ASSEMBLIES, 2.0) | {'glassware': 4, 'clear_bottle': 3}
+_INTRICATE = _EVERYTHING | {'mechanism': 6, 'towel': 2, 'lump': 3, 'figure': 2, 'scissors': 3}
 _BULKY: dict[str, float] = {
     'carton': 6,
     'can': 4,
@@ -60,8 +64,8 @@ class Kind:
         surfaces: The odds of each surface.
         crowding: The chance that an object is put on or against another.
         reach: The share of the view over which objects are scattered; over 1 crops many.
-        peeping: The chance that an object is a small one, partly hidden behind another.
-        roominess: Of how many random places an object takes the emptiest.
+        half_hidden: The chance that an object is a small one, partly hidden behind another.
+        tries: Of how many random places an object takes the emptiest.
         edge: The chance that the surface is a table with a room around it.
         glare: The chance of a lamp mirrored in the surface.
         harshness: 0 to 1: how poor the camera, and how tricky the colours, may be.
@@ -84,6 +88,10 @@ class Kind:
     glare: float = 0.25
     harshness: float = 1.0
     motion: str = 'free'
+
+    def any_count(self, rng: Generator) -> int:
+        """A number of objects."""
+        return int(rng.integers(self.count[0], self.count[1] + 1))
 
 
 RECIPES = {
@@ -159,15 +167,26 @@ RECIPES = {
     ),
     # `settings` lays these out. A tote's span is in lengths of the tote, a shelf's count a board.
     'workcell': Kind(
-        focal=(420, 800), pitch=(20, 80), span=(0.6, 1.3), count=(2, 13), shapes=_EVERYTHING
+        focal=(420, 800), pitch=(20, 80), span=(0.6, 1.3), count=(2, 13), shapes=_INTRICATE
     ),
     'tote': Kind(
-        focal=(480, 900), pitch=(40, 90), span=(1.0, 2.1), count=(2, 28), shapes=_EVERYTHING
+        focal=(480, 900), pitch=(40, 90), span=(1.0, 2.1), count=(2, 28), shapes=_INTRICATE
     ),
     'shelf': Kind(
-        focal=(450, 800), pitch=(0, 35), span=(0.7, 1.5), count=(2, 8), shapes=_EVERYTHING
+        focal=(450, 800), pitch=(0, 35), span=(0.7, 1.5), count=(2, 8), shapes=_INTRICATE
     ),
     'room': Kind(focal=(400, 700), count=(4, 12), scale=1.3, shapes=_EVERYTHING, surfaces=_FLOORS),
+    'dining': Kind(
+        focal=(420, 700), pitch=(14, 55), span=(0.8, 1.9), count=(2, 11), shapes=_INTRICATE
+    ),
+    'closeup': Kind(
+        focal=(520, 900),
+        pitch=(12, 70),
+        span=(0.3, 0.6),
+        count=(1, 5),
+        scale=1.3,
+        shapes=_INTRICATE | {'mechanism': 16, 'vehicle': 4, 'doll': 4},
+    ),
     'scatter': Kind(
         focal=(480, 800),
         pitch=(45, 90),

@@ -9,7 +9,7 @@ from numpy.random import Generator
 
 from fixseg_ros.evaluation.rendering import mesh, packing
 from fixseg_ros.evaluation.rendering.catalogue import make_shape, resized
-from fixseg_ros.evaluation.rendering.kinds import Kind
+from fixseg_ros.evaluation.rendering.kinds import VGA_WIDTH, Kind
 from fixseg_ros.evaluation.rendering.noise import any_colour, hsv, near_colour, pick, spread
 from fixseg_ros.evaluation.rendering.packing import CELL, Footprint
 from fixseg_ros.evaluation.rendering.prints import palette
@@ -23,7 +23,6 @@ _HALF_HIDDEN = (22, 65)  # px: the extent of a small thing behind another
 _EMPTY = 0.03  # the share of scenes with no object
 _CROPPED = 0.3  # the chance of keeping an object whose top leaves the view
 _TRIES = 12
-_VGA_WIDTH = 640
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +44,7 @@ class Field:
     def pixels_a_metre(self, place: np.ndarray) -> float:
         """The scale at (x, y), in a 640x480 image."""
         depth = max(self.pose.to_camera(np.array([*place, 0]))[2], 0.1)
-        return float(_VGA_WIDTH / (2 * self.half_view.max() * depth))
+        return float(VGA_WIDTH / (2 * self.half_view.max() * depth))
 
     def shows(self, cast: Footprint) -> bool:
         """Whether the middle of a body's top is in view."""
@@ -63,7 +62,7 @@ def arrange(rng: Generator, kind: Kind, field: Field, surface_colour: np.ndarray
     """Random objects, apart or crowded as the kind says."""
     if kind.motion != 'glide' and rng.random() < _EMPTY:
         return []
-    count = int(rng.integers(kind.count[0], kind.count[1] + 1))
+    count = kind.any_count(rng)
     crowding, reach = rng.uniform(*kind.crowding), rng.uniform(*kind.reach)
     heading, aligned = rng.uniform(0, 360), rng.random() < 0.4
     placed: list[Footprint] = []

@@ -73,6 +73,29 @@ def pattern(rng: Generator, colours: Palette, side: int = 128) -> np.ndarray:
     return blend(colours[0], colours[int(rng.integers(1, 4))], 0.5 + 4 * field)
 
 
+def floral(rng: Generator, colours: Palette, side: int = 512) -> np.ndarray:
+    """A tablecloth or a rug: flowers, leaves and badges, in a block that repeats."""
+    repeats = int(rng.choice([1, 2, 4]))
+    block = side // repeats
+    image = np.full((3 * block, 3 * block, 3), colours[0], np.uint8)
+    size = side * spread(rng, 0.012, 0.075)
+    for _ in range(int(np.clip(rng.uniform(0.06, 0.4) * (block / size) ** 2, 1, 150))):
+        at, radius = block * rng.uniform(1, 2, 2), size * spread(rng, 0.5, 1.3)
+        colour = near_colour(rng, colours[int(rng.integers(1, 4))])
+        if petals := pick(rng, {0: 1, 1: 3, 2: 1, 5: 3, 8: 1}):
+            for angle in rng.uniform(0, 7) + np.linspace(0, 2 * np.pi, petals, endpoint=False):
+                centre = at + 0.6 * radius * np.array([np.cos(angle), np.sin(angle)])
+                oval = tuple(centre), (1.1 * radius, 0.55 * radius), np.degrees(angle)
+                cv2.ellipse(image, oval, ink(colour), -1, cv2.LINE_AA)
+            cv2.circle(image, _point(at), int(0.25 * radius), ink(colours[2]), -1, cv2.LINE_AA)
+        else:
+            logo(rng, image, colours, at, radius)
+    # What spilled over a side of the block comes back in at the other.
+    nine = image.reshape(3, block, 3, block, 3).swapaxes(1, 2).reshape(9, block, block, 3)
+    inked = (nine != image[0, 0]).any(axis=3, keepdims=True).argmax(axis=0)
+    return np.tile(np.take_along_axis(nine, inked[None], 0)[0], (repeats, repeats, 1))
+
+
 def skin(rng: Generator, colour: np.ndarray, side: int = 64) -> np.ndarray:
     """One mottled colour, like fruit, card or worn plastic."""
     other = near_colour(rng, colour, rng.uniform(1, 5))

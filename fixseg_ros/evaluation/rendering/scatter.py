@@ -9,12 +9,12 @@ from numpy.random import Generator
 
 from fixseg_ros.evaluation.rendering import mesh, rooms
 from fixseg_ros.evaluation.rendering.catalogue import resized
-from fixseg_ros.evaluation.rendering.kinds import Kind
+from fixseg_ros.evaluation.rendering.kinds import VGA_WIDTH, Kind
 from fixseg_ros.evaluation.rendering.noise import any_colour, pick, spread
 from fixseg_ros.evaluation.rendering.stocking import any_object
 from fixseg_ros.evaluation.rendering.world import (
     Body,
-    Pose,
+    Setting,
     World,
     ball,
     box,
@@ -24,17 +24,14 @@ from fixseg_ros.evaluation.rendering.world import (
     plane,
 )
 
-_VGA_WIDTH = 640
 _MOST_TRIANGLES = 1500  # of one thing
 
 
-def scatter(rng: Generator, kind: Kind, focal: float) -> tuple[World, Pose]:
+def scatter(rng: Generator, kind: Kind, focal: float) -> Setting:
     """Copies of a few shapes, in rows or strewn, and of one colour or of many."""
     span = rng.uniform(*kind.span)
-    pose = look_at(
-        (0, 0, 0), span * focal / _VGA_WIDTH, rng.uniform(*kind.pitch), rng.normal(0, 15)
-    )
-    length = spread(rng, *kind.extent) * span / _VGA_WIDTH
+    pose = look_at((0, 0, 0), span * focal / VGA_WIDTH, rng.uniform(*kind.pitch), rng.normal(0, 15))
+    length = spread(rng, *kind.extent) * span / VGA_WIDTH
     pitch = length * rng.uniform(1.3, 2.4)
     count = int(rng.integers(*kind.count))
     columns = min(round((count * 4 / 3) ** 0.5), int(span / pitch))

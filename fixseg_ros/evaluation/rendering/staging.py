@@ -12,7 +12,7 @@ from fixseg_ros.errors import InputError
 from fixseg_ros.evaluation.rendering import rooms
 from fixseg_ros.evaluation.rendering.depth_sensor import DepthSensor, random_sensor
 from fixseg_ros.evaluation.rendering.furnishing import furnish, sometimes_grey
-from fixseg_ros.evaluation.rendering.kinds import RECIPES, Kind
+from fixseg_ros.evaluation.rendering.kinds import RECIPES, VGA_WIDTH, Kind
 from fixseg_ros.evaluation.rendering.layout import Field, arrange
 from fixseg_ros.evaluation.rendering.optics import Optics, random_optics
 from fixseg_ros.evaluation.rendering.paths import DRIVE_REACH, PATHS, Path
@@ -25,7 +25,6 @@ from fixseg_ros.geometry.boxes.box import Box
 from fixseg_ros.geometry.camera import Camera
 from fixseg_ros.io.scene import UNJUDGED
 
-_VGA_WIDTH = 640
 _GOOD_CAMERA = Optics()
 _ORIGIN = Pose(np.zeros(3), np.eye(3))
 _METERING = 8  # exposure is metered on a view this many times smaller
@@ -85,7 +84,7 @@ def stage(seed: int, kind: str = 'table', size: tuple[int, int] = (640, 480)) ->
     recipe = RECIPES[kind]
     rng = np.random.default_rng([seed, *kind.encode()])
     focal = recipe.focal[0] + (recipe.focal[1] - recipe.focal[0]) * rng.random() ** 1.7
-    zoom = max(size) / _VGA_WIDTH
+    zoom = max(size) / VGA_WIDTH
     cx, cy = (np.array(size) - 1) / 2 + rng.normal(0, 4, 2) * zoom
     camera = Camera(focal * zoom, focal * zoom, cx, cy, baseline=rng.uniform(0.05, 0.12))
     half_view = np.array(size) / (2 * camera.fx)
@@ -115,7 +114,7 @@ def _first_pose(rng: Generator, kind: Kind, focal: float) -> Pose:
     yaw = rng.normal(0, 8) if rng.random() < 0.5 else rng.uniform(-45, 45)
     if kind.motion == 'drive':
         return look_at((0, 0, 0), rng.uniform(0.25, 0.45) / np.sin(np.radians(pitch)), pitch, yaw)
-    pose = look_at((0, 0, 0), rng.uniform(*kind.span) * focal / _VGA_WIDTH, pitch, yaw)
+    pose = look_at((0, 0, 0), rng.uniform(*kind.span) * focal / VGA_WIDTH, pitch, yaw)
     return pose if kind.motion == 'glide' else pose.turned(0, 0, rng.normal(0, 3))
 
 

@@ -145,6 +145,9 @@ class Pose:
         return (points - self.position) @ self.rotation
 
 
+Setting = tuple[World, Pose]  # and where the camera starts
+
+
 def look_at(
     target: Vector = (0, 0, 0), distance: float = 0.8, pitch: float = 45.0, yaw: float = 0.0
 ) -> Pose:

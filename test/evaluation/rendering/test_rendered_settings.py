@@ -5,6 +5,7 @@ import pytest
 
 from fixseg_ros import Camera
 from fixseg_ros.evaluation.rendering.kinds import RECIPES
+from fixseg_ros.evaluation.rendering.prints import floral, palette
 from fixseg_ros.evaluation.rendering.settings import SETTINGS
 from fixseg_ros.evaluation.rendering.solids import clearance, slab
 from fixseg_ros.evaluation.rendering.staging import stage
@@ -49,3 +50,31 @@ def test_the_camera_meets_nothing(kind):
     staging = stage(2, kind, SIZE)
     bodies = [*staging.world.objects, *staging.world.scenery, *staging.world.fixtures]
     assert min(clearance(bodies, staging.path(time).position) for time in range(0, 900, 97)) > 0.05
+
+
+def test_chairs_stand_over_a_dining_table_and_are_background():
+    staging = stage(0, 'dining', SIZE)
+    start = staging.path(0)
+    view = render_view(staging.world, start, staging.camera, SIZE)
+    points = staging.camera.rays(view.depth.shape) * view.depth[..., None]
+    raised = (points @ start.rotation.T + start.position)[..., 2] > 0.05
+    assert np.mean(raised & (view.label == 0) & (view.depth < 2)) > 0.1
+    assert view.label.any()
+
+
+def test_a_closeup_has_far_larger_objects_than_the_whole_table():
+    def largest(seed, kind):
+        staging = stage(seed, kind, SIZE)
+        label = render_view(staging.world, staging.path(0), staging.camera, SIZE).label
+        return np.bincount(label.ravel(), minlength=2)[1:].max()
+
+    near, far = ([largest(seed, kind) for seed in range(3)] for kind in ('closeup', 'dining'))
+    assert np.median(near) > 3 * np.median(far) > 0
+
+
+@pytest.mark.parametrize('seed', [0, 2])  # whose block is the whole tile
+def test_a_floral_print_has_no_seam_where_it_repeats(seed):
+    rng = np.random.default_rng(seed)
+    cloth = np.float32(floral(rng, palette(rng, np.full(3, 230.0))))
+    steps = np.abs(cloth - np.roll(cloth, 1, axis=0)).mean(axis=(1, 2))
+    assert steps[0] <= steps[1:].max() > 0
