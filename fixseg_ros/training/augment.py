@@ -18,7 +18,7 @@ LARGEST_ZOOM = 1.7
 ANY_HUE = (
     0.2  # the share of looks with any hue. With more, the colours of skin and wood say nothing
 )
-GREY, COARSE = 0.12, 0.12  # ... of grey cameras, and of those with few pixels
+GREY, COARSE = 0.18, 0.12  # ... of grey cameras, and of those with few pixels
 SHAKE = (0.3, 2.5)  # px by which a rolling shutter bends the picture
 
 

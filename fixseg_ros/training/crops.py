@@ -14,13 +14,14 @@ from fixseg_ros.io.scene import UNJUDGED
 from fixseg_ros.training.augment import Look
 
 SOME_OBJECT = UNJUDGED - 1  # the label of pixels that are on an object, but not known on which
-CROP = (256, 192)
-ZOOM = (0.62, 1.45)
+# A whole picture: an arm or a chair is known by what it leads to, and by the border that cuts it.
+CROP = (384, 288)
+ZOOM = (0.75, 1.7)
 TURNED = 0.2  # the share of crops that are turned by any angle, and not by a few degrees
-RECOLOURED = 0.6
+RECOLOURED = 0.85
 BLIND = 0.1  # ... that lose their geometry
 PASTED = 0.3  # ... and that get objects from other pictures, which also costs them their geometry
-PASTED_SIZE = (12, 130)  # px: the root of such an object's area
+PASTED_SIZE = (12, 160)  # px: the root of such an object's area
 MOST_ENLARGED = 1.8
 FEWEST_PIXELS = 150  # of an object that is cut out
 

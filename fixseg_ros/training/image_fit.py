@@ -17,12 +17,13 @@ from fixseg_ros.training.crops import SOME_OBJECT, Picture, random_crop
 from fixseg_ros.training.image_model import ImageModel, Parameters
 from fixseg_ros.training.optimiser import device, minimise
 
-BATCH = 8
+BATCH = 4
 # Each step changes a filter by about this share of its own size.
-BACKBONE_RATE, PYRAMID_RATE = 6e-4, 1e-2
+BACKBONE_RATE, PYRAMID_RATE = 4.5e-4, 8e-3
 BIAS_RATE = 1e-3
-SAMPLES = 160  # pixels on the objects of a crop, of which every two are compared
+SAMPLES = 220  # pixels on the objects of a crop, of which every two are compared
 BOUNDARY_WEIGHT, EMBEDDING_WEIGHT = 2.0, 1.0
+REHEARSED = (0.2, 2.0)  # the weights of keeping an earlier network's logits, and its embedding
 BETWEEN_OBJECTS = 3.0  # the weight of boundaries with an object on both sides
 USUAL_OBJECT = 1500.0  # px: smaller objects weigh more for their size
 NEARBY = 60.0  # px: pixels closer than this are the hard pairs, and weigh most
@@ -31,17 +32,41 @@ Source = tuple[Sequence[Callable[[], Picture]], float]  # pictures, and their sh
 
 
 def fit_image_model(
-    start: Parameters, sources: Sequence[Source], steps: int, rates: tuple[float, float], seed: int
+    start: Parameters,
+    sources: Sequence[Source],
+    steps: int,
+    rates: tuple[float, float],
+    seed: int,
+    whole: bool = True,
+    earlier: Callable[[], Parameters] | None = None,
 ) -> Parameters:
-    """The parameters after so many steps. `rates` is as `minimise` takes it."""
+    """The parameters after so many steps. `rates` is as `minimise` takes it.
+
+    Unless the `whole` is fitted, the filters whose gradients take a third of the time are held.
+    With an `earlier` network, half of each batch is from the first source, and teaches only to
+    answer as that network does.
+    """
+    torch.manual_seed(seed)
     rng, model = np.random.default_rng(seed), ImageModel(start).to(device())
-    shares = np.array([share * bool(pictures) for pictures, share in sources])
+    for layer in [] if whole else model.slow_layers():
+        layer.requires_grad_(False)
+    teacher = earlier and ImageModel(earlier()).to(device())
+    model.train(not teacher)
 
-    def picture() -> Picture:
-        pictures, _ = sources[int(rng.choice(len(sources), p=shares / shares.sum()))]
-        return pictures[int(rng.integers(len(pictures)))]()
+    def crops(among: Sequence[Source], count: int) -> list[Picture]:
+        shares = np.array([share * bool(pictures) for pictures, share in among])
 
-    convolutions = [each for each in model.modules() if isinstance(each, nn.Conv2d)]
+        def picture() -> Picture:
+            pictures, _ = among[int(rng.choice(len(among), p=shares / shares.sum()))]
+            return pictures[int(rng.integers(len(pictures)))]()
+
+        return [random_crop(picture(), picture, rng) for _ in range(count)]
+
+    convolutions = [
+        each
+        for each in model.modules()
+        if isinstance(each, nn.Conv2d) and each.weight.requires_grad
+    ]
     for each in convolutions:
         parametrize.register_parametrization(each, 'weight', _Scaled(each.weight))
     groups: dict[float, list[Tensor]] = {BACKBONE_RATE: [], PYRAMID_RATE: [], BIAS_RATE: []}
@@ -55,7 +80,12 @@ def fit_image_model(
     )
 
     def loss() -> Tensor:
-        return batch_loss(model, [random_crop(picture(), picture, rng) for _ in range(BATCH)], rng)
+        if not teacher:
+            return batch_loss(model, crops(sources, BATCH), rng)
+        drift = rehearsal_loss(model, teacher, crops(sources[:1], BATCH // 2))
+        if not any(pictures for pictures, _ in sources[1:]):  # one scene leaves a fold empty
+            return drift
+        return batch_loss(model, crops(sources[1:], BATCH // 2), rng) + drift
 
     minimise(loss, [optimiser], steps, rates)
     for each in convolutions:
@@ -65,20 +95,12 @@ def fit_image_model(
 
 def batch_loss(model: ImageModel, crops: Sequence[Picture], rng: Generator) -> Tensor:
     """Cross-entropy of objectness, of boundaries, and of which pixels share an object."""
-
-    def stacked(arrays: Sequence[np.ndarray]) -> Tensor:
-        return torch.from_numpy(np.stack(arrays)).to(device())
-
-    image, geometry = (
-        stacked([getattr(crop, name) for crop in crops]).permute(0, 3, 1, 2).float()
-        for name in ('image', 'geometry')
-    )
-    logits, embedding = model(image, geometry)
-    targets, weights = map(stacked, zip(*(_targets(crop.label) for crop in crops), strict=True))
+    logits, embedding = _answers(model, crops)
+    targets, weights = map(_stacked, zip(*(_targets(crop.label) for crop in crops), strict=True))
     dense = functional.binary_cross_entropy_with_logits(logits, targets, weights) * 2
 
     places, same, weights = map(
-        stacked, zip(*(_pairs(crop.label, rng) for crop in crops), strict=True)
+        _stacked, zip(*(_pairs(crop.label, rng) for crop in crops), strict=True)
     )
     vectors = embedding.flatten(2).transpose(1, 2).take_along_dim(places[..., None], 1)
     lengths = vectors.square().sum(2)
@@ -88,6 +110,28 @@ def batch_loss(model: ImageModel, crops: Sequence[Picture], rng: Generator) -> T
     return dense + EMBEDDING_WEIGHT * (weights * torch.where(same, 2 * pull, push)).sum() / len(
         crops
     )
+
+
+def rehearsal_loss(model: ImageModel, teacher: ImageModel, crops: Sequence[Picture]) -> Tensor:
+    """How far the model's answers are from the teacher's. Only objects have an embedding."""
+    with torch.no_grad():
+        their_logits, their_embedding = _answers(teacher, crops)
+    logits, embedding = _answers(model, crops)
+    solid = their_logits[:, 0, ::2, ::2].sigmoid()
+    apart = (solid * (embedding - their_embedding).square().sum(1)).sum() / (solid.sum() + 1)
+    return REHEARSED[0] * functional.smooth_l1_loss(logits, their_logits) + REHEARSED[1] * apart
+
+
+def _answers(model: ImageModel, crops: Sequence[Picture]) -> tuple[Tensor, Tensor]:
+    images, geometry = (
+        _stacked([getattr(crop, name) for crop in crops]).permute(0, 3, 1, 2).float()
+        for name in ('image', 'geometry')
+    )
+    return model(images, geometry)
+
+
+def _stacked(arrays: Sequence[np.ndarray]) -> Tensor:
+    return torch.from_numpy(np.stack(arrays)).to(device())
 
 
 def _targets(label: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -25,6 +25,8 @@ FEATURE_SPREAD = 6.0  # about that of the backbone's features, which the pyramid
 WIDTHS = (24, 48, 96, 96)  # of the pyramid, at a 4th, an 8th, a 16th and a 32nd of the input
 GEOMETRY_WIDTHS = (16, 24, 32)
 POSITION_UNIT = 96  # px of the input: this far apart, the first two of the embedding differ by 1
+DROPPED = 0.2  # the share of the backbone's channels that are hidden from each training crop
+RESTYLED = 0.5  # ... and of batches whose crops take on each other's style
 RGB_MEAN, RGB_SPREAD = (123.7, 116.3, 103.5), (58.4, 57.1, 57.4)  # as the backbone was trained
 
 Parameters = Mapping[str, np.ndarray]
@@ -72,6 +74,7 @@ class ImageModel(nn.Module):
         if parameters:
             self.load_state_dict({name: torch.tensor(each) for name, each in parameters.items()})
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.eval()
 
     def forward(self, image: Tensor, geometry: Tensor) -> tuple[Tensor, Tensor]:
         """The logits and the embedding."""
@@ -79,7 +82,10 @@ class ImageModel(nn.Module):
         values = values.contiguous(memory_format=torch.channels_last)
         for index, stage in enumerate(self.backbone):
             values = stage(values)
-            colour += [values] if index in STAGES else []
+            if self.training and index == min(STAGES) and torch.rand(1) < RESTYLED:
+                values = _restyled(values)
+            if index in STAGES:
+                colour.append(functional.dropout2d(values, DROPPED) if self.training else values)
         for layer in self.geometry:
             geometry = functional.relu(layer(geometry))
             shape.append(geometry)
@@ -99,6 +105,15 @@ class ImageModel(nn.Module):
         logits = functional.pixel_shuffle(self.logits(finest), 2)
         return logits, torch.cat([places, vectors[:, 2:]], 1)
 
+    def slow_layers(self) -> list[nn.Module]:
+        """The backbone's finest stages, and its wide depthwise filters."""
+        wide = [
+            each
+            for each in self.backbone.modules()
+            if isinstance(each, nn.Conv2d) and each.kernel_size == (5, 5)
+        ]
+        return [*self.backbone[: min(STAGES) + 1], *wide]
+
     def arrays(self) -> dict[str, np.ndarray]:
         """What the constructor takes."""
         return {name: each.cpu().numpy().copy() for name, each in self.state_dict().items()}
@@ -112,7 +127,7 @@ def to_onnx(parameters: Parameters) -> bytes:
     with warnings.catch_warnings():
         warnings.simplefilter('ignore')
         torch.onnx.export(
-            ImageModel(parameters).eval(),
+            ImageModel(parameters),
             example,
             file,  # type: ignore[arg-type]
             dynamo=False,  # the newer exporter needs an opset that robots' runtimes lack
@@ -157,6 +172,18 @@ def _conv(inputs: int, outputs: int, side: int = 1, stride: int = 1) -> nn.Conv2
 
 def _doubled(values: Tensor) -> Tensor:
     return functional.interpolate(values, scale_factor=2.0, mode='bilinear')
+
+
+def _restyled(values: Tensor) -> Tensor:
+    """Move each crop's channel means and spreads towards the next one's (MixStyle, Zhou et al.).
+
+    They tell rendered pictures from real ones, for which the network would then learn other rules.
+    """
+    mean, square = (each.detach().mean((2, 3), keepdim=True) for each in (values, values * values))
+    spread = (square - mean * mean).clamp(min=1e-4).sqrt()
+    share = torch.rand_like(mean[:, :1])
+    gain = spread.lerp(spread.roll(1, 0), share) / spread
+    return torch.addcmul(mean.lerp(mean.roll(1, 0), share) - mean * gain, values, gain)
 
 
 def _fold_normalisation(model: nn.Module) -> None:

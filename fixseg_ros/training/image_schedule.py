@@ -46,10 +46,12 @@ def fit_image_networks(
     seed: int,
     workers: Workers,
     start: bytes | None = None,
+    rehearsing: bool = False,
 ) -> tuple[bytes, list[OnDisk[bytes]]]:
     """The network as ONNX, and for each fold one that has not seen it. Each core takes `steps`.
 
-    Only the last phase is shown the `late` pictures, so they are new to both folds.
+    Only the last phase is shown the `late` pictures, so they are new to both folds. While
+    `rehearsing`, rendered pictures teach only to answer as the `start` does.
     """
     first = workers.run('pretrained weights', _initial, {'network': (start, seed)})
     rng, gentleness = np.random.default_rng(seed), ADAPTING if start else 1.0
@@ -77,16 +79,17 @@ def fit_image_networks(
                     count // rounds,
                     rates,
                     rng.integers(2**32),
+                    index == rounds - 1 and not rehearsing,
+                    first[0] if rehearsing else None,
                 )
             models = workers.run(f'image network, {name} {index + 1}/{rounds}', _round, calls)
         return models
 
     shared = first if start else phase('shared', SHARED, first, [rendered])
     folds = phase('apart', APART, shared, [rendered, *real], apart=True)
-    final = phase('together', TOGETHER, folds, [rendered, *real, late])
-    kept = first if start else []  # halfway back to it, less is forgotten
-    exports = {f'network.without{fold}': ([folds[fold - 1], *kept],) for fold in range(FOLDS)}
-    exports['network.onnx'] = (final + kept * FOLDS,)
+    final = phase('together', TOGETHER, folds, [rendered, *real, *[late] * (not rehearsing)])
+    exports = {f'network.without{fold}': ([folds[fold - 1]],) for fold in range(FOLDS)}
+    exports['network.onnx'] = (final,)
     *unseen, whole = workers.run('ONNX', _export, exports)
     return whole(), unseen
 
