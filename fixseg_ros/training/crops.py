@@ -14,14 +14,14 @@ from fixseg_ros.io.scene import UNJUDGED
 from fixseg_ros.training.augment import Look
 
 SOME_OBJECT = UNJUDGED - 1  # the label of pixels that are on an object, but not known on which
-# A whole picture: an arm or a chair is known by what it leads to, and by the border that cuts it.
-CROP = (384, 288)
-ZOOM = (0.75, 1.7)
+# A crop's size, and the range of its zoom. An arm or a chair is known by what it leads to, and by
+# the border that cuts it, which only a whole picture shows.
+PART, WHOLE = ((256, 192), (0.62, 1.45)), ((384, 288), (0.75, 1.7))
 TURNED = 0.2  # the share of crops that are turned by any angle, and not by a few degrees
-RECOLOURED = 0.85
+RECOLOURED = 0.6
 BLIND = 0.1  # ... that lose their geometry
 PASTED = 0.3  # ... and that get objects from other pictures, which also costs them their geometry
-PASTED_SIZE = (12, 160)  # px: the root of such an object's area
+PASTED_SIZE = (12, 130)  # px: the root of such an object's area
 MOST_ENLARGED = 1.8
 FEWEST_PIXELS = 150  # of an object that is cut out
 
@@ -35,18 +35,21 @@ class Picture:
     label: np.ndarray
 
 
-def random_crop(picture: Picture, donor: Callable[[], Picture], rng: Generator) -> Picture:
-    """A view of CROP. Each call of `donor` gives a picture to cut objects from."""
-    size, zoom = np.array(picture.label.shape[::-1]), spread(rng, *ZOOM)
-    slack = np.maximum(size - np.divide(CROP, zoom), 16) / 2
-    warp = _warp(size / 2 + rng.uniform(-1, 1, 2) * slack, np.divide(CROP, 2), zoom, rng)
-    image = cv2.warpAffine(picture.image, warp, CROP, borderMode=cv2.BORDER_REFLECT)
+def random_crop(
+    picture: Picture, donor: Callable[[], Picture], rng: Generator, whole: bool = False
+) -> Picture:
+    """A PART or a WHOLE view. Each call of `donor` gives a picture to cut objects from."""
+    crop, zooms = WHOLE if whole else PART
+    size, zoom = np.array(picture.label.shape[::-1]), spread(rng, *zooms)
+    slack = np.maximum(size - np.divide(crop, zoom), 16) / 2
+    warp = _warp(size / 2 + rng.uniform(-1, 1, 2) * slack, np.divide(crop, 2), zoom, rng)
+    image = cv2.warpAffine(picture.image, warp, crop, borderMode=cv2.BORDER_REFLECT)
     label = cv2.warpAffine(
-        picture.label, warp, CROP, flags=cv2.INTER_NEAREST, borderValue=(UNJUDGED,)
+        picture.label, warp, crop, flags=cv2.INTER_NEAREST, borderValue=(UNJUDGED,)
     )
     # The same warp between the centres of pixels that are twice as wide.
     halved = np.column_stack([warp[:, :2], (warp[:, 2] + warp[:, :2].sum(axis=1) / 2 - 0.5) / 2])
-    half, chance = (CROP[0] // 2, CROP[1] // 2), rng.random()
+    half, chance = (crop[0] // 2, crop[1] // 2), rng.random()
     geometry = np.zeros((*half[::-1], picture.geometry.shape[2]), np.float32)
     if chance < PASTED:
         for _ in range(rng.integers(1, 4)):
@@ -74,6 +77,7 @@ def _warp(centre: np.ndarray, to: np.ndarray, zoom: float, rng: Generator) -> np
 
 def _paste(image: np.ndarray, label: np.ndarray, donor: Picture, rng: Generator) -> None:
     """Lay up to three of the donor's objects over a crop, often against one that is there."""
+    crop = label.shape[::-1]
     areas = np.bincount(donor.label.ravel(), minlength=UNJUDGED + 1)
     frame = np.concatenate([*donor.label[[0, -1]], *donor.label.T[[0, -1]]])
     whole = np.setdiff1d(np.flatnonzero(areas[1:SOME_OBJECT] >= FEWEST_PIXELS) + 1, frame)
@@ -81,7 +85,7 @@ def _paste(image: np.ndarray, label: np.ndarray, donor: Picture, rng: Generator)
         mask = (donor.label == number).view(np.uint8)
         x, y, width, height = cv2.boundingRect(mask)
         to, there = (
-            rng.random(2) * CROP,
+            rng.random(2) * crop,
             np.argwhere((label[::4, ::4] > 0) & (label[::4, ::4] < SOME_OBJECT)),
         )
         size = min(spread(rng, *PASTED_SIZE), MOST_ENLARGED * float(areas[number] ** 0.5))
@@ -90,11 +94,11 @@ def _paste(image: np.ndarray, label: np.ndarray, donor: Picture, rng: Generator)
         warp = _warp(
             np.array([x + width / 2, y + height / 2]), to, size / float(areas[number] ** 0.5), rng
         )
-        cover = cv2.warpAffine(mask.astype(np.float32), warp, CROP)
+        cover = cv2.warpAffine(mask.astype(np.float32), warp, crop)
         # The cut-out's last pixel has the colour of its old background.
         alpha = (cv2.GaussianBlur(cover, (3, 3), 0) * 1.5 - 0.5).clip(0, 1)
         shadow = cv2.blur(np.roll(cover, rng.integers(-5, 6, 2), (0, 1)), (9, 9))
         behind = (1 - alpha) * (1 - np.float32(rng.uniform(0, 0.5)) * shadow)
-        front = cv2.warpAffine(donor.image, warp, CROP)
+        front = cv2.warpAffine(donor.image, warp, crop)
         image[:] = image * behind[..., None] + front * alpha[..., None]
         label[alpha > 0.3] = np.setdiff1d(np.arange(1, SOME_OBJECT), label[::2, ::2])[-1]

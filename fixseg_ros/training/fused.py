@@ -7,13 +7,12 @@ then is it shown them all.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import lru_cache
 from itertools import compress
 
 import numpy as np
-from scipy.special import expit
 
 from fixseg_ros.methods.fused.boundary.cascade import Level, first_level, next_level, to_boundaries
 from fixseg_ros.methods.fused.features.appearance import OBJECT, add_appearance
@@ -50,17 +49,14 @@ def fit_fused(
     seed: int,
     workers: Workers,
     start: Sequence[Weights] = (),
-    rehearsing: bool = False,
 ) -> list[dict[str, np.ndarray]]:
     """Each fit's arrays: from nothing, or by going on from the `start` fits.
 
     Args:
         unseen: For each fold, an image network that was not fitted to it.
-        rehearsing: Whether the start's own answers on the rendered cases are the ones to learn.
-            Their true labels would undo what it has learnt from real scenes that are not here.
-            Goodness then stays as it is.
     """
-    fits: list[dict[str, np.ndarray]] = [{} for _ in range(len(start) or FOLDS)]
+    starts: Sequence[Weights | None] = start or [None] * FOLDS
+    fits: list[dict[str, np.ndarray]] = [{} for _ in starts]
     rng, cases = np.random.default_rng(seed), [*rendered, *real]
 
     def fit_level(
@@ -70,11 +66,7 @@ def fit_fused(
         calls = {}
         for n, first in enumerate(firsts):
             kept = [True] * len(rendered) + [first is not None or case.fold != n for case in real]
-            shown: list[Callable[[], LabelledGraph]] = list(compress(graphs, kept))
-            if rehearsing and first:
-                shown[: len(rendered)] = [
-                    partial(_rehearsed, each, first) for each in shown[: len(rendered)]
-                ]
+            shown = list(compress(graphs, kept))
             calls[f'{name}.{n}'] = shown, epochs, rng.integers(2**32), first, rate
         return [each() for each in workers.run(name, fit_graph_network, calls)]
 
@@ -101,17 +93,19 @@ def fit_fused(
             }
             graphs = workers.run(f'level{index + 1} examples', _next_level, calls)
 
-    scorers = [Network.load(fit, 'goodness', GOODNESS_SIZES, GOODNESS) for fit in start]
-    if not rehearsing:
-        calls = {f'case{n}.hypotheses': pair for n, pair in enumerate(answering)}
-        tables = workers.run('hypotheses', _hypotheses, calls)
-        calls = {
-            f'goodness.{n}': (tables, rng.integers(2**32), scorers[n] if start else None)
-            for n in range(len(fits))
-        }
-        scorers = [each() for each in workers.run('goodness', _fit_goodness, calls)]
+    calls = {f'case{n}.hypotheses': pair for n, pair in enumerate(answering)}
+    tables = workers.run('hypotheses', _hypotheses, calls)
+    calls = {
+        f'goodness.{n}': (
+            tables,
+            rng.integers(2**32),
+            fit and Network.load(fit, 'goodness', GOODNESS_SIZES, GOODNESS),
+        )
+        for n, fit in enumerate(starts)
+    }
+    scorers = workers.run('goodness', _fit_goodness, calls)
     return [
-        arrays | each.arrays('goodness', GOODNESS)
+        arrays | each().arrays('goodness', GOODNESS)
         for arrays, each in zip(fits, scorers, strict=True)
     ]
 
@@ -149,13 +143,6 @@ def _next_level(case: Case, network: GraphNetwork, index: int, eagerness: float)
     level = _halved(next_level(features, level, network(level.inputs), index, eagerness))
     OnDisk.of(level, _level(case, index + 1).path)
     return label_graph(level, truth, features.graph.pairs)
-
-
-def _rehearsed(stored: Callable[[], LabelledGraph], network: GraphNetwork) -> LabelledGraph:
-    """The example, with the network's answers as its targets."""
-    example = stored()
-    logits = vars(network(example.graph)).values()
-    return replace(example, targets=tuple(expit(each, dtype=np.float32) for each in logits))
 
 
 def _level(case: Case, index: int) -> OnDisk[Level]:

@@ -17,13 +17,12 @@ from fixseg_ros.training.crops import SOME_OBJECT, Picture, random_crop
 from fixseg_ros.training.image_model import ImageModel, Parameters
 from fixseg_ros.training.optimiser import device, minimise
 
-BATCH = 4
+BATCH = 8  # crops, or half as many whole pictures
 # Each step changes a filter by about this share of its own size.
-BACKBONE_RATE, PYRAMID_RATE = 4.5e-4, 8e-3
+BACKBONE_RATE, PYRAMID_RATE = 6e-4, 1e-2
 BIAS_RATE = 1e-3
-SAMPLES = 220  # pixels on the objects of a crop, of which every two are compared
+SAMPLES = 160  # pixels on the objects of a crop, of which every two are compared
 BOUNDARY_WEIGHT, EMBEDDING_WEIGHT = 2.0, 1.0
-REHEARSED = (0.2, 2.0)  # the weights of keeping an earlier network's logits, and its embedding
 BETWEEN_OBJECTS = 3.0  # the weight of boundaries with an object on both sides
 USUAL_OBJECT = 1500.0  # px: smaller objects weigh more for their size
 NEARBY = 60.0  # px: pixels closer than this are the hard pairs, and weigh most
@@ -37,30 +36,21 @@ def fit_image_model(
     steps: int,
     rates: tuple[float, float],
     seed: int,
-    whole: bool = True,
-    earlier: Callable[[], Parameters] | None = None,
+    finishing: bool = False,
 ) -> Parameters:
     """The parameters after so many steps. `rates` is as `minimise` takes it.
 
-    Unless the `whole` is fitted, the filters whose gradients take a third of the time are held.
-    With an `earlier` network, half of each batch is from the first source, and teaches only to
-    answer as that network does.
+    `finishing` shows whole pictures, with dropout and mixed styles, and holds the slow layers.
     """
     torch.manual_seed(seed)
-    rng, model = np.random.default_rng(seed), ImageModel(start).to(device())
-    for layer in [] if whole else model.slow_layers():
+    rng, model = np.random.default_rng(seed), ImageModel(start).to(device()).train(finishing)
+    for layer in model.slow_layers() if finishing else []:
         layer.requires_grad_(False)
-    teacher = earlier and ImageModel(earlier()).to(device())
-    model.train(not teacher)
+    shares = np.array([share * bool(pictures) for pictures, share in sources])
 
-    def crops(among: Sequence[Source], count: int) -> list[Picture]:
-        shares = np.array([share * bool(pictures) for pictures, share in among])
-
-        def picture() -> Picture:
-            pictures, _ = among[int(rng.choice(len(among), p=shares / shares.sum()))]
-            return pictures[int(rng.integers(len(pictures)))]()
-
-        return [random_crop(picture(), picture, rng) for _ in range(count)]
+    def picture() -> Picture:
+        pictures, _ = sources[int(rng.choice(len(sources), p=shares / shares.sum()))]
+        return pictures[int(rng.integers(len(pictures)))]()
 
     convolutions = [
         each
@@ -80,12 +70,9 @@ def fit_image_model(
     )
 
     def loss() -> Tensor:
-        if not teacher:
-            return batch_loss(model, crops(sources, BATCH), rng)
-        drift = rehearsal_loss(model, teacher, crops(sources[:1], BATCH // 2))
-        if not any(pictures for pictures, _ in sources[1:]):  # one scene leaves a fold empty
-            return drift
-        return batch_loss(model, crops(sources[1:], BATCH // 2), rng) + drift
+        count = BATCH // 2 if finishing else BATCH
+        crops = [random_crop(picture(), picture, rng, finishing) for _ in range(count)]
+        return batch_loss(model, crops, rng)
 
     minimise(loss, [optimiser], steps, rates)
     for each in convolutions:
@@ -95,12 +82,20 @@ def fit_image_model(
 
 def batch_loss(model: ImageModel, crops: Sequence[Picture], rng: Generator) -> Tensor:
     """Cross-entropy of objectness, of boundaries, and of which pixels share an object."""
-    logits, embedding = _answers(model, crops)
-    targets, weights = map(_stacked, zip(*(_targets(crop.label) for crop in crops), strict=True))
+
+    def stacked(arrays: Sequence[np.ndarray]) -> Tensor:
+        return torch.from_numpy(np.stack(arrays)).to(device())
+
+    image, geometry = (
+        stacked([getattr(crop, name) for crop in crops]).permute(0, 3, 1, 2).float()
+        for name in ('image', 'geometry')
+    )
+    logits, embedding = model(image, geometry)
+    targets, weights = map(stacked, zip(*(_targets(crop.label) for crop in crops), strict=True))
     dense = functional.binary_cross_entropy_with_logits(logits, targets, weights) * 2
 
     places, same, weights = map(
-        _stacked, zip(*(_pairs(crop.label, rng) for crop in crops), strict=True)
+        stacked, zip(*(_pairs(crop.label, rng) for crop in crops), strict=True)
     )
     vectors = embedding.flatten(2).transpose(1, 2).take_along_dim(places[..., None], 1)
     lengths = vectors.square().sum(2)
@@ -110,28 +105,6 @@ def batch_loss(model: ImageModel, crops: Sequence[Picture], rng: Generator) -> T
     return dense + EMBEDDING_WEIGHT * (weights * torch.where(same, 2 * pull, push)).sum() / len(
         crops
     )
-
-
-def rehearsal_loss(model: ImageModel, teacher: ImageModel, crops: Sequence[Picture]) -> Tensor:
-    """How far the model's answers are from the teacher's. Only objects have an embedding."""
-    with torch.no_grad():
-        their_logits, their_embedding = _answers(teacher, crops)
-    logits, embedding = _answers(model, crops)
-    solid = their_logits[:, 0, ::2, ::2].sigmoid()
-    apart = (solid * (embedding - their_embedding).square().sum(1)).sum() / (solid.sum() + 1)
-    return REHEARSED[0] * functional.smooth_l1_loss(logits, their_logits) + REHEARSED[1] * apart
-
-
-def _answers(model: ImageModel, crops: Sequence[Picture]) -> tuple[Tensor, Tensor]:
-    images, geometry = (
-        _stacked([getattr(crop, name) for crop in crops]).permute(0, 3, 1, 2).float()
-        for name in ('image', 'geometry')
-    )
-    return model(images, geometry)
-
-
-def _stacked(arrays: Sequence[np.ndarray]) -> Tensor:
-    return torch.from_numpy(np.stack(arrays)).to(device())
 
 
 def _targets(label: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

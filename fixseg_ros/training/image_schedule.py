@@ -27,6 +27,7 @@ ROUND = 300  # steps at most, which is all that a kill can lose
 SHARED = (0.08, 1.0, 1.0)  # on rendered scenes only, so that the folds start alike
 APART = (0.5, 1.0, 0.2)
 TOGETHER = (0.42, 0.6, 0.0)
+FINISH = (0.1, 0.5, 0.0)  # on whole pictures, in steps that come on top of the others
 ADAPTING = 0.35  # the share of those rates for a network that is fitted already
 
 
@@ -46,12 +47,10 @@ def fit_image_networks(
     seed: int,
     workers: Workers,
     start: bytes | None = None,
-    rehearsing: bool = False,
 ) -> tuple[bytes, list[OnDisk[bytes]]]:
     """The network as ONNX, and for each fold one that has not seen it. Each core takes `steps`.
 
-    Only the last phase is shown the `late` pictures, so they are new to both folds. While
-    `rehearsing`, rendered pictures teach only to answer as the `start` does.
+    Only the last phase is shown the `late` pictures, so they are new to both folds.
     """
     first = workers.run('pretrained weights', _initial, {'network': (start, seed)})
     rng, gentleness = np.random.default_rng(seed), ADAPTING if start else 1.0
@@ -72,24 +71,27 @@ def fit_image_networks(
                     ([p for f, p in each.items if not apart or f == fold], each.share)
                     for each in sources
                 ]
-                starts = [models[fold]] if apart and index else models
+                starts = [models[fold]] if apart and (index or plan is FINISH) else models
                 calls[f'network.{name}{index}.{fold}'] = (
                     starts,
                     shown,
                     count // rounds,
                     rates,
                     rng.integers(2**32),
-                    index == rounds - 1 and not rehearsing,
-                    first[0] if rehearsing else None,
+                    plan is FINISH,
                 )
             models = workers.run(f'image network, {name} {index + 1}/{rounds}', _round, calls)
         return models
 
     shared = first if start else phase('shared', SHARED, first, [rendered])
     folds = phase('apart', APART, shared, [rendered, *real], apart=True)
-    final = phase('together', TOGETHER, folds, [rendered, *real, *[late] * (not rehearsing)])
-    exports = {f'network.without{fold}': ([folds[fold - 1]],) for fold in range(FOLDS)}
-    exports['network.onnx'] = (final,)
+    final = phase('together', TOGETHER, folds, [rendered, *real, late])
+    if not start:
+        folds = phase('finish-apart', FINISH, folds, [rendered, *real], apart=True)
+        final = phase('finish', FINISH, final, [rendered, *real, late])
+    kept = first if start else []  # halfway back to it, less is forgotten
+    exports = {f'network.without{fold}': ([folds[fold - 1], *kept],) for fold in range(FOLDS)}
+    exports['network.onnx'] = (final + kept * FOLDS,)
     *unseen, whole = workers.run('ONNX', _export, exports)
     return whole(), unseen
 

@@ -73,8 +73,6 @@ def train(
         items = [[(case.fold, case.picture) for case in group] for group in groups]
         first, *others, last = map(Pictures, [*items[:2], plain, items[2]], CROP_SHARES)
         earlier = start.arrays.get(image_network.ARRAY) if start else None
-        # A file with no image network has more to learn, and so has a run with no scenes.
-        rehearsing = earlier is not None and bool(real)
         network, unseen = fit_image_networks(
             first,
             others,
@@ -83,7 +81,6 @@ def train(
             seed,
             workers,
             None if earlier is None else earlier.tobytes(),
-            rehearsing,
         )
         fits = fit_fused(
             groups[0] + groups[2],
@@ -92,7 +89,6 @@ def train(
             seed,
             workers,
             start.fits() if start else (),
-            rehearsing,
         )
         arrays = {
             **Weights.of_fits(fits).arrays,

@@ -1,4 +1,3 @@
-from dataclasses import replace
 from functools import partial
 from types import SimpleNamespace
 
@@ -7,7 +6,7 @@ import pytest
 import torch
 
 from fixseg_ros.models.graph_network import GraphInput
-from fixseg_ros.training.fused import _rehearsed, _without_lookalikes
+from fixseg_ros.training.fused import _without_lookalikes
 from fixseg_ros.training.graph_fit import LabelledGraph, fit_graph_network, forward
 from fixseg_ros.training.regression import fit_network
 from fixseg_ros.training.targets import Truth
@@ -66,17 +65,6 @@ def test_going_on_keeps_what_was_learned_and_leaves_the_start_alone():
     assert accuracy(further) > 0.9 > accuracy(fit_graph_network(chains(8), 2, 1))
     assert np.array_equal(start.parameters['even_in'], before)
     assert not np.array_equal(further.parameters['even_in'], before)
-
-
-def test_rehearsal_keeps_the_starts_answers_where_the_labels_would_change_them():
-    def contrary(seed):
-        return replace(chain(seed), targets=tuple(1 - each for each in chain(seed).targets))
-
-    start = fit_graph_network(chains(80), 12, seed=0)
-    labelled = [partial(contrary, seed) for seed in range(80)]
-    rehearsed = [partial(_rehearsed, each, start) for each in labelled]
-    kept, lost = (fit_graph_network(each, 12, 1, start) for each in (rehearsed, labelled))
-    assert accuracy(kept) > 0.9 and accuracy(lost) < 0.5
 
 
 def test_reading_borders_from_the_other_side_only_swaps_ownership():

@@ -12,7 +12,7 @@ from fixseg_ros.models.image_network import GEOMETRY_CHANNELS, ImageNetwork
 from fixseg_ros.models.network import Network
 from fixseg_ros.training import crops
 from fixseg_ros.training.crops import SOME_OBJECT, Picture, random_crop
-from fixseg_ros.training.image_fit import batch_loss, fit_image_model, rehearsal_loss
+from fixseg_ros.training.image_fit import batch_loss, fit_image_model
 from fixseg_ros.training.image_model import ImageModel, from_onnx, pretrained, to_onnx
 from fixseg_ros.training.sampling import turns, weigh
 from fixseg_ros.training.teacher import pseudo_labelled
@@ -35,11 +35,12 @@ def parameters():
     return ImageModel().arrays()
 
 
+@pytest.mark.parametrize('whole', [False, True])
 @pytest.mark.parametrize('seed', range(4))
-def test_a_crop_keeps_colour_geometry_and_labels_in_line(monkeypatch, seed):
+def test_a_crop_keeps_colour_geometry_and_labels_in_line(monkeypatch, seed, whole):
     for name in ('PASTED', 'BLIND', 'RECOLOURED'):
         monkeypatch.setattr(crops, name, 0)
-    crop = random_crop(discs(), None, np.random.default_rng(seed))
+    crop = random_crop(discs(), None, np.random.default_rng(seed), whole)
     solid, red = np.isin(crop.label, (1, 2)), crop.image[..., 2] > 179
     judged = crop.label != UNJUDGED  # beyond the picture, the crop holds its mirror image
     assert solid.sum() > 1000 and np.sum((solid != red) & judged) < 0.02 * solid.sum()
@@ -74,7 +75,7 @@ def test_onnx_runtime_gives_what_pytorch_does_at_any_size_and_the_weights_come_b
 
 
 def test_a_fit_lowers_the_loss_and_moves_every_filter(parameters):
-    fitted = fit_image_model(parameters, [([discs], 1.0)], 50, (2.0, 2.0), seed=0)
+    fitted = fit_image_model(parameters, [([discs], 1.0)], 25, (2.0, 2.0), seed=0)
     batch = [random_crop(discs(), discs, np.random.default_rng(n)) for n in range(8)]
     before, after = (
         batch_loss(ImageModel(each), batch, np.random.default_rng(0)).item()
@@ -85,20 +86,12 @@ def test_a_fit_lowers_the_loss_and_moves_every_filter(parameters):
     assert all('.se.' in name for name in still)  # a saturated gate has no gradient
 
 
-def test_a_quick_round_holds_only_the_slow_filters_and_repeats_with_its_seed(parameters):
-    one, two = (fit_image_model(parameters, [([discs], 1.0)], 2, (1, 1), 3, False) for _ in 'ab')
+def test_finishing_holds_only_the_slow_filters_and_repeats_with_its_seed(parameters):
+    one, two = (fit_image_model(parameters, [([discs], 1.0)], 2, (1, 1), 3, True) for _ in 'ab')
     assert all(np.array_equal(one[name], two[name]) for name in parameters)
     moved = {name for name in parameters if not np.array_equal(one[name], parameters[name])}
     assert {'backbone.3.0.conv_dw.weight', 'blocks.2.0.spatial.weight'} <= moved
     assert not {'backbone.0.0.weight', 'backbone.2.0.conv_dw.weight'} & moved
-
-
-def test_rehearsal_costs_nothing_until_the_answers_change(parameters):
-    model, teacher = ImageModel(parameters), ImageModel(parameters)
-    assert rehearsal_loss(model, teacher, [discs()]).item() == pytest.approx(0, abs=1e-6)
-    for name in ('logits.bias', 'embeddings.0.bias'):
-        moved = ImageModel({**parameters, name: parameters[name] + 1})
-        assert rehearsal_loss(moved, teacher, [discs()]).item() > 0.05
 
 
 def test_the_teacher_labels_only_what_is_unjudged_and_only_where_it_is_sure():

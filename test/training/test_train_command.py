@@ -74,13 +74,9 @@ def test_adapting_moves_fused_a_little_and_a_killed_run_resumes_to_the_same_weig
     assert main([*command, str(whole)]) == 0
     new, shipped = load_weights(str(whole)).arrays, load_weights().arrays
     assert shapes(new) == shapes(shipped) and len(new['commands']) == 2
-    kept = [
-        name
-        for name in shipped
-        if name.startswith(('kootstra/', 'rim/', 'goodness/', 'joined1/goodness/'))
-    ]
+    kept = [name for name in shipped if name.startswith(('kootstra/', 'rim/'))]
     assert kept and all(np.array_equal(new[name], shipped[name]) for name in kept)
-    for name in ('level0/regions_in', 'joined1/level2/even_in'):
+    for name in ('level0/regions_in', 'joined1/level2/even_in', 'joined1/goodness/matrix1'):
         assert 0 < np.abs(new[name] - shipped[name]).mean() < 0.2 * np.abs(shipped[name]).mean()
     assert not np.array_equal(new['image_network/onnx'], shipped['image_network/onnx'])
 
@@ -112,9 +108,7 @@ def test_a_version_1_file_and_coco_labels_can_be_gone_on_from(scenes, tmp_path):
     assert main(['train', str(tmp_path / 'labels.json'), *options]) == 0
     frame = render_scene(2, 'paper', 1).shots[0].frame
     before, after = (Segmenter(Config(weights=each)).process(frame) for each in (old, out))
-    new, start = (load_weights(str(each)).arrays for each in (out, old))
-    assert 'image_network/onnx' in new
-    assert not np.array_equal(new['goodness/matrix1'], start['goodness/matrix1'])
+    assert 'image_network/onnx' in load_weights(str(out)).arrays
     assert before.objects and np.mean((before.labels > 0) == (after.labels > 0)) > 0.99
 
 
