@@ -33,6 +33,7 @@ from fixseg_ros.training.targets import Truth, label_graph, true_f
 from fixseg_ros.training.workers import Workers
 
 EPOCHS = ((2, 1), (6, 3), (6, 3))  # for each level: apart from a fold, and then on everything
+FEWEST_GRAPHS = 300  # that a new network is shown: after fewer, it pools nothing and finds nothing
 RATES = (0.3, 0.03)  # shares of the first rate: for that second part, and for adapting
 POOLING_SPREAD = 0.45  # of the logarithm of the pooling limit
 GOODNESS_STEPS = 10_000
@@ -67,7 +68,8 @@ def fit_fused(
         for n, first in enumerate(firsts):
             kept = [True] * len(rendered) + [first is not None or case.fold != n for case in real]
             shown = list(compress(graphs, kept))
-            calls[f'{name}.{n}'] = shown, epochs, rng.integers(2**32), first, rate
+            passes = epochs if first else max(epochs, FEWEST_GRAPHS // len(shown))
+            calls[f'{name}.{n}'] = shown, passes, rng.integers(2**32), first, rate
         return [each() for each in workers.run(name, fit_graph_network, calls)]
 
     calls: dict[str, tuple[object, ...]] = {
