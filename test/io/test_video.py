@@ -17,7 +17,8 @@ def film(path, ticks, codec='mpeg4', sound=0):
     """Frame N is grey at 10 N + 10, with a white top left. `sound` is in seconds."""
     with av.open(str(path), 'w') as container:
         stream = container.add_stream(codec, 30)
-        stream.width, stream.height, stream.codec_context.time_base = 64, 48, TICK
+        context = stream.codec_context
+        context.width, context.height, context.time_base = 64, 48, TICK
         audio = container.add_stream('pcm_s16le', 8000, layout='mono') if sound else None
         for index, tick in enumerate(ticks):
             pixels = np.full((48, 64, 3), 10 * index + 10, np.uint8)
@@ -92,6 +93,14 @@ def test_a_cut_mkv_gives_its_start_and_says_so(tmp_path):
     _, _, numbers, warnings = play(path)
     assert 0 < len(numbers) < 20 and numbers == list(range(len(numbers)))
     assert 'cut short' in warnings[0]
+
+
+def test_a_tag_that_is_not_utf_8_is_no_obstacle(tmp_path):
+    path = film(tmp_path / 'a.avi', range(3))
+    clean = path.read_bytes()
+    assert b'Lavf' in clean
+    path.write_bytes(clean.replace(b'Lavf', b'Caf\xe9'))
+    assert play(path)[2:] == ([0, 1, 2], [])
 
 
 def test_what_is_no_video_is_refused(tmp_path):

@@ -50,7 +50,8 @@ class VideoFile:
                 self._container.mux(self._stream.encode())
 
     def _encode(self, overlay: np.ndarray, ticks: int) -> None:
-        pixels = resize_colour(overlay, (self._stream.width, self._stream.height))
+        codec = self._stream.codec_context
+        pixels = resize_colour(overlay, (codec.width, codec.height))
         picture = self._av.VideoFrame.from_ndarray(pixels, format='bgr24')
         picture.pts, picture.time_base = ticks, _TICK
         self._container.mux(self._stream.encode(picture))
@@ -63,6 +64,7 @@ class VideoFile:
         options = {'preset': 'veryfast', 'tune': 'zerolatency'}  # no frame is reordered
         stream = self._container.add_stream('h264', round(FRAME_RATE), options)
         scale = min(_LONGEST_SIDE / max(overlay.shape), 1)
-        stream.width, stream.height = (2 * round(side * scale / 2) for side in overlay.shape[1::-1])
-        stream.pix_fmt, stream.codec_context.time_base = 'yuv420p', _TICK
+        codec = stream.codec_context
+        codec.width, codec.height = (2 * round(side * scale / 2) for side in overlay.shape[1::-1])
+        codec.pix_fmt, codec.time_base = 'yuv420p', _TICK
         self._stream = stream
