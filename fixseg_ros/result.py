@@ -127,6 +127,7 @@ class Result:
             and `surfaces` to the fixed frame.
         pose_fault: Why the frame's `pose` or `up` was not believed.
         sample_fits: False if the surface sample is mostly objects, and so was not used.
+        familiar: False if the weights were adapted, but to nothing like this view.
     """
 
     labels: np.ndarray
@@ -143,6 +144,7 @@ class Result:
     pose: np.ndarray | None = None
     pose_fault: PoseFault | None = None
     sample_fits: bool = True
+    familiar: bool = True
 
 
 def build_result(

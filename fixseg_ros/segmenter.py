@@ -119,13 +119,13 @@ class Segmenter:
             geometry = self._geometry_estimator.estimate(view, self._sample, since, up)
             clock.lap('geometry')
             self._segment(view, geometry, features.result(), since, clock)
-        fits = self._keyframe[1].sample_fits
+        findings = self._keyframe[1]
         self._tracks, room = self._room.update(
             view,
             motion,
             geometry,
             self._tracks,
-            self._sample if fits else None,
+            self._sample if findings.sample_fits else None,
             carried,
             self.config.persistence,
         )
@@ -138,7 +138,12 @@ class Segmenter:
         result = build_result(frame, masks, room, geometry, starting, stopped)
         clock.lap('output')
         return replace(
-            result, depth=depth, carried=carried, sample_fits=fits, seconds=clock.seconds
+            result,
+            depth=depth,
+            carried=carried,
+            sample_fits=findings.sample_fits,
+            familiar=findings.familiar,
+            seconds=clock.seconds,
         )
 
     def _segment(
@@ -153,7 +158,9 @@ class Segmenter:
         self._since_keyframe = NO_MOTION
         fixations = np.vstack([view.fixations, self._tracks.fixations])
         motion = motion if self.config.persistence else None
-        observation = Observation(view.image, geometry, self._sample, fixations, motion)
+        observation = Observation(
+            view.image, geometry, self._sample, fixations, motion, view.ignore
+        )
         findings = self._method.find(observation, features, clock)
         self._keyframe, self._shown = (observation, findings), None
         self._tracks = update(

@@ -28,6 +28,11 @@ from fixseg_ros.io.scene import as_source
 from fixseg_ros.result import SAMPLE_MISFIT
 from fixseg_ros.segmenter import Segmenter
 
+UNFAMILIAR = (
+    'some frames are unlike the pictures that the weights were adapted to, and were segmented '
+    'without that adaptation'
+)
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument('input', type=options.path, metavar='INPUT', help='a folder or a file')
@@ -123,6 +128,8 @@ def _segment(
                 writer.write(event, result, name)
                 if not result.sample_fits:
                     warn_once(SAMPLE_MISFIT)
+                if not result.familiar:
+                    warn_once(UNFAMILIAR)
                 if result.pose_fault:
                     warn_once(f'{result.pose_fault}. {OBJECTS} marks the frames')
                 if frame.pose is not None and frame.camera is None:

@@ -20,4 +20,4 @@ def observe(frames: Iterable[Frame], surface: np.ndarray | None = None) -> Itera
     for view in map(Frame.preprocessed, frames):
         motion = motion_estimator.estimate(view)
         geometry = geometry_estimator.estimate(view, sample, motion)
-        yield Observation(view.image, geometry, sample, view.fixations, motion)
+        yield Observation(view.image, geometry, sample, view.fixations, motion, view.ignore)

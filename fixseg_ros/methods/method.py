@@ -28,6 +28,7 @@ class Observation:
         sample: The caller's sample of the bare surface, if there is one.
         fixations: (n, 2) float (x, y) at which the caller wants an object.
         motion: Since the method's last observation. None if that one has no bearing.
+        ignore: (height, width) bool: the robot's own body, if the caller has marked it.
     """
 
     image: np.ndarray
@@ -35,6 +36,7 @@ class Observation:
     sample: SurfaceSample | None
     fixations: np.ndarray
     motion: ImageMotion | None = None
+    ignore: np.ndarray | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +50,7 @@ class Findings:
         fixations: (n, 2) float (x, y): all that were used.
         boundary: Makes the boundary map. Both are called only when someone wants to look.
         sample_fits: False if the surface sample was set aside, as being mostly objects.
+        familiar: False if the weights were adapted, but not to such a view.
     """
 
     selected: tuple[Segment, ...]
@@ -55,6 +58,7 @@ class Findings:
     fixations: np.ndarray
     boundary: Callable[[], BoundaryMap]
     sample_fits: bool = True
+    familiar: bool = True
 
 
 class Method(Protocol[Features]):

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
+import cv2
 import numpy as np
 
 from fixseg_ros.errors import InputError
@@ -24,7 +26,9 @@ PROVIDERS = {
 STRIDE = 32  # each side of the input is a multiple of this
 GEOMETRY_CHANNELS = 8
 EMBEDDING = 10
-INPUTS, OUTPUTS = ('image', 'geometry'), ('logits', 'embedding')
+SUMMARY = 336  # numbers: the mean of each of the backbone's features over a picture
+SUMMARISED = (128, 96)  # the size to which a picture is shrunk for that
+INPUTS, OUTPUTS = ('image', 'geometry'), ('logits', 'embedding', 'summary')
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +59,10 @@ class ImageNetwork:
         try:
             network = cls(weights.arrays[ARRAY].tobytes(), provider)
             blank = np.zeros((STRIDE // 2, STRIDE // 2, GEOMETRY_CHANNELS), np.float32)
-            maps = network(np.zeros((STRIDE, STRIDE, 3), np.uint8), blank)
+            image = np.zeros((STRIDE, STRIDE, 3), np.uint8)
+            maps = network(image, blank)
+            if weights.earlier():
+                network.summary(image)
         except InputError:
             raise
         except Exception as error:  # ONNX Runtime's errors share no narrower class
@@ -66,14 +73,25 @@ class ImageNetwork:
 
     def __call__(self, image: np.ndarray, geometry: np.ndarray) -> NetworkMaps:
         """Read a uint8 BGR image, and (rows, columns, GEOMETRY_CHANNELS) at half its size."""
+        return NetworkMaps(*self._run(OUTPUTS[:2], image, geometry))
+
+    def summary(self, image: np.ndarray) -> np.ndarray:
+        """(SUMMARY,) for a uint8 BGR image of any size. It is alike for views of one place."""
+        small = cv2.resize(image, SUMMARISED, interpolation=cv2.INTER_AREA)
+        blank = np.zeros((SUMMARISED[1] // 2, SUMMARISED[0] // 2, GEOMETRY_CHANNELS), np.float32)
+        return self._run(OUTPUTS[2:], small, blank)[0].reshape(SUMMARY)
+
+    def _run(
+        self, names: Sequence[str], image: np.ndarray, geometry: np.ndarray
+    ) -> list[np.ndarray]:
         planes = (
             np.ascontiguousarray(each.transpose(2, 0, 1), np.float32) for each in (image, geometry)
         )
         given = {name: each[None] for name, each in zip(INPUTS, planes, strict=True)}
-        return NetworkMaps(*(each[0] for each in self._session.run(OUTPUTS, given)))
+        return [each[0] for each in self._session.run(names, given)]
 
 
-@lru_cache(maxsize=2)  # a session takes a while to make, and threads may share one
+@lru_cache(maxsize=8)  # a session takes a while to make, and threads may share one
 def _session(model: bytes, provider: str) -> onnxruntime.InferenceSession:
     missing = InputError(
         f'provider {provider} cannot start here; install onnxruntime-gpu in place of onnxruntime, '

@@ -17,6 +17,7 @@ from fixseg_ros.errors import InputError
 VERSION = 2  # `methods/fused/migration.py` reads the earlier one
 SHIPPED = Path(__file__).with_name('weights.npz')
 MAX_FITS = 8
+EARLIER = 'earlier/'  # before each name of the weights that a file was adapted from
 MAX_BYTES = 64 << 20  # unpacked; the shipped models need under 10 MB
 
 
@@ -73,6 +74,11 @@ class Weights:
                 )
             fits.append(Weights(arrays, f'{self.origin}, joined{len(fits)}'))
         return fits
+
+    def earlier(self) -> Weights | None:
+        """The weights that these were adapted from, if they keep them."""
+        arrays = _under(self.arrays, EARLIER)
+        return Weights(arrays, f'{self.origin}, earlier') if arrays else None
 
     @classmethod
     def of_fits(cls, fits: Sequence[Mapping[str, np.ndarray]]) -> Weights:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import cmath
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -20,6 +21,7 @@ ANY_HUE = (
 )
 GREY, COARSE = 0.18, 0.12  # ... of grey cameras, and of those with few pixels
 SHAKE = (0.3, 2.5)  # px by which a rolling shutter bends the picture
+FALSE_SHIFT, FALSE_RELIEF = (8.0, 50.0), (1.5, 10.0)  # px
 
 
 @dataclass(frozen=True, eq=False)
@@ -138,6 +140,23 @@ def shaken(shot: Shot, rng: Generator) -> Shot:
     across, down, roll = bends.astype(np.float32).T[..., None]
     places = x + across, y + down + roll * (x / width - 0.5)
     image = cv2.remap(shot.frame.image, *places, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
+    return replace(shot, frame=replace(shot.frame, image=image))
+
+
+def falsely_moved(shot: Shot, rng: Generator) -> Shot:
+    """A blurred view from nearby, whose parallax has nothing to do with the objects.
+
+    Real video gives such parallax when it is smeared, or when much of the view moves by itself.
+    """
+    height, width = shot.frame.image.shape[:2]
+    x, y = np.meshgrid(*(np.arange(side, dtype=np.float32) for side in (width, height)))
+    knots = rng.standard_normal(rng.integers(2, 8, 2), np.float32)
+    relief = cv2.resize(knots, (width, height), interpolation=cv2.INTER_CUBIC)
+    shift = spread(rng, *FALSE_SHIFT) + spread(rng, *FALSE_RELIEF) * relief
+    direction = cmath.rect(1, rng.uniform(0, 2 * np.pi))
+    places = x + direction.real * shift, y + direction.imag * shift
+    image = cv2.remap(shot.frame.image, *places, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)
+    image = cv2.GaussianBlur(image, (0, 0), spread(rng, 0.3, 4))
     return replace(shot, frame=replace(shot.frame, image=image))
 
 

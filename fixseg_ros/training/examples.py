@@ -15,7 +15,7 @@ from fixseg_ros.evaluation.rendering.noise import pick, spread
 from fixseg_ros.evaluation.rendering.staging import Staging, stage
 from fixseg_ros.io.scene import Scene, Shot, as_source
 from fixseg_ros.methods.method import Observation
-from fixseg_ros.training.augment import recolour, reframe, roughen, shaken
+from fixseg_ros.training.augment import falsely_moved, recolour, reframe, roughen, shaken
 from fixseg_ros.training.camouflage import camouflaged, unlit
 from fixseg_ros.training.distractors import glaring, printed_still, printed_world
 from fixseg_ros.training.ground_truth import GroundTruth, ground_truth
@@ -112,6 +112,15 @@ def real_examples(scene: Scene, labelled: Sequence[int], seed: int) -> Iterator[
         shots = [glide(replace(scene, shots=shots), seed, share).shots[0], shots[-1]]
     shots[-1] = roughen(shots[-1], rng)
     yield from _examples(recolour(replace(scene, shots=shots), rng), rng, printed)
+
+
+def misleading_examples(scene: Scene, labelled: Sequence[int], seed: int) -> Iterator[Example]:
+    """One of a scene's `labelled` shots, with parallax that is wrong."""
+    rng = np.random.default_rng(seed)
+    shot = scene.shots[int(rng.choice(labelled))]
+    (shot,) = reframe([replace(shot, frame=replace(shot.frame, right=None))], rng)
+    scene = recolour(replace(scene, shots=[falsely_moved(shot, rng), shot]), rng)
+    yield from _examples(scene, rng, deceptive=True, depth=False)
 
 
 def plain_example(scene: Scene, index: int) -> Iterator[Example]:

@@ -90,7 +90,7 @@ def batch_loss(model: ImageModel, crops: Sequence[Picture], rng: Generator) -> T
         stacked([getattr(crop, name) for crop in crops]).permute(0, 3, 1, 2).float()
         for name in ('image', 'geometry')
     )
-    logits, embedding = model(image, geometry)
+    logits, embedding, _ = model(image, geometry)
     targets, weights = map(stacked, zip(*(_targets(crop.label) for crop in crops), strict=True))
     dense = functional.binary_cross_entropy_with_logits(logits, targets, weights) * 2
 

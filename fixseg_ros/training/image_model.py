@@ -76,8 +76,8 @@ class ImageModel(nn.Module):
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.eval()
 
-    def forward(self, image: Tensor, geometry: Tensor) -> tuple[Tensor, Tensor]:
-        """The logits and the embedding."""
+    def forward(self, image: Tensor, geometry: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """The logits, the embedding and the summary."""
         values, colour, shape = standardised(image), [], []
         values = values.contiguous(memory_format=torch.channels_last)
         for index, stage in enumerate(self.backbone):
@@ -103,7 +103,8 @@ class ImageModel(nn.Module):
         steps = torch.ones_like(vectors[:, :1]) * (4 / POSITION_UNIT)
         places = vectors[:, :2] + torch.cat([steps.cumsum(3), steps.cumsum(2)], 1)
         logits = functional.pixel_shuffle(self.logits(finest), 2)
-        return logits, torch.cat([places, vectors[:, 2:]], 1)
+        summary = torch.cat([functional.adaptive_avg_pool2d(each, 1) for each in colour], 1)
+        return logits, torch.cat([places, vectors[:, 2:]], 1), summary.flatten(1)
 
     def slow_layers(self) -> list[nn.Module]:
         """The backbone's finest stages, and its wide depthwise filters."""
@@ -123,7 +124,7 @@ def to_onnx(parameters: Parameters) -> bytes:
     """The model for any size of image. Weights are stored as float16, which halves the file."""
     side, file = 2 * STRIDE, io.BytesIO()
     example = torch.zeros(1, 3, side, side), torch.zeros(1, GEOMETRY_CHANNELS, side // 2, side // 2)
-    sizes = {name: {2: f'{name}_rows', 3: f'{name}_columns'} for name in (*INPUTS, *OUTPUTS)}
+    sizes = {name: {2: f'{name}_rows', 3: f'{name}_columns'} for name in (*INPUTS, *OUTPUTS[:2])}
     with warnings.catch_warnings():
         warnings.simplefilter('ignore')
         torch.onnx.export(

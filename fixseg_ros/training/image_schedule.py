@@ -28,6 +28,7 @@ SHARED = (0.08, 1.0, 1.0)  # on rendered scenes only, so that the folds start al
 APART = (0.5, 1.0, 0.2)
 TOGETHER = (0.42, 0.6, 0.0)
 FINISH = (0.1, 0.5, 0.0)  # on whole pictures, in steps that come on top of the others
+RESTORED = 0.4  # before that, the backbone goes this far back to its pretrained weights (WiSE-FT)
 ADAPTING = 0.35  # the share of those rates for a network that is fitted already
 
 
@@ -83,12 +84,19 @@ def fit_image_networks(
             models = workers.run(f'image network, {name} {index + 1}/{rounds}', _round, calls)
         return models
 
+    def finished(
+        name: str, models: list[OnDisk[Parameters]], sources: Sequence[Pictures], apart: bool
+    ) -> list[OnDisk[Parameters]]:
+        if start:
+            return models
+        calls = {f'network.{name}.{n}': (each, *first) for n, each in enumerate(models)}
+        return phase(name, FINISH, workers.run('backbone', _restored, calls), sources, apart)
+
     shared = first if start else phase('shared', SHARED, first, [rendered])
-    folds = phase('apart', APART, shared, [rendered, *real], apart=True)
-    final = phase('together', TOGETHER, folds, [rendered, *real, late])
-    if not start:
-        folds = phase('finish-apart', FINISH, folds, [rendered, *real], apart=True)
-        final = phase('finish', FINISH, final, [rendered, *real, late])
+    half = phase('apart', APART, shared, [rendered, *real], apart=True)
+    folds = finished('finish-apart', half, [rendered, *real], apart=True)
+    final = phase('together', TOGETHER, half, [rendered, *real, late])
+    final = finished('finish', final, [rendered, *real, late], apart=False)
     kept = first if start else []  # halfway back to it, less is forgotten
     exports = {f'network.without{fold}': ([folds[fold - 1], *kept],) for fold in range(FOLDS)}
     exports['network.onnx'] = (final + kept * FOLDS,)
@@ -104,6 +112,14 @@ def _initial(start: bytes | None, seed: int) -> Parameters:
 def _mean(models: Sequence[OnDisk[Parameters]]) -> Parameters:
     every = [each() for each in models]
     return {name: np.mean([each[name] for each in every], axis=0) for name in every[0]}
+
+
+def _restored(fitted: OnDisk[Parameters], pretrained: OnDisk[Parameters]) -> Parameters:
+    original = pretrained()
+    return {
+        name: each + RESTORED * (original[name] - each) if name.startswith('backbone') else each
+        for name, each in fitted().items()
+    }
 
 
 def _round(models: Sequence[OnDisk[Parameters]], *arguments: Any) -> Parameters:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import shutil
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from functools import partial
 from itertools import cycle
 from pathlib import Path
@@ -15,32 +15,28 @@ from fixseg_ros.io.scene import Scene
 from fixseg_ros.methods.fused.migration import migrate
 from fixseg_ros.models import image_network
 from fixseg_ros.models.weights import Weights
+from fixseg_ros.training.adaptation import check_start, kept_arrays
 from fixseg_ros.training.cases import Case, make_cases, plain_picture
 from fixseg_ros.training.checkpoints import OnDisk
 from fixseg_ros.training.contour_refinement import fit_contour_refiner
 from fixseg_ros.training.crops import Picture
-from fixseg_ros.training.examples import Example, plain_example, real_examples, rendered_examples
+from fixseg_ros.training.draws import SEED_STRIDE, Draw, plan_draws
+from fixseg_ros.training.examples import plain_example, rendered_examples
 from fixseg_ros.training.fused import fit_fused
 from fixseg_ros.training.image_schedule import Pictures, fit_image_networks
 from fixseg_ros.training.kootstra import fit_kootstra
-from fixseg_ros.training.sampling import FOLDS, RealScene, turns, weigh
+from fixseg_ros.training.sampling import RealScene, turns, weigh
 from fixseg_ros.training.teacher import fit_head, patch_features, pseudo_labelled
 from fixseg_ros.training.workers import Workers, start_workers
 
-REAL_DRAWS = 0.65  # from the real scenes, for each rendered one
-MOST_DRAWS = 30  # from one real scene: more would only teach it by heart
 NETWORK_STEPS = 2.1  # on each core, for each rendered scene
-# From rendered scenes, real draws, real shots as recorded, and scenes of many small things.
-CROP_SHARES = (0.45, 0.25, 0.3, 0.05)
-SCATTERED = 0.03  # such scenes, for each other rendered one
+# From each kind of draw. `plain` is real shots as recorded.
+CROP_SHARES = {'rendered': 0.45, 'real': 0.25, 'plain': 0.3, 'scattered': 0.05}
 PLAIN_SHOTS = 3  # of one scene that are shown as recorded: so many with labels, and so many without
 KOOTSTRA_REAL, KOOTSTRA_RENDERED = 110, 40  # scenes: its few weights need no more, nor altered ones
 KOOTSTRA_KINDS = ('table', 'pile', 'blocks', 'flat')  # the paper has one table
 REFINER_RENDERED = 200
 DRAW_BYTES = 8e6  # of disk, at most
-SEED_STRIDE = 100_000
-
-Draw = Callable[[], Iterator[Example]]
 
 
 def train(
@@ -50,41 +46,36 @@ def train(
 
     Args:
         folder: Private, for the work. What a call with the same arguments left there is used.
-        start: Weights to fit further. Their `kootstra` models and contour refiner are kept.
+        start: Weights to adapt. The result keeps them, for views unlike the scenes.
     """
     real, start = weigh(scenes), start and migrate(start)
     if real and not any(each.labelled for each in real):
         raise InputError(f'scene {scenes[0].name} has no labels, nor has any other; add label/')
+    if start:
+        check_start(start, scenes)
     numbers = [seed * SEED_STRIDE + index for index in range(rendered)]
-    made = [(partial(rendered_examples, number), number % FOLDS) for number in numbers]
-    few = numbers[: round(SCATTERED * rendered)]
-    scattered = [(partial(rendered_examples, number, 'scatter'), number % FOLDS) for number in few]
-    drawn = _real_draws(real, numbers)
-    _check_space(folder, len(made) + len(drawn) + len(scattered))
+    draws = plan_draws(real, numbers, adapting=bool(start))
+    _check_space(folder, sum(map(len, draws.values())))
 
     with start_workers(folder) as workers:
         plain = _plain_pictures(real, seed, workers)
-        draws: dict[str, Sequence[tuple[Draw, int]]] = {
-            'rendered': made,
-            'real': drawn,
-            'scattered': scattered,
-        }
-        groups = [_cases(name, each, workers) for name, each in draws.items()]
-        items = [[(case.fold, case.picture) for case in group] for group in groups]
-        first, *others, last = map(Pictures, [*items[:2], plain, items[2]], CROP_SHARES)
+        cases = {name: _cases(name, each, workers) for name, each in draws.items()}
+        items = {name: [(c.fold, c.picture) for c in each] for name, each in cases.items()}
+        items['plain'] = plain
+        pictures = {name: Pictures(items[name], share) for name, share in CROP_SHARES.items()}
         earlier = start.arrays.get(image_network.ARRAY) if start else None
         network, unseen = fit_image_networks(
-            first,
-            others,
-            last,
+            pictures['rendered'],
+            [pictures['real'], pictures['plain']],
+            pictures['scattered'],
             round(NETWORK_STEPS * rendered),
             seed,
             workers,
             None if earlier is None else earlier.tobytes(),
         )
         fits = fit_fused(
-            groups[0] + groups[2],
-            groups[1],
+            cases['rendered'] + cases['scattered'],
+            cases['real'] + cases['even'] + cases['misleading'],
             unseen,
             seed,
             workers,
@@ -95,7 +86,7 @@ def train(
             image_network.ARRAY: np.frombuffer(network, np.uint8),
         }
         if start:
-            arrays |= {k: v for k, v in start.arrays.items() if k.startswith(('kootstra/', 'rim/'))}
+            arrays |= kept_arrays(start, network, scenes, cases['rendered'])
         else:
             arrays |= fit_contour_refiner(
                 Weights(arrays), numbers[:REFINER_RENDERED], seed, workers
@@ -104,16 +95,6 @@ def train(
     if not all(np.isfinite(each).all() for each in arrays.values() if each.dtype.kind == 'f'):
         raise InputError('the fit diverged; check the depth and calibration of the scenes')
     return Weights(arrays)
-
-
-def _real_draws(real: Sequence[RealScene], numbers: Sequence[int]) -> list[tuple[Draw, int]]:
-    usable = [each for each in real if each.labelled]
-    count = min(max(round(REAL_DRAWS * len(numbers)), len(usable)), MOST_DRAWS * len(usable))
-    chosen = (usable[index] for index in turns([each.weight for each in usable], count))
-    return [
-        (partial(real_examples, each.scene, each.labelled, numbers[0] + index), each.fold)
-        for index, each in enumerate(chosen)
-    ]
 
 
 def _check_space(folder: Path, draws: int) -> None:

@@ -38,6 +38,7 @@ def test_a_saved_file_opens_whole_under_its_exact_name(tmp_path):
         ({'goodness/names': np.array(['smell'])}, "goodness/names needs 'smell'"),
         ({'level1/odd_names': np.zeros(3)}, 'level1/odd_names is missing, or is no list'),
         ({'image_network/onnx': np.zeros(9, np.uint8)}, 'image_network/onnx cannot run'),
+        ({'earlier/x': np.zeros(1)}, 'familiarity/mean is missing'),
         ({'version': np.array([1, 1])}, r'version \[1, 1\]'),
         ({'extra': np.array([print], object)}, 'allow_pickle'),
     ],

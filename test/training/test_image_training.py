@@ -8,7 +8,7 @@ import pytest
 import torch
 
 from fixseg_ros.io.scene import UNJUDGED, Scene
-from fixseg_ros.models.image_network import GEOMETRY_CHANNELS, ImageNetwork
+from fixseg_ros.models.image_network import GEOMETRY_CHANNELS, SUMMARY, ImageNetwork
 from fixseg_ros.models.network import Network
 from fixseg_ros.training import crops
 from fixseg_ros.training.crops import SOME_OBJECT, Picture, random_crop
@@ -69,9 +69,18 @@ def test_onnx_runtime_gives_what_pytorch_does_at_any_size_and_the_weights_come_b
     given = picture.image[:160], picture.geometry[:80]
     maps = ImageNetwork(model)(*given)
     tensors = (torch.tensor(each).permute(2, 0, 1)[None].float() for each in given)
-    logits, embedding = ImageModel(from_onnx(model))(*tensors)
+    logits, embedding, _ = ImageModel(from_onnx(model))(*tensors)
     assert np.abs(maps.logits - logits[0].detach().numpy()).max() < 1e-2 < maps.logits.std()
     assert np.abs(maps.embedding - embedding[0].detach().numpy()).max() < 1e-2
+
+
+def test_a_summary_is_alike_for_a_picture_at_any_size(parameters):
+    network, image = ImageNetwork(to_onnx(parameters)), discs().image
+    same, doubled, other = map(
+        network.summary, (image, image.repeat(2, 0).repeat(2, 1), 255 - image)
+    )
+    assert same.shape == (SUMMARY,)
+    assert np.linalg.norm(same - doubled) < 0.1 * np.linalg.norm(same - other)
 
 
 def test_a_fit_lowers_the_loss_and_moves_every_filter(parameters):

@@ -13,12 +13,13 @@ import cv2
 import numpy as np
 import pytest
 
-from fixseg_ros import Config, Segmenter
+from fixseg_ros import Config, Frame, Segmenter
 from fixseg_ros.cli.main import main
 from fixseg_ros.cli.stopping import signals_as_interrupt
+from fixseg_ros.evaluation.figures.adaptation import play_mat_scene
 from fixseg_ros.evaluation.rendering.scenes import render_scene
 from fixseg_ros.io.images import read_label
-from fixseg_ros.io.scene_folder import write_scene
+from fixseg_ros.io.scene_folder import read_scene, write_scene
 from fixseg_ros.models.weights import Weights, load_weights
 
 
@@ -73,12 +74,21 @@ def test_adapting_moves_fused_a_little_and_a_killed_run_resumes_to_the_same_weig
     command = ['train', str(scenes), '--from', '--rendered', '4', '--out']
     assert main([*command, str(whole)]) == 0
     new, shipped = load_weights(str(whole)).arrays, load_weights().arrays
-    assert shapes(new) == shapes(shipped) and len(new['commands']) == 2
+    assert shapes(new).items() > shapes(shipped).items() and len(new['commands']) == 2
     kept = [name for name in shipped if name.startswith(('kootstra/', 'rim/'))]
     assert kept and all(np.array_equal(new[name], shipped[name]) for name in kept)
     for name in ('level0/regions_in', 'joined1/level2/even_in', 'joined1/goodness/matrix1'):
         assert 0 < np.abs(new[name] - shipped[name]).mean() < 0.2 * np.abs(shipped[name]).mean()
     assert not np.array_equal(new['image_network/onnx'], shipped['image_network/onnx'])
+    familiar, other = read_scene(scenes / 'one'), play_mat_scene(800)
+    for scene, as_shipped in ((familiar, False), (other, True)):
+        before, after = (
+            Segmenter(Config(weights=each)).process(scene.shots[0].frame) for each in ('', whole)
+        )
+        goodness = [[each.goodness for each in result.objects] for result in (before, after)]
+        assert before.objects and (goodness[0] == goodness[1]) == as_shipped != after.familiar
+    assert main(['train', '--from', str(whole), '--out', str(resumed)]) == 1
+    assert 'is adapted already; name the scenes' in capsys.readouterr().err
 
     assert started([*command, resumed], tmp_path, 'network.apart0.0', signal.SIGKILL)[0] == -9
     assert main([*command, str(resumed), '--seed', '1']) == 1
@@ -106,16 +116,47 @@ def test_a_version_1_file_and_coco_labels_can_be_gone_on_from(scenes, tmp_path):
     old, out = Path(__file__).parents[1] / 'models/version1.npz', tmp_path / 'new.npz'
     options = ['--rendered', '4', '--from', str(old), '--out', str(out)]
     assert main(['train', str(tmp_path / 'labels.json'), *options]) == 0
-    frame = render_scene(2, 'paper', 1).shots[0].frame
-    before, after = (Segmenter(Config(weights=each)).process(frame) for each in (old, out))
     assert 'image_network/onnx' in load_weights(str(out)).arrays
+
+    def segmented(scene):
+        frame = Frame(scene.shots[0].frame.image)  # COCO has no depth
+        return [Segmenter(Config(weights=each)).process(frame) for each in (old, out)]
+
+    before, after = segmented(read_scene(scenes / 'one'))
+    wrong = [np.mean(((each.labels > 0) != (label > 0))[label < 255]) for each in (before, after)]
+    assert after.familiar and wrong[1] < wrong[0] + 0.01
+    before, after = segmented(render_scene(2, 'paper', 1))
     assert before.objects and np.mean((before.labels > 0) == (after.labels > 0)) > 0.99
+
+
+def test_weights_that_are_adapted_twice_know_both_places(scenes, tmp_path, capsys):
+    write_scene(tmp_path / 'mat', play_mat_scene(700))
+    write_scene(tmp_path / 'shelf', render_scene(3, 'shelf', 1))
+    once, twice = str(tmp_path / 'once.npz'), str(tmp_path / 'twice.npz')
+    for place, start, out in ((scenes, [], once), (tmp_path / 'mat', [once], twice)):
+        assert main(['train', str(place), '--rendered', '4', '--out', out, '--from', *start]) == 0
+    assert len(load_weights(twice).arrays['commands']) == 3
+    for place, familiar in (
+        (scenes / 'one', True),
+        (tmp_path / 'mat', True),
+        (tmp_path / 'shelf', False),
+    ):
+        results = tmp_path / f'{place.name}-results'
+        assert main(['run', str(place), '--weights', twice, '--out', str(results)]) == 0
+        assert ('without that adaptation' in capsys.readouterr().err) != familiar
 
 
 def test_a_start_that_cannot_be_used_is_refused_before_the_fit(tmp_path, capsys):
     Weights({}).save(tmp_path / 'empty.npz')
     assert main(['train', '--from', str(tmp_path / 'empty.npz'), '--out', str(tmp_path / 'w')]) == 1
     assert 'is missing' in capsys.readouterr().err
+
+
+def test_a_start_with_no_room_for_more_networks_is_refused_before_the_fit(scenes, tmp_path, capsys):
+    full = tmp_path / 'full.npz'
+    Weights({**load_weights().arrays, 'more': np.zeros(50 << 20, np.uint8)}).save(full)
+    assert main(['train', str(scenes), '--from', str(full), '--out', str(tmp_path / 'w')]) == 1
+    assert 'adapted too often' in capsys.readouterr().err
 
 
 def test_a_folder_after_from_is_explained(scenes, tmp_path, capsys):

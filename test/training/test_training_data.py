@@ -1,18 +1,22 @@
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from fixseg_ros import Camera, Frame
+from fixseg_ros.evaluation.rendering.scenes import render_scene
 from fixseg_ros.evaluation.rendering.staging import stage
 from fixseg_ros.evaluation.rendering.view import render_view
 from fixseg_ros.evaluation.rendering.world import World, box, look_at, plane
 from fixseg_ros.io.scene import UNJUDGED, Scene, Shot
 from fixseg_ros.training.augment import reframe, shaken
 from fixseg_ros.training.distractors import printed_world
-from fixseg_ros.training.examples import real_examples, rendered_examples
+from fixseg_ros.training.draws import plan_draws
+from fixseg_ros.training.examples import misleading_examples, real_examples, rendered_examples
 from fixseg_ros.training.ground_truth import ground_truth
 from fixseg_ros.training.resurface import resurfaced
+from fixseg_ros.training.sampling import weigh
 
 CAMERA = Camera(580, 580, 300, 250)
 RED = (40, 40, 200)
@@ -88,6 +92,32 @@ def test_prints_and_sheets_change_the_look_of_the_surface_and_nothing_else(seed)
     assert np.mean(before.label == after.label) > 0.999
     assert np.mean(np.abs(before.depth - after.depth) < 0.002) > 0.999
     assert np.mean(np.abs(before.image.astype(int) - after.image).max(axis=2) > 15) > 0.002
+
+
+def test_misleading_parallax_shows_relief_that_is_not_the_objects():
+    scene = render_scene(2, 'paper', 1, right=True)
+    examples = [each for seed in range(4) for each in misleading_examples(scene, [0], seed)]
+    assert len(examples) >= 2
+    for each in examples:
+        geometry = each.observation.geometry
+        assert geometry.source == 'motion' and np.ptp(geometry.nearness) * geometry.parallax > 2
+        assert each.truth.label.any()
+
+
+def test_draws_keep_a_scene_in_its_fold_and_never_repeat(view):
+    names = [*(f'desk{n}' for n in range(12)), 'bin', 'shelf', 'floor']
+    real = weigh([Scene(name, [shot_of(view, view.label)]) for name in names])
+    draws = plan_draws(real, range(200), adapting=False)
+    shown = {
+        kind: Counter((draw.args[0].name, fold) for draw, fold in draws[kind])
+        for kind in ('real', 'even', 'misleading')
+    }
+    assert set().union(*shown.values()) == {(each.scene.name, each.fold) for each in real}
+    assert np.ptp([*shown['even'].values()]) <= 1 < np.ptp([*shown['real'].values()])
+    seeds = [draw.args[2] for draw, _ in draws['real'] + draws['even']]
+    assert len(set(seeds)) == len(seeds)
+    used = [kind for kind, each in plan_draws(real, range(200), adapting=True).items() if each]
+    assert used == ['rendered', 'real', 'scattered']
 
 
 def test_a_seed_gives_the_same_example():

@@ -7,9 +7,10 @@ from functools import partial
 
 import numpy as np
 
+from fixseg_ros.geometry.measurement import Geometry
 from fixseg_ros.imaging.superpixels import Superpixels
 from fixseg_ros.imaging.working_image import WORKING_PIXELS
-from fixseg_ros.methods.fused.boundary.cascade import classify, load_cascade
+from fixseg_ros.methods.fused.boundary.cascade import classify
 from fixseg_ros.methods.fused.boundary.history import History, warp_history
 from fixseg_ros.methods.fused.boundary.region_boundaries import boundary_map
 from fixseg_ros.methods.fused.boundary.temporal_filter import filter_boundaries
@@ -18,14 +19,16 @@ from fixseg_ros.methods.fused.features.extraction import RegionFeatures, extract
 from fixseg_ros.methods.fused.features.image import ImageFeatures
 from fixseg_ros.methods.fused.features.names import CONTOUR
 from fixseg_ros.methods.fused.features.network_maps import FEWEST_PIXELS, run_network
+from fixseg_ros.methods.fused.features.parallax_fit import parallax_fits
 from fixseg_ros.methods.fused.features.sample_fit import sample_fits
 from fixseg_ros.methods.fused.features.shape_maps import shape_maps_of
 from fixseg_ros.methods.fused.fixation import owner_fixations
 from fixseg_ros.methods.fused.migration import migrate
+from fixseg_ros.methods.fused.networks import Networks, choose_networks, load_networks
 from fixseg_ros.methods.fused.segmentation.contour_refinement import REFINER_LAYERS, refine_contours
 from fixseg_ros.methods.fused.segmentation.growth import grow
 from fixseg_ros.methods.fused.segmentation.masks import to_masks
-from fixseg_ros.methods.fused.selection.goodness import load_goodness, select_candidates
+from fixseg_ros.methods.fused.selection.goodness import select_candidates
 from fixseg_ros.methods.fused.selection.requests import add_requested
 from fixseg_ros.methods.method import Findings, Observation
 from fixseg_ros.models.image_network import ImageNetwork
@@ -52,11 +55,10 @@ class Fused:
 
     def __init__(self, weights: Weights, provider: str = 'cpu', refine: bool = True) -> None:
         weights = migrate(weights)
-        self._network = ImageNetwork.load(weights, provider)
-        self.fewest_pixels = FEWEST_PIXELS if self._network else WORKING_PIXELS
-        self._cascade = load_cascade(weights)
-        self._goodness = load_goodness(weights)
+        self._sets = load_networks(weights, provider)
+        self.fewest_pixels = FEWEST_PIXELS if self._sets[-1].image else WORKING_PIXELS
         self._refiner = Network.load(weights, 'rim', REFINER_LAYERS, CONTOUR) if refine else None
+        self._networks: Networks | None = None
         self._history: History | None = None
         self._sample_fits = True
 
@@ -66,11 +68,12 @@ class Fused:
 
     def find(self, observation: Observation, image: ImageFeatures, clock: Stopwatch) -> Findings:
         """Find the objects in one keyframe."""
-        geometry = observation.geometry
-        superpixels, features = self._features(observation, image)
+        last = self._networks if observation.motion else None
+        networks = self._networks = choose_networks(self._sets, observation.image, last)
+        superpixels, features = self._features(observation, image, networks.image)
         prior = warp_history(self._history, image.thumbnail, observation.motion)
-        boundaries = classify(features, self._cascade, prior)
-        boundaries, history = filter_boundaries(boundaries, prior, image, geometry)
+        boundaries = classify(features, networks.cascade, prior)
+        boundaries, history = filter_boundaries(boundaries, prior, image, observation.geometry)
         clock.lap('boundary')
 
         fixations = np.vstack([observation.fixations, owner_fixations(superpixels, boundaries)])
@@ -80,7 +83,7 @@ class Fused:
         hypotheses = grow(boundaries, boundaries.groups[fixated])
         clock.lap('segmentation')
 
-        selection = select_candidates(hypotheses, boundaries, self._goodness, history)
+        selection = select_candidates(hypotheses, boundaries, networks.goodness, history)
         self._history = replace(history, selected=selection.regions)
         chosen = add_requested(selection, fixated[: len(observation.fixations)], features.graph)
         clock.lap('selection')
@@ -95,18 +98,21 @@ class Fused:
             fixations,
             lambda: boundary_map(superpixels, boundaries),
             self._sample_fits,
+            networks.familiarity is not None or len(self._sets) == 1,
         )
 
     def _features(
-        self, observation: Observation, image: ImageFeatures
+        self, observation: Observation, image: ImageFeatures, network: ImageNetwork | None
     ) -> tuple[Superpixels, RegionFeatures]:
         """They start on the last verdict on the sample, so that the network can run beside them."""
         geometry, sample, fitted = observation.geometry, observation.sample, self._sample_fits
+        if network and not parallax_fits(geometry, observation.ignore):  # it does better with none
+            geometry = Geometry.unknown(geometry.camera, observation.image.shape)
         maps = shape_maps_of(geometry)
-        network = background(run_network, self._network, observation.image, maps, geometry)
+        running = background(run_network, network, observation.image, maps, geometry)
         extract = partial(extract_features, image, maps, geometry)
         superpixels, features = extract(sample if fitted else None)
-        answers = network.result()
+        answers = running.result()
         fits = (
             sample is None or answers is None or sample_fits(sample, image.colours, answers, fitted)
         )
