@@ -106,7 +106,7 @@ def _packets(container: Any, damaged: Callable[[Exception], None], *streams: Any
 def _open(path: Path) -> Iterator[tuple[Any, Any]]:
     av = import_av()
     path.open('rb').close()  # so that a lack of permission is not taken for damage
-    # Before PyAV 19, a tag that is not UTF-8 is an error without this. From then on, this is one.
+    # Without this, PyAV before 19 refuses a tag that is not UTF-8. Later ones lack the argument.
     lenient = {'metadata_errors': 'replace'} if int(av.__version__.split('.')[0]) < 19 else {}
     try:
         # An absolute path cannot be taken for a URL, as `12:30.mp4` would be.
