@@ -43,6 +43,7 @@ class Frame:
         pose: 4x4, from the camera's optical frame to a fixed frame with z up, in metres.
         up: The direction away from gravity in the optical frame. A `pose` replaces it.
         ignore: (height, width) bool: pixels that are never an object.
+        odometry: As `pose`, in a frame that never jumps. Give it if that of `pose` does.
     """
 
     image: np.ndarray
@@ -54,6 +55,7 @@ class Frame:
     pose: np.ndarray | None = None
     up: np.ndarray | None = None
     ignore: np.ndarray | None = None
+    odometry: np.ndarray | None = None
 
     def __post_init__(self) -> None:
         check_colour('image', self.image)
@@ -71,8 +73,9 @@ class Frame:
                 raise InputError(f'right has shape {self.right.shape}, image {self.image.shape}')
         if self.fixations is not None:
             object.__setattr__(self, 'fixations', _points(self.fixations, width, height))
-        if self.pose is not None:
-            object.__setattr__(self, 'pose', _pose(self.pose))
+        for name in ('pose', 'odometry'):
+            if (given := getattr(self, name)) is not None:
+                object.__setattr__(self, name, _pose(name, given))
         if self.up is not None:
             object.__setattr__(self, 'up', _direction(self.up))
         if self.ignore is not None:
@@ -101,6 +104,7 @@ class Frame:
             self.pose,
             self.up if self.pose is None else self.pose[2, :3],
             None if self.ignore is None else resize_nearest(self.ignore, size).copy(),
+            self.odometry,
         )
 
 
@@ -145,13 +149,13 @@ def _check_ignore(ignore: object, shape: tuple[int, int]) -> None:
         raise InputError(f'ignore has shape {ignore.shape}, image {shape}')
 
 
-def _pose(given: object) -> np.ndarray:
-    pose = _numbers('pose', given, (4, 4))
+def _pose(name: str, given: object) -> np.ndarray:
+    pose = _numbers(name, given, (4, 4))
     if np.abs(pose[3] - (0, 0, 0, 1)).max() > ROUNDING:
-        raise InputError(f"pose's last row must be 0 0 0 1, not {pose[3]}; is it transposed?")
+        raise InputError(f"{name}'s last row must be 0 0 0 1, not {pose[3]}; is it transposed?")
     left, scales, right = np.linalg.svd(pose[:3, :3])
     if np.abs(scales - 1).max() > ROUNDING or np.linalg.det(pose[:3, :3]) < 0:
-        raise InputError("pose's top left 3x3 must be a rotation, but it scales or mirrors")
+        raise InputError(f"{name}'s top left 3x3 must be a rotation, but it scales or mirrors")
     return rigid(left @ right, pose[:3, 3])
 
 

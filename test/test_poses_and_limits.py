@@ -18,6 +18,7 @@ SHIFTED = np.eye(4) + np.eye(4, k=3)
         ({'pose': np.diag([2, 2, 2, 1])}, 'scales or mirrors'),
         ({'pose': np.diag([1, 1, -1, 1])}, 'scales or mirrors'),
         ({'pose': np.full((4, 4), np.nan)}, 'finite'),
+        ({'odometry': SHIFTED.T}, "odometry's last row"),
         ({'up': (0, 0, 0)}, 'direction'),
         ({'up': (0, 1)}, r'shape \(3,\)'),
         ({'ignore': np.zeros((48, 64), np.uint8)}, 'mask > 0'),

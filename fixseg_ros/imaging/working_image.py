@@ -38,6 +38,7 @@ class PreprocessedFrame:
     pose: np.ndarray | None = None
     up: np.ndarray | None = None
     ignore: np.ndarray | None = None
+    odometry: np.ndarray | None = None
 
     @cached_property
     def half(self) -> np.ndarray:
