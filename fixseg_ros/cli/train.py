@@ -20,6 +20,7 @@ import numpy as np
 
 from fixseg_ros import __version__
 from fixseg_ros.cli.options import path, whole_number
+from fixseg_ros.cli.progress import warn
 from fixseg_ros.cli.stopping import leaving
 from fixseg_ros.errors import InputError
 from fixseg_ros.io.scene import Scene
@@ -110,7 +111,7 @@ def _scenes(source: Path) -> list[Scene]:
     if source.is_file():
         from fixseg_ros.io.coco import read_coco  # its library is optional too
 
-        return read_coco(source)
+        return read_coco(source, warn)
     if not (found := find_scenes(source)):
         raise InputError(f'{source} holds no scene folder; each needs rgb/ and label/')
     return [read_scene(each, poses=False) for each in found]

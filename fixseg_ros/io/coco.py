@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import warnings
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
@@ -14,12 +15,13 @@ from pycocotools import mask as rle
 from fixseg_ros.errors import InputError
 from fixseg_ros.frame import Frame
 from fixseg_ros.io.images import read_image
+from fixseg_ros.io.recording import Warn
 from fixseg_ros.io.scene import UNJUDGED, Scene, Shot, StoredShots
 
 FEWEST_CORNERS = 3
 
 
-def read_coco(path: Path) -> list[Scene]:
+def read_coco(path: Path, warn: Warn = warnings.warn) -> list[Scene]:
     """A scene for each image, which is read when indexed. Categories are ignored.
 
     An image with no annotation has no labels: tools also export those that nobody has opened yet.
@@ -27,8 +29,9 @@ def read_coco(path: Path) -> list[Scene]:
     try:
         content = json.loads(path.read_bytes())
         annotations = defaultdict(list)
-        for each in content['annotations']:
+        for each in _instances(content):
             annotations[each['image_id']].append(each)
+        crowds = sum(map(_is_crowd, content['annotations']))
         stills = [
             _Still(_image_path(path, each['file_name']), each, annotations[each['id']], path)
             for each in content['images']
@@ -37,11 +40,29 @@ def read_coco(path: Path) -> list[Scene]:
         raise InputError(f'{path} lacks {error}; export it as COCO instance segmentation') from None
     except InputError:
         raise
-    except (ValueError, TypeError) as error:
+    except (ValueError, TypeError, AttributeError) as error:
         raise InputError(f'{path} is not COCO JSON: {error}') from None
     if not stills:
         raise InputError(f'{path} lists no image')
+    if crowds:
+        total = len(content['annotations'])
+        warn(f'{path}: {crowds} of its {total} annotations are crowds (iscrowd), and are left out')
     return [Scene(each.image.stem, each) for each in stills]
+
+
+def _instances(content: dict[str, Any]) -> list[dict[str, Any]]:
+    """Label Studio imports each mask's bbox as a region of its own, and exports that too."""
+    annotations, info = content['annotations'], content.get('info')
+    if isinstance(info, dict) and info.get('contributor') == 'Label Studio':
+        return [each for each in annotations if each.get('segmentation')] or annotations
+    return annotations
+
+
+def _is_crowd(annotation: dict[str, Any]) -> bool:
+    """CVAT sets `iscrowd` on every brush mask. It gives each shape the attribute `occluded`."""
+    return bool(annotation.get('iscrowd')) and 'occluded' not in (
+        annotation.get('attributes') or ()
+    )
 
 
 def _image_path(listing: Path, name: str) -> Path:
@@ -84,7 +105,7 @@ class _Still(StoredShots):
         label = np.zeros((height, width), np.uint8)
         # Where masks overlap, the smaller is probably in front.
         for index in np.argsort(-rle.area(coded).astype(int), kind='stable'):
-            crowd = self.annotations[index].get('iscrowd')
+            crowd = _is_crowd(self.annotations[index])
             label[rle.decode(coded[index]) > 0] = UNJUDGED if crowd else index + 1
         return label
 

@@ -36,8 +36,29 @@ def test_polygons_and_both_run_lengths_become_labels_with_the_smaller_in_front(t
     shapes = [{'segmentation': each} for each in (SMALL, SQUARE, packed)]
     right = 3 * corner
     right[5:35, 10:40], right[10:20, 20:30], right[:, 50:54] = 2, 1, UNJUDGED
-    found = label(export(tmp_path, *shapes, {'segmentation': COLUMNS, 'iscrowd': 1}))
+    with pytest.warns(UserWarning, match='1 of its 4 annotations are crowds'):
+        found = label(export(tmp_path, *shapes, {'segmentation': COLUMNS, 'iscrowd': 1}))
     assert np.array_equal(found, right)
+
+
+@pytest.mark.filterwarnings('error::UserWarning')
+def test_a_brush_mask_from_cvat_is_an_object(tmp_path):
+    brush = {'segmentation': COLUMNS, 'iscrowd': 1, 'attributes': {'occluded': False}}
+    found = label(export(tmp_path, brush))
+    assert (found[:, 50:54] == 1).all() and found.sum() == 48 * 4
+
+
+def test_the_boxes_that_label_studio_adds_are_passed_over_if_there_are_masks(tmp_path):
+    def exported(*shapes):
+        file = export(tmp_path, *shapes)
+        signed = {**json.loads(file.read_text()), 'info': {'contributor': 'Label Studio'}}
+        file.write_text(json.dumps(signed))
+        return file
+
+    box = {'segmentation': [], 'bbox': [10, 5, 30, 30]}
+    assert label(exported(box, {'segmentation': SQUARE})).sum() == 30 * 30
+    with pytest.raises(InputError, match='a box is not enough'):
+        label(exported(box))
 
 
 @pytest.mark.parametrize(

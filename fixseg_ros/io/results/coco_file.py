@@ -6,13 +6,15 @@ import json
 from tempfile import TemporaryFile
 from typing import Any
 
+import cv2
 import numpy as np
+from scipy.spatial import KDTree
 
 from fixseg_ros.frame import Frame
 from fixseg_ros.io.results.output_folder import OutputFolder
 from fixseg_ros.result import Object, Result
 
-VERSION = 1
+VERSION = 2
 COCO = 'coco.json'
 _CATEGORY = {'id': 1, 'name': 'object', 'supercategory': 'object'}
 
@@ -41,7 +43,7 @@ class CocoFile:
                 'iscrowd': 0,
                 'area': int(found.area),
                 'bbox': [int(value) for value in found.bbox],
-                'segmentation': {'size': [height, width], 'counts': _runs(result.labels, found)},
+                'segmentation': [_polygon(result.labels, found)],
             }
             text = json.dumps(annotation, separators=(',', ':'))
             self._annotations.write((',\n' * bool(self._annotations.tell()) + text).encode())
@@ -60,10 +62,23 @@ class CocoFile:
                 file.write(b'\n]}\n')
 
 
-def _runs(labels: np.ndarray, found: Object) -> list[int]:
-    """The lengths of the runs outside and inside it, down each column. A polygon has no holes."""
-    (x, _, width, _), height = found.bbox, len(labels)
-    inside = (labels[:, x : x + width] == found.id).ravel('F')
-    changes = np.flatnonzero(np.diff(inside, prepend=False, append=False)) + x * height
-    runs = np.diff([0, *changes, labels.size]).tolist()
-    return runs if runs[-1] else runs[:-1]
+def _polygon(labels: np.ndarray, found: Object) -> list[float]:
+    """One outline x, y, x, y ... that holds exactly the object's pixel centres.
+
+    Label Studio takes only polygons, and each for an object. So holes and further parts are joined
+    to the first by a seam of no width.
+    """
+    x, y, width, height = found.bbox
+    # On a grid of half pixels, the outline runs midway between the centres inside and outside.
+    grid = np.zeros((2 * height + 1, 2 * width + 1), np.uint8)
+    grid[1::2, 1::2] = labels[y : y + height, x : x + width] == found.id
+    tent = np.array([1, 2, 1], np.float32)
+    inside = cv2.sepFilter2D(grid, -1, tent, tent, borderType=cv2.BORDER_CONSTANT) >= 2
+    contours, _ = cv2.findContours(inside.view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
+    outline, *rings = (contour.reshape(-1, 2) for contour in contours)
+    for ring in rings:
+        distances, nearest = KDTree(outline).query(ring)
+        start = distances.argmin()
+        at = nearest[start]
+        outline = np.vstack([outline[: at + 1], ring[start:], ring[: start + 1], outline[at:]])
+    return (outline / 2 + (x, y)).ravel().tolist()

@@ -148,20 +148,25 @@ def test_without_poses_there_is_no_map(tmp_path):
     assert not list(tmp_path.glob('map.*'))
 
 
-def test_coco_masks_read_back_exactly_with_holes_and_corners(tmp_path):
+def test_coco_masks_read_back_exactly_from_one_polygon_each(tmp_path):
     pytest.importorskip('pycocotools')
     from fixseg_ros.io.coco import read_coco
 
     labels = EMPTY.labels.copy()
     labels[:9, :7], labels[30:, 50:] = 1, 2
     labels[3:5, 2:4] = 0
-    masks = [(id, (labels == id).astype(np.uint8)) for id in (1, 2)]
+    labels[10:30, 10:50] = np.random.default_rng(0).choice([0, 3, 4], (20, 40), p=[0.2, 0.3, 0.5])
+    labels[40, 5] = 5
+    masks = [(id, (labels == id).astype(np.uint8)) for id in range(1, 6)]
     found = tuple(Object(i, np.zeros((1, 2)), cv2.boundingRect(m), m.sum(), 1) for i, m in masks)
     with ResultsWriter(results_output(tmp_path), coco=True) as writer:
         writer.write(FRAME, EMPTY)
         writer.write(FRAME, Result(labels, found, Status.DEPTH))
     empty, full = (scene.shots[0] for scene in read_coco(tmp_path / 'coco.json'))
     assert empty.label is None and np.array_equal(full.label, labels)
+    for each in json.loads((tmp_path / 'coco.json').read_text())['annotations']:
+        [polygon] = each['segmentation']
+        assert len(polygon) >= 6
 
 
 def test_the_video_keeps_the_time_between_frames_through_a_change_of_size(tmp_path):
