@@ -88,11 +88,24 @@ def _frames(path: Path, warn: Warn, slots: Iterable[float] = ()) -> Generator[Fr
                 if start is None or stamp is None or time - start <= stamp:  # a new clock
                     start = time - following
                 stamp = time - start
-                image = np.rot90(picture.to_ndarray(format='bgr24'), round(picture.rotation / 90))
+                image = _as_shown(picture)
                 try:
                     yield Frame(np.ascontiguousarray(image), stamp)
                 except InputError as error:
                     raise InputError(f'{path}: {error}') from None
+
+
+def _as_shown(picture: Any) -> np.ndarray:
+    """Its BGR pixels, turned and mirrored: a display matrix takes (x, y) to (ax + cy, bx + dy)."""
+    image = picture.to_ndarray(format='bgr24')
+    # Not `picture.side_data`, which makes a reference cycle that keeps the pixels in memory.
+    matrix = import_av().sidedata.sidedata.SideDataContainer(picture).get('DISPLAYMATRIX')
+    if matrix is None:
+        return image
+    a, b, _, c, d = np.frombuffer(matrix, np.int32)[:5].tolist()
+    if abs(b) > abs(a):
+        image, a, d = image.swapaxes(0, 1), c, b
+    return image[:: -1 if d < 0 else 1, :: -1 if a < 0 else 1]
 
 
 def _packets(container: Any, damaged: Callable[[Exception], None], *streams: Any) -> Iterator[Any]:

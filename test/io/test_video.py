@@ -74,9 +74,13 @@ def test_a_trimmed_mp4_gives_what_is_left_and_no_warning(tmp_path):
 
 @pytest.mark.parametrize(
     ('matrix', 'corner'),
-    [((0, 1, -1, 0), (4, -4)), ((-1, 0, 0, -1), (-4, -4)), ((0, -1, 1, 0), (-4, 4))],
+    [
+        *(((0, 1, -1, 0), (4, -4)), ((-1, 0, 0, -1), (-4, -4)), ((0, -1, 1, 0), (-4, 4))),
+        *(((-1, 0, 0, 1), (4, -4)), ((1, 0, 0, -1), (-4, 4))),
+        *(((0, 1, 1, 0), (4, 4)), ((0, -1, -1, 0), (-4, -4))),
+    ],
 )
-def test_a_phones_rotation_is_applied(tmp_path, matrix, corner):
+def test_a_phones_rotation_and_mirroring_are_applied(tmp_path, matrix, corner):
     """ISO 14496-12 takes (x, y) to (ax + cy, bx + dy), so the first turns it clockwise."""
     path = film(tmp_path / 'a.mp4', range(2))
     data, (a, b, c, d) = bytearray(path.read_bytes()), (each << 16 for each in matrix)
