@@ -61,7 +61,7 @@ def write_bag(
         folder, 'render', r'[^/]*\.(mcap|db3|zstd)|metadata\.yaml', overwrite=overwrite
     )
     folder.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix='.', suffix='.part', dir=folder) as scratch:
+    with TemporaryDirectory(prefix=f'.{METADATA}.', suffix='.part', dir=folder) as scratch:
         writer = Writer(Path(scratch, _NAME), version=VERSION, storage_plugin=StoragePlugin.MCAP)
         writer.set_compression(CompressionMode.STORAGE, CompressionFormat.ZSTD)
         with writer:

@@ -11,6 +11,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from fixseg_ros.frame import Frame
+from fixseg_ros.io.results.corrections import IMAGES
 from fixseg_ros.io.results.output_folder import OutputFolder
 from fixseg_ros.result import Object, Result
 
@@ -30,7 +31,7 @@ class CocoFile:
 
     def add(self, index: int, frame: Frame, result: Result, overlay: np.ndarray) -> None:
         """Take the next frame."""
-        name, (height, width) = f'images/{index:08}.jpg', result.labels.shape
+        name, (height, width) = f'{IMAGES}/{index:08}.jpg', result.labels.shape
         self._out.write_image(name, frame.image)
         self._images.append({'id': index + 1, 'file_name': name, 'width': width, 'height': height})
         for found in result.objects:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import os
 import re
+import shutil
 import zlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -13,18 +14,20 @@ import numpy as np
 
 from fixseg_ros.errors import InputError
 from fixseg_ros.io.images import encode_image
+from fixseg_ros.io.results.corrections import check_unreferenced
 
 MANIFEST = '.fixseg-files'
 MANIFEST_VERSION = 1
 _HEADER = f'fixseg files {MANIFEST_VERSION}'
 _BLOCK = 1 << 20  # bytes read at a time
+_PARTIAL = re.compile(r'(.*/)?\.([^/]+)\.\w+\.part')  # its folder, and the name that it was to get
 
 
 class OutputFolder:
     """Keeps a manifest of the files that it writes, and replaces none that it did not leave so.
 
     The manifest is a version line, then `command checksum path` for each file; later lines win.
-    Nothing changes on disk before the first write, so a run that fails at once costs no results.
+    No result changes before the first write, so a run that fails at once costs none.
 
     Args:
         command: Who is writing.
@@ -55,6 +58,7 @@ class OutputFolder:
         self._begun = False
         self._written: dict[str, int] = {}
         self._replaceable()
+        self._remove_partials()
 
     def write(self, name: str, contents: bytes) -> None:
         """Write a file, which appears whole or not at all."""
@@ -139,7 +143,15 @@ class OutputFolder:
                     f'{file} has been changed since fixseg wrote it, so it is not replaced; '
                     'move or delete it, or choose another folder'
                 )
+        check_unreferenced(self.path, names)
         return names
+
+    def _remove_partials(self) -> None:
+        """Remove what a killed run was writing."""
+        for match in map(_PARTIAL.fullmatch, self._listing()):
+            if match and self._names.fullmatch(''.join(match.groups(''))):
+                partial = self.path / match[0]
+                (shutil.rmtree if partial.is_dir() else os.unlink)(partial)
 
     def _begin(self) -> None:
         stale = self._replaceable()  # again: minutes of compiling may have passed

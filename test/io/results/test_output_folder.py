@@ -104,3 +104,12 @@ def test_the_manifest_cannot_reach_other_files(folder):
 def test_a_file_is_not_a_folder(folder):
     with pytest.raises(InputError, match='is a file'):
         output(folder / 'data/1.txt')
+
+
+def test_what_a_killed_run_was_writing_is_removed(folder):
+    for name in ('.3.txt.4242.part', '.notes.txt.4242.part', 'film.part'):
+        (folder / 'data' / name).touch()
+    (folder / 'data/.4.txt.a_b1.part/inner').mkdir(parents=True)
+    output(folder, overwrite=True)
+    left = sorted(file.name for file in folder.glob('data/*.part'))
+    assert left == ['.notes.txt.4242.part', 'film.part']

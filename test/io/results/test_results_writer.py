@@ -1,4 +1,5 @@
 import json
+import zipfile
 from dataclasses import replace
 
 import cv2
@@ -140,6 +141,24 @@ def test_a_users_images_are_in_the_way_only_of_coco(tmp_path):
         writer.write(FRAME, EMPTY)
     assert [file.name for file in tmp_path.glob('images/*')] == ['00000007.jpg']
     assert not (tmp_path / 'coco.json').exists()
+
+
+@pytest.mark.parametrize('coco', [False, True])
+@pytest.mark.parametrize('name', ['fixed.json', 'task/annotations/instances.json', 'task.zip'])
+def test_pictures_that_a_corrected_file_names_are_not_replaced(tmp_path, name, coco):
+    with ResultsWriter(results_output(tmp_path), coco=True) as writer:
+        writer.write(FRAME, EMPTY)
+    (tmp_path / 'notes.json').write_text('{"photo": "12345678.jpg"}')
+    results_output(tmp_path, overwrite=True, coco=coco)
+    file = tmp_path / name
+    file.parent.mkdir(parents=True, exist_ok=True)
+    if file.suffix == '.zip':
+        with zipfile.ZipFile(file, 'w', zipfile.ZIP_DEFLATED) as archive:
+            archive.write(tmp_path / 'coco.json', 'annotations/instances_default.json')
+    else:
+        file.write_bytes((tmp_path / 'coco.json').read_bytes())
+    with pytest.raises(InputError, match=f'{name} labels the pictures'):
+        results_output(tmp_path, overwrite=True, coco=coco)
 
 
 def test_without_poses_there_is_no_map(tmp_path):
