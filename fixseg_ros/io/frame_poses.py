@@ -12,7 +12,7 @@ from fixseg_ros.errors import InputError
 from fixseg_ros.frame import Frame
 from fixseg_ros.io.pose_file import read_poses
 from fixseg_ros.io.recording import FRAME_RATE, Clock, Warn
-from fixseg_ros.io.trajectory import SLACK, MissingPose, Trajectory, to_matrix
+from fixseg_ros.io.trajectory import SLACK, MissingPose, Trajectory
 
 _SAME_SPAN = 1.5 / FRAME_RATE  # seconds
 
@@ -27,9 +27,9 @@ class FramePoses:
 
     def apply(self, frame: Frame, index: int, warn: Warn = warnings.warn) -> Frame:
         """The frame with its pose, or with none if the file does not cover it."""
-        stamps, poses = self.trajectory.stamps, self.trajectory.poses
+        stamps = self.trajectory.stamps
         if self.by_line and index < len(stamps):
-            return replace(frame, stamp=stamps[index], pose=to_matrix(poses[index]))
+            frame = replace(frame, stamp=stamps[index])
         with contextlib.suppress(MissingPose):
             return replace(frame, pose=self.trajectory.at(frame.stamp, SLACK))
         warn(f'{self.path} ends early, starts late or has a gap, so some frames have no pose')

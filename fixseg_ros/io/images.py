@@ -115,6 +115,13 @@ def open_image(path: Path) -> Iterator[Image.Image]:
             raise _damaged(path) from None
 
 
+def is_deep_grey(path: Path) -> bool:
+    """Whether it has one channel of over 8 bits. Damage is left for its reader to name."""
+    with contextlib.suppress(InputError), open_image(path) as picture:
+        return picture.mode[0] in 'IF'
+    return False
+
+
 def count_frames(picture: Image.Image) -> int:
     """How many frames an animation or a stack has. A thumbnail or a gain map is none."""
     count = 1 if picture.format in _JPEG else getattr(picture, 'n_frames', 1)

@@ -1,38 +1,48 @@
-"""Camera poses in the TUM format: a line `stamp x y z qx qy qz qw` for each."""
+"""Camera poses: a line `stamp x y z qx qy qz qw` for each (TUM), or as a heading says."""
 
 from __future__ import annotations
 
+import contextlib
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 
 from fixseg_ros.errors import InputError
-from fixseg_ros.io.trajectory import Trajectory, is_pose, to_numbers
+from fixseg_ros.io.pose_heading import LINE, Columns, read_heading, split_cells
+from fixseg_ros.io.trajectory import LOST, Trajectory, is_pose, to_numbers
 
-LINE = 'stamp x y z qx qy qz qw'
+_NO_VALUE = r'#N/?[ADV]\b|#[A-Z][A-Z/0]+[!?]'  # a spreadsheet's, such as #N/A or #DIV/0!
+_COMMENT = re.compile(rf'(?!{_NO_VALUE})#.*')
+_UNIX_TIME = 1e9, 3e9  # seconds: the years 2001 to 2065
 _LATEST = 1e11  # seconds: a later stamp is in a smaller unit
-_AXIS = re.compile(r'(?:\b[a-z]?|_|pos|quat|rot)([xyzw])\b')  # as in x, tx, qx or position.x
+# Seconds between poses. At 30 Hz, milliseconds would give 33, and microseconds 33333.
+_SHORTEST, _LONGEST, _LONGEST_UNIX = 1e-5, 10.0, 3600.0
 
 
 def read_poses(path: Path) -> Trajectory:
     """Read numbers that are parted by spaces, tabs, commas or semicolons. `#` starts a comment."""
     try:
-        text = path.read_text('utf-8-sig')
+        lines = path.read_text('utf-8-sig').splitlines()
     except OSError as error:
         raise InputError(f'cannot read {path}: {error.strerror}') from None
     except UnicodeDecodeError:
         raise InputError(f'{path} is not UTF-8 text; save it so, with lines of `{LINE}`') from None
+    rows = {number: split_cells(_COMMENT.sub('', line)) for number, line in enumerate(lines, 1)}
+    first = next((number for number, cells in rows.items() if _is_data(cells)), len(lines) + 1)
+    rows = {number: cells for number, cells in rows.items() if number >= first and any(cells)}
     trajectory = Trajectory()
-    for number, line in enumerate(text.splitlines(), 1):
-        try:
-            _add_line(trajectory, line)
-        except InputError as error:
-            raise InputError(f'{path}, line {number}: {error}') from None
-    if not trajectory.stamps:
+    with _naming(str(path)):
+        columns = read_heading(lines[: first - 1], rows[first]) if rows else Columns()
+    for number, cells in rows.items():
+        with _naming(f'{path}, line {number}'):
+            _add_line(trajectory, cells, columns)
+    if all(pose is LOST for pose in trajectory.poses):
         raise InputError(f'{path} holds no poses; each line must be `{LINE}`')
+    with _naming(str(path)):
+        trajectory.stamps = _in_seconds(np.array(trajectory.stamps), columns.per_second)
     return trajectory
 
 
@@ -41,36 +51,62 @@ def format_pose(stamp: float, pose: np.ndarray) -> str:
     return ' '.join(f'{value:.9f}' for value in (stamp, *to_numbers(pose))) + '\n'
 
 
-def _add_line(trajectory: Trajectory, line: str) -> None:
-    content, _, comment = line.partition('#')
-    cells = _cells(content)
-    if not trajectory.stamps and not any(cell[0] in '+-.0123456789' for cell in cells):
-        return _check_heading(cells or _cells(comment))
-    if not cells:
-        return None
+@contextlib.contextmanager
+def _naming(place: str) -> Iterator[None]:
     try:
-        stamp, *pose = map(float, cells)
-    except ValueError:
-        raise InputError(f'it must hold only the numbers `{LINE}`') from None
-    if len(pose) != 7:
-        raise InputError(f'it has {len(cells)} numbers, not `{LINE}` with decimal points')
-    if not (is_pose(pose) and math.isfinite(stamp)):
-        raise InputError('the numbers must be finite, and qx qy qz qw a quaternion of length 1')
-    if abs(stamp) > _LATEST:
-        raise InputError(f'the stamp {cells[0]} is too large; give stamps in seconds')
+        yield
+    except InputError as error:
+        raise InputError(f'{place}: {error}') from None
+
+
+def _is_data(cells: Sequence[str]) -> bool:
+    """A title may hold a number or two. A line of data starts with one, or has many."""
+    numeric = [re.fullmatch(rf'[-+.0-9][-+.0-9eE]*|{_NO_VALUE}', cell) for cell in cells if cell]
+    return any(numeric[:1]) or sum(map(bool, numeric)) >= Columns.count // 2
+
+
+def _add_line(trajectory: Trajectory, cells: list[str], columns: Columns) -> None:
+    if not columns.fit(cells) and not columns.fit(cells := [cell for cell in cells if cell]):
+        wanted = f'`{LINE}`' if columns.count == Columns.count else f"the heading's {columns.count}"
+        raise InputError(f'it has {len(cells)} numbers, not {wanted} with decimal points')
+    text, stamp = cells[columns.stamp], _number(cells[columns.stamp])
+    if columns.nanoseconds is not None:
+        stamp += _number(cells[columns.nanoseconds]) / 1e9
+    if not math.isfinite(stamp):
+        raise InputError(f'its stamp is {text or "empty"}; even a lost pose needs its time')
+    x, y, z, *turn = (_number(cells[place]) for place in columns.pose)
+    pose: Sequence[float] = [*(each / columns.per_metre for each in (x, y, z)), *turn]
+    if not math.isfinite(sum(pose)):
+        pose = LOST
+    elif not is_pose(pose):
+        raise InputError('qx qy qz qw must be a quaternion of length 1')
     if trajectory.stamps and stamp <= trajectory.stamps[-1]:
         if (stamp, pose) == (trajectory.stamps[-1], trajectory.poses[-1]):
-            return None
-        raise InputError(f'the stamp {cells[0]} is not later than the one before; sort the lines')
-    return trajectory.add(stamp, pose)
+            return
+        raise InputError(
+            f'the stamp {text} is not later than the one before; sort the lines, and save the '
+            'stamps with all their digits'
+        )
+    trajectory.add(stamp, pose)
 
 
-def _cells(text: str) -> list[str]:
-    return re.findall(r'[^\s,;"]+', text)
+def _number(cell: str) -> float:
+    try:
+        return math.nan if re.fullmatch(f'|{_NO_VALUE}', cell) else float(cell)
+    except ValueError:
+        raise InputError(f'`{cell}` is not a number') from None
 
 
-def _check_heading(cells: Sequence[str]) -> None:
-    """Refuse columns that are named in another order, as with qw first."""
-    axes = ''.join(_AXIS.findall(' '.join(cells).lower()))
-    if sorted(axes) == sorted('xyzxyzw') and axes != 'xyzxyzw':
-        raise InputError(f'its columns are `{" ".join(cells)}`; reorder them as `{LINE}`')
+def _in_seconds(stamps: np.ndarray, per_second: float | None) -> list[float]:
+    """With no stated unit they are seconds, or Unix times in the unit that makes them so."""
+    unix = (unit for unit in (1, 1e3, 1e6, 1e9) if _UNIX_TIME[0] < stamps[0] / unit < _UNIX_TIME[1])
+    unit = per_second or next(unix, None)
+    seconds = stamps / (unit or 1)
+    period = np.median(np.diff(seconds)) if len(seconds) > 1 else 1
+    longest = math.inf if per_second else _LONGEST_UNIX if unit else _LONGEST
+    if abs(seconds).max() > _LATEST or not _SHORTEST <= period <= longest:
+        raise InputError(
+            f'its stamps would start at {seconds[0]:g} s and be {period:g} s apart; give their '
+            'unit in a heading, as in `stamp[ms] x y z qx qy qz qw`, with s, ms, us or ns'
+        )
+    return seconds.tolist()

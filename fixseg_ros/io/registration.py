@@ -13,14 +13,16 @@ from fixseg_ros.imaging.working_image import resize_nearest, working_size
 from fixseg_ros.runtime.kernel import kernel
 
 _FOOTPRINT = 0.6  # depth pixels either way: a little over half, so that a slope shows no cracks
+_STRETCH = 0.01  # by which proportions may differ, as those of 1296x968 and 640x480 do
 _WIDEST = 3.0  # the tangent of the farthest angle from the axis that gets depth, 72 degrees
 _LARGEST_SPLAT = 16  # cells either way, for a reading that nearly touches the colour camera
 
 
 def same_shape(one: tuple[int, int], other: tuple[int, int]) -> bool:
-    """Whether one (width, height) is the other resized, to within a pixel."""
+    """Whether one (width, height) is the other resized, to within a pixel or _STRETCH."""
     (width, height), (wide, high) = sorted((one, other))
-    return abs(width * high / wide - height) < 1 or abs(height * wide / high - width) < 1
+    stretch = abs(width * high / (height * wide) - 1)
+    return stretch < max(1 / min(width, height), _STRETCH)
 
 
 def fit_mask(mask: np.ndarray, size: tuple[int, int]) -> np.ndarray:

@@ -17,8 +17,8 @@ from fixseg_ros.io.depth_units import DepthUnits
 from fixseg_ros.io.file_names import list_folder, pair_files, times_of
 from fixseg_ros.io.frame_poses import FramePoses, match_poses
 from fixseg_ros.io.images import (
+    is_deep_grey,
     list_images,
-    open_image,
     read_depth,
     read_image,
     read_label,
@@ -120,8 +120,12 @@ def shot_files(
     """The shots of a scene folder, a folder of images or one image. A pair is always rectified."""
     scene = is_scene(path)
     colour = _frame_paths(path / 'rgb' if scene else path) if path.is_dir() else [path]
+    colour, among = _part_from_depth(colour)
     own = {name: path / name for name in ('depth', 'right', 'label') if scene}
-    depth = _partners(colour, sensors.depth or own.get('depth'), required=bool(sensors.depth))
+    if among and (sensors.depth or among[0].parent).resolve() == among[0].parent.resolve():
+        depth = _paired(colour, among, f'depth image, such as {among[0].name},')
+    else:
+        depth = _partners(colour, sensors.depth or own.get('depth'), required=bool(sensors.depth))
     right = _partners(colour, own.get('right'))
     labels = list_images(own['label']) if scene and own['label'].is_dir() else []
     camera, calibration = sensors.camera or path / CAMERA, None
@@ -139,9 +143,7 @@ def folder_surface(folder: Path, shots: ShotFiles) -> np.ndarray | None:
     path = next((path for path in list_images(folder) if _is_surface(path)), None)
     if path is None:
         return None
-    with open_image(path) as picture:
-        deep = picture.mode.startswith('I')
-    if deep:  # a whole frame shows better than a dark patch how many of 16 bits are filled
+    if is_deep_grey(path):  # a whole frame shows better than a dark patch how many bits are filled
         read_image(shots.colour[0], shots.bits, shots.warn)
     return read_image(path, shots.bits, shots.warn)
 
@@ -185,6 +187,19 @@ def _frame_paths(folder: Path) -> list[Path]:
     return paths
 
 
+def _part_from_depth(images: list[Path]) -> tuple[list[Path], list[Path]]:
+    """A folder's frames, and the images among them that have `depth` in their names."""
+    named = {path for path in images if 'depth' in path.stem.casefold()}
+    depth = named if len(named) < len(images) else set()
+    colour = [path for path in images if path not in depth]
+    if 0 < len(deep := list(filter(is_deep_grey, colour))) < len(colour):
+        raise InputError(
+            f'{deep[0]} has one channel of over 8 bits, unlike other frames there; if it is depth, '
+            'put `depth` in the names of such files, and otherwise move them away'
+        )
+    return colour, [path for path in images if path in depth]
+
+
 def _partners(colour: list[Path], place: Path | None, required: bool = False) -> dict[str, Path]:
     """The depth or right image of each frame that has one, in this folder or file."""
     if place is None or not (required or place.is_dir()):
@@ -194,10 +209,13 @@ def _partners(colour: list[Path], place: Path | None, required: bool = False) ->
             raise InputError(f'{place} is no folder, but there are {len(colour)} colour images')
         return {colour[0].stem: place}
     others = list_images(place)
-    pairs = pair_files(colour, others)
-    if (others or required) and not pairs:
+    return _paired(colour, others, f'image in {place}') if others or required else {}
+
+
+def _paired(colour: list[Path], others: list[Path], described: str) -> dict[str, Path]:
+    if not (pairs := pair_files(colour, others)):
         raise InputError(
-            f'no image in {place} is named like one in {colour[0].parent}; '
+            f'no {described} is named like one in {colour[0].parent}; '
             "give each its colour image's name, number or time"
         )
     return pairs
@@ -205,13 +223,20 @@ def _partners(colour: list[Path], place: Path | None, required: bool = False) ->
 
 def _with_poses(shots: ShotFiles, own: Path, given: Path | None) -> ShotFiles:
     """The folder's own poses.txt also stamps the frames for a file that is given."""
-    if not (given or own.exists()):
-        return shots
     stamps = times_of(shots.colour)
-    if own.exists() and len((lines := read_poses(own)).stamps) == len(shots):
-        if not given:
-            return replace(shots, poses=FramePoses(own, lines, by_line=True))
-        stamps = lines.stamps
+    try:
+        if own.exists() and len((lines := read_poses(own)).stamps) == len(shots):
+            if not given:
+                return replace(shots, poses=FramePoses(own, lines, by_line=True))
+            stamps = lines.stamps
+        elif own.exists() and not given:
+            return _matched(shots, own, stamps)
+    except InputError as error:  # nobody asked for that file
+        shots.warn(f'{error}. Going on without it')
+    return _matched(shots, given, stamps) if given else shots
+
+
+def _matched(shots: ShotFiles, poses: Path, stamps: Sequence[float] | None) -> ShotFiles:
     clock = Clock.ABSOLUTE if stamps else Clock.NONE
     stamps = stamps or [index / FRAME_RATE for index in range(len(shots))]
-    return replace(shots, stamps=stamps, poses=match_poses(given or own, clock, len(shots), stamps))
+    return replace(shots, stamps=stamps, poses=match_poses(poses, clock, len(shots), stamps))

@@ -15,6 +15,7 @@ from fixseg_ros.geometry.pose import quaternion_of, rigid
 
 MAX_GAP = 1.0  # seconds between two poses: over more, a robot's path is no straight line
 SLACK = 0.02  # seconds for which a first or last pose may be held: 1 cm at a robot's pace
+LOST = (math.nan,) * 7  # stands for the pose at a time when it was not known
 _STILL = 0.01  # metres, and radians
 _UNIT = 0.05  # by which a quaternion that was printed with few digits may miss length 1
 
@@ -44,7 +45,11 @@ class Trajectory:
     def at(self, stamp: float, slack: float = 0.0) -> np.ndarray:
         """The 4x4 pose, interpolated. Where that cannot be, one within `slack` seconds will do."""
         stamps, after = self.stamps, bisect_left(self.stamps, stamp)
-        around = range(max(after - 1, 0), min(after + 1, len(stamps)))
+        exact = stamps[after : after + 1] == [stamp]
+        beside = [after] if exact else range(max(after - 1, 0), min(after + 1, len(stamps)))
+        around = [place for place in beside if self.poses[place] is not LOST]
+        if not around:
+            raise MissingPose('is lost there')
         if len(around) == 2:
             gap = stamps[after] - stamps[after - 1]
             start, end = (to_matrix(self.poses[place]) for place in around)

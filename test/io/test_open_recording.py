@@ -112,3 +112,38 @@ def test_what_is_no_recording_is_refused(tmp_path, name, cause):
     (tmp_path / 'notes.txt').write_text('text\n' * 500)
     with pytest.raises(InputError, match=cause):
         open_recording(tmp_path / name)
+
+
+def save_depth(path, millimetres, shape=(48, 64)):
+    path.parent.mkdir(exist_ok=True)
+    path.write_bytes(encode_image('.png', np.full(shape, millimetres, np.uint16)))
+
+
+@pytest.mark.parametrize(
+    ('colour', 'depth'), [('frame{}.jpg', 'depth{}.png'), ('f-{}.color.png', 'f-{}.Depth.png')]
+)
+def test_depth_among_the_frames_is_their_depth(tmp_path, colour, depth):
+    for index in (1, 2):
+        save(tmp_path / colour.format(index), 10 * index)
+        save_depth(tmp_path / depth.format(index), 500 * index)
+    for sensors in (None, Sensors(depth=tmp_path)):
+        frames = open_recording(tmp_path, sensors=sensors)
+        assert [(f.image.max(), f.depth.max()) for f in frames] == [(10, 0.5), (20, 1)]
+
+
+@pytest.mark.parametrize('name', ['d1.png', 'depth7.png'])
+def test_what_may_be_depth_is_never_taken_for_a_frame(tmp_path, name):
+    save(tmp_path / 'c1.png', 10)
+    save_depth(tmp_path / name, 500)
+    with pytest.raises(InputError, match=name):
+        open_recording(tmp_path)
+
+
+def test_depth_is_resized_if_its_proportions_are_within_a_hundredth(tmp_path):
+    (tmp_path / 'rgb').mkdir()
+    save_depth(tmp_path / 'depth/0.png', 500, (968, 1296))
+    Image.new('RGB', (640, 480)).save(tmp_path / 'rgb/0.png')
+    assert [frame.depth.shape for frame in open_recording(tmp_path)] == [(480, 640)]
+    save_depth(tmp_path / 'depth/0.png', 500, (960, 1296))
+    with pytest.raises(InputError, match='not registered'):
+        list(open_recording(tmp_path))

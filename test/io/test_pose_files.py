@@ -90,6 +90,18 @@ def test_poses_that_are_not_the_frames_are_refused(play, stems, times, cause):
         'timestamp,tx,ty,tz,qx,qy,qz,qw\n' + CLEAN.replace(' ', ', ') + ',,,,,,,\n',
         '# ground truth\n# timestamp tx ty tz qx qy qz qw\n' + CLEAN.replace('\n', ' # ok\n'),
         CLEAN.replace(' ', ';').replace('2.5', '25e-1'),
+        CLEAN.replace(' ', ' \t\t'),
+        'Run 3, 2 poses\n\n# format: time x y z qx qy qz qw\n' + CLEAN,
+        '# x y z are in metres\nt x y z x y z w\n' + CLEAN,
+        ',' + CLEAN.replace(' ', ',').replace('\n', ',\n,'),
+        '#t qw qx qy qz x y z\n1.5 1 0 0 0 1 2 3\n2.5 0.8 0 0 0.6 2 2 3\n',
+        'time (ms) x (mm) y (mm) z (mm) qx qy qz qw\n'
+        '1500 1000 2000 3000 0 0 0 1\n2500 2000 2000 3000 0 0 0.6 0.8\n',
+        '#timestamp [ns], v_R_x [m s^-1], v_R_y [m s^-1], v_R_z [m s^-1], p_R_x [m], p_R_y [m], '
+        'p_R_z [m], q_RS_w [], q_RS_x [], q_RS_y [], q_RS_z []\n'
+        '1500000000,9,9,9,1,2,3,1,0,0,0\n2500000000,9,9,9,2,2,3,0.8,0,0,0.6\n',
+        ',"stamp.sec","stamp.nanosec",frame_id,Pos X,Pos Y,Pos Z,Rot X,Rot Y,Rot Z,Rot W,note\n'
+        '0,1,500000000,odom,1,2,3,0,0,0,1,\n1,2,500000000,,2,2,3,0,0,0.6,0.8,ok\n',
     ],
 )
 def test_a_file_as_people_save_it_gives_the_same_poses(tmp_path, text):
@@ -102,12 +114,17 @@ def test_a_file_as_people_save_it_gives_the_same_poses(tmp_path, text):
     ('text', 'cause'),
     [
         (CLEAN.replace('.', ','), 'line 1: it has 9 numbers'),
-        ('#t x y z qw qx qy qz\n' + CLEAN, 'line 1: its columns'),
-        ('t qx qy qz qw x y z\n' + CLEAN, 'line 1: its columns'),
+        ('t x y z w x y z\n' + CLEAN, 'its heading'),
+        ('t x y z q0 q1 q2 q3\n' + CLEAN, 'its heading'),
+        ('t;x;y;z;qx;qy;qz;qw\n' + CLEAN.replace(' ', ';').replace('.', ','), 'decimal points'),
         (CLEAN.replace('0.8', '0.1'), 'line 2: .* length 1'),
-        (CLEAN.replace('2 2', 'nan 2'), 'line 2: .* finite'),
+        (CLEAN.replace('2 2', 'two 2'), 'line 2: `two` is not a number'),
+        (CLEAN.replace('1.5', '#N/A'), 'line 1: its stamp is #N/A'),
+        (CLEAN.replace('2.5', '#REF!'), 'line 2: its stamp is #REF!'),
+        (CLEAN.replace(' 2 3', ' nan 3'), 'no poses'),
         (CLEAN.replace('2.5', '0.5'), 'line 2: .* not later'),
-        (CLEAN.replace('1.5', '1403636579763555584'), 'in seconds'),
+        (CLEAN.replace('2.5', '34.5'), '33 s apart; give their unit'),
+        ('stamp[ns] x y z qx qy qz qw\n' + CLEAN, '1e-09 s apart'),
         ('# nothing\n', 'no poses'),
     ],
 )
@@ -115,3 +132,38 @@ def test_a_faulty_file_is_refused_by_its_line(tmp_path, text, cause):
     (tmp_path / 'a').write_text(text)
     with pytest.raises(InputError, match=cause):
         read_poses(tmp_path / 'a')
+
+
+@pytest.mark.parametrize('zeros', [0, 3, 6, 9])
+def test_unix_times_need_no_stated_unit(tmp_path, zeros):
+    stamps = [1_700_000_000, 1_700_000_030]
+    (tmp_path / 'a').write_text(''.join(f'{s}{"0" * zeros} 0 0 0 0 0 0 1\n' for s in stamps))
+    assert read_poses(tmp_path / 'a').stamps == stamps
+
+
+@pytest.fixture
+def folder(tmp_path):
+    for stem in ('0.01', '0.02', '0.03'):
+        (tmp_path / f'{stem}.png').write_bytes(encode_image('.png', IMAGE))
+    return tmp_path
+
+
+@pytest.mark.parametrize('more', ['', '0.04,4,0,0,0,0,0,1\n'], ids=['by line', 'by time'])
+@pytest.mark.parametrize('lost', ['-inf', 'NaN', '#N/A', ''])
+def test_a_frame_whose_pose_is_lost_has_none(folder, lost, more):
+    lines = f'0.01,1,0,0,0,0,0,1\n0.02{f",{lost}" * 7}\n0.03,3,0,0,0,0,0,1\n{more}'
+    (folder / 'poses.txt').write_text(lines)
+    warnings = []
+    first, second, third = open_recording(folder, warn=warnings.append)
+    assert (first.pose[0, 3], second.pose, second.stamp, third.pose[0, 3]) == (1, None, 0.02, 3)
+    assert len(warnings) == 1 and 'no pose' in warnings[0]
+
+
+@pytest.mark.parametrize('text', [CLEAN, 'standing\nsitting\n', '1 0 0 0 0 1 0 0 0 0 1 0\n'])
+def test_a_stray_pose_file_stops_a_run_only_if_it_was_asked_for(folder, text):
+    (folder / 'poses.txt').write_text(text)
+    warnings = []
+    assert [frame.pose for frame in open_recording(folder, warn=warnings.append)] == [None] * 3
+    assert len(warnings) == 1 and 'poses.txt' in warnings[0]
+    with pytest.raises(InputError, match=r'poses\.txt'):
+        open_recording(folder, warn=warnings.append, sensors=Sensors(poses=folder / 'poses.txt'))
