@@ -13,6 +13,7 @@ LINE = 'stamp x y z qx qy qz qw'
 # As in x, tx, qx, position.x or p_RS_R_x.
 _AXIS = re.compile(r'(?:\b[a-z]?|_|pos|quat|rot|position|orientation|rotation)([xyzw])(?![a-z0-9])')
 _POSITION = re.compile(r'^[pt]?(?![a-z])|pos(?!e)|trans')
+_BETWEEN = re.compile(r'\s*[,;]\s*| *\t *|\s+')
 _NAME = re.compile(r'[^\s"]+(?: +[\[(][^\])]*[\])])?')  # a word, with its unit in brackets
 _PER_SECOND = {
     's|sec(ond)?s?': 1.0,
@@ -47,9 +48,7 @@ class Columns:
 
 def split_cells(line: str) -> list[str]:
     """A line's cells, without quotes. Two commas, semicolons or tabs have an empty one between."""
-    return [
-        cell.strip('"') for cell in re.split(r'\s*[,;]\s*|[^\S\t]*\t[^\S\t]*|\s+', line.strip(' '))
-    ]
+    return [cell.strip('"') for cell in _BETWEEN.split(line.strip(' '))]
 
 
 def read_heading(lines: Sequence[str], cells: Sequence[str]) -> Columns:

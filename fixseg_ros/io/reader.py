@@ -19,6 +19,7 @@ from fixseg_ros.io.images import is_image
 from fixseg_ros.io.messages.images import size_of
 from fixseg_ros.io.recording import Event, Recording, Sensors, Warn
 from fixseg_ros.io.scene_folder import folder_surface, is_scene, shot_files
+from fixseg_ros.io.unit_check import doubt_about_unit
 from fixseg_ros.io.video import VIDEO_SUFFIXES, open_video
 
 
@@ -36,7 +37,17 @@ def open_recording(
         options: Which of a bag's topics to read. By default they are found.
         warn: Is told once, also while frames are read, what is cut off or cannot be used.
     """
-    path, sensors, warn = Path(path).expanduser(), sensors or Sensors(), lru_cache(warn)
+    path = Path(path).expanduser()
+    recording = _open(path, rectified, options, lru_cache(warn), sensors or Sensors())
+    used = options is None or options.source in (None, 'depth')
+    if recording.unit_assumed and used and (doubt := doubt_about_unit(recording)):
+        raise InputError(f'{path}: {doubt}')
+    return recording
+
+
+def _open(
+    path: Path, rectified: bool, options: BagOptions | None, warn: Warn, sensors: Sensors
+) -> Recording:
     if not path.exists():
         raise InputError(f'{path} does not exist; name a bag, a video, an image or a folder')
     if is_bag(path) and not is_scene(path):
@@ -68,7 +79,13 @@ def open_recording(
             warn(f'{len(shots) - len(partners)} of the {len(shots)} frames have no {kind}')
     surface = folder_surface(path, shots) if path.is_dir() else None
     names = [each.name for each in shots.colour]
-    return Recording(lambda: (shot.frame for shot in shots), len(shots), surface, names)
+    return Recording(
+        lambda: (shot.frame for shot in shots),
+        len(shots),
+        surface,
+        names,
+        unit_assumed=bool(shots.depth) and not sensors.depth_scale,
+    )
 
 
 def _refuse_depth(path: Path, sensors: Sensors) -> None:

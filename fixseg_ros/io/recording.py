@@ -72,6 +72,7 @@ class Recording:
         stamps: Gives the frames' stamps, for a bag or a video.
         fixed_frame: The name of the frame that a bag's poses lead to.
         about_poses: A line on what a bag's transforms give.
+        unit_assumed: It has depth, whose unit nobody has stated.
     """
 
     events: Callable[[], Iterator[Event]]
@@ -83,6 +84,7 @@ class Recording:
     stamps: Callable[[], Iterable[float]] = tuple
     fixed_frame: str | None = None
     about_poses: str = ''
+    unit_assumed: bool = False
 
     def __iter__(self) -> Iterator[Frame]:
         return (event for event in self.events() if isinstance(event, Frame))

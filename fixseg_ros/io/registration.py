@@ -21,8 +21,7 @@ _LARGEST_SPLAT = 16  # cells either way, for a reading that nearly touches the c
 def same_shape(one: tuple[int, int], other: tuple[int, int]) -> bool:
     """Whether one (width, height) is the other resized, to within a pixel or _STRETCH."""
     (width, height), (wide, high) = sorted((one, other))
-    stretch = abs(width * high / (height * wide) - 1)
-    return stretch < max(1 / min(width, height), _STRETCH)
+    return abs(width * high - height * wide) < max(wide, high, _STRETCH * height * wide)
 
 
 def fit_mask(mask: np.ndarray, size: tuple[int, int]) -> np.ndarray:

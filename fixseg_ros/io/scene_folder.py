@@ -72,15 +72,12 @@ class ShotFiles(StoredShots):
 
     def _depth(self, path: Path, size: Size) -> np.ndarray:
         depth, unit = read_depth(path)
-        try:
-            if not same_shape(size_of(depth), size):
-                raise InputError(
-                    f'depth is {size_of(depth)} but the image is {size}, so it is not registered; '
-                    'save depth that is aligned to colour'
-                )
-            return resize_nearest(self.units.to_metres(depth, unit) if self.units else depth, size)
-        except InputError as error:
-            raise InputError(f'{path}: {error}') from None
+        if not same_shape(size_of(depth), size):
+            raise InputError(
+                f'{path}: depth is {size_of(depth)} but the image is {size}, so it is not '
+                'registered; save depth that is aligned to colour'
+            )
+        return resize_nearest(self.units.to_metres(depth, unit) if self.units else depth, size)
 
 
 def is_scene(folder: Path) -> bool:

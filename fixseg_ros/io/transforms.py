@@ -6,6 +6,7 @@ import contextlib
 from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ import numpy as np
 from fixseg_ros.geometry.pose import inverse
 from fixseg_ros.io.messages.header import NANOSECONDS, nanoseconds
 from fixseg_ros.io.messages.transform import numbers_of
-from fixseg_ros.io.trajectory import MissingPose, Trajectory, is_pose, to_matrix
+from fixseg_ros.io.trajectory import MissingPose, Trajectory, is_pose, to_matrix, to_numbers
 
 FIXED_FRAME, ROBOT_FRAME = 'odom', 'base_link'  # REP 105
 HISTORY = 10.0  # seconds, as in tf2
@@ -33,12 +34,14 @@ class Placement:
     Attributes:
         frame: The frame that `pose` leads to, or else that `up` comes from, or else ''.
         missing: Why there is no `pose`.
+        odometry: The pose in odom, if that lies between the camera and another `frame`.
     """
 
     frame: str = ''
     pose: np.ndarray | None = None
     up: np.ndarray | None = None
     missing: MissingPose | None = None
+    odometry: np.ndarray | None = None
 
 
 class TransformTree:
@@ -52,6 +55,15 @@ class TransformTree:
         for each in message.transforms:
             stamp = None if static else nanoseconds(each) / NANOSECONDS
             self.add(each.header.frame_id, each.child_frame_id, numbers_of(each.transform), stamp)
+
+    def add_odometry(self, message: Any) -> None:
+        """Take a nav_msgs/Odometry. Its child may have a parent, so it moves that one's root."""
+        parent, child = message.header.frame_id.lstrip('/'), message.child_frame_id.lstrip('/')
+        stamp, pose = nanoseconds(message) / NANOSECONDS, numbers_of(message.pose.pose)
+        below = list(takewhile(parent.__ne__, self._ancestry(child)))
+        if below and is_pose(pose):
+            root = to_matrix(pose) @ self.lookup(child, below[-1], stamp, np.inf)
+            self.add(parent, below[-1], to_numbers(root), stamp)
 
     def add(
         self, parent: str, child: str, pose: Sequence[float], stamp: float | None = None
@@ -97,7 +109,10 @@ class TransformTree:
         """The camera's pose in `target`. With none: in odom, or else gravity from base_link."""
         fixed = target.lstrip('/') or FIXED_FRAME
         try:
-            return Placement(fixed, self.lookup(fixed, camera, stamp, slack))
+            pose, odometry = self.lookup(fixed, camera, stamp, slack), None
+            if fixed != FIXED_FRAME and FIXED_FRAME in self._between(fixed, camera):
+                odometry = self.lookup(FIXED_FRAME, camera, stamp, slack)
+            return Placement(fixed, pose, odometry=odometry)
         except MissingPose as error:
             missing = copy(error)  # without the traceback, which holds the caller's images
             with contextlib.suppress(MissingPose):
@@ -107,15 +122,22 @@ class TransformTree:
 
     def newest(self, target: str, source: str) -> float | None:
         """The latest stamp for which `lookup` has every link. None if unlinked, or all static."""
-        down, up = self._ancestry(target.lstrip('/')), self._ancestry(source.lstrip('/'))
-        between = set(down) ^ set(up) if down[-1] == up[-1] else ()
-        links = (self._links[child][1] for child in between)
+        links = (self._links[child][1] for child in self._between(target, source))
         return min(
             (each.stamps[-1] for each in links if isinstance(each, Trajectory)), default=None
         )
 
+    def is_linked(self, one: str, other: str) -> bool:
+        """Whether a chain of transforms joins two frames, at whatever time."""
+        return self._ancestry(one.lstrip('/'))[-1] in self._ancestry(other.lstrip('/'))
+
     def __contains__(self, frame: str) -> bool:
         return frame in self._links or any(parent == frame for parent, _ in self._links.values())
+
+    def _between(self, target: str, source: str) -> set[str]:
+        """The child of each link on the way from one frame to the other."""
+        down, up = self._ancestry(target.lstrip('/')), self._ancestry(source.lstrip('/'))
+        return set(down) ^ set(up) if down[-1] == up[-1] else set()
 
     def _ancestry(self, frame: str) -> list[str]:
         """The frame and all above it. Faulty transforms may lead in a circle."""

@@ -20,6 +20,7 @@ from fixseg_ros.io.messages.message import Message
 from fixseg_ros.io.registration import fit_mask
 from fixseg_ros.io.streams.frames import FrameBuilder
 from fixseg_ros.io.streams.synchronizer import MessageSet
+from fixseg_ros.io.unit_check import UnitCheck
 from fixseg_ros.result import SAMPLE_MISFIT
 from fixseg_ros.ros.camera_pose import CameraPose
 from fixseg_ros.ros.clicks import Target, aim
@@ -73,7 +74,7 @@ class Worker:
         self._buffer, self._poses, self._health = buffer, poses, health
         self._publish, self._wants_stages = publish, wants_stages
         self._setup: Setup | None = None
-        self._frames = FrameBuilder()
+        self._frames, self._unit = FrameBuilder(), UnitCheck()
         self._jumps: tuple[int, ...] = (0, 0)
         self._known: tuple[KnownObject, ...] = ()
         self._counted = 0.0  # this thread's CPU time when it last finished something
@@ -140,7 +141,7 @@ class Worker:
             settings.check_calibration,
         )
         if frames != self._frames:  # the old one remembers the camera's units
-            self._frames = frames
+            self._frames, self._unit = frames, UnitCheck()
         self._counted = time.thread_time()
 
     def _segment(self, messages: MessageSet, setup: Setup) -> None:
@@ -148,7 +149,10 @@ class Worker:
             self._jumps = messages.jumps
             setup.segmenter.restart()
         image = messages.image
-        frame = self._frame(messages, setup)
+        frame = given = self._frame(messages, setup)
+        if frame.depth is not None and not setup.settings.depth_scale:
+            self._unit.add_view(frame)
+            frame = frame if self._unit.confirmed else replace(frame, camera=None)
         targets = self._targets(frame, image)
         frame = replace(frame, fixations=[each.pixel for each in targets if each.pixel] or None)
         stages = self._wants_stages()
@@ -157,6 +161,9 @@ class Worker:
         result = setup.segmenter.process(frame, stages)
         processing, segmenting = time.monotonic() - started, time.thread_time() - before
 
+        if not setup.settings.depth_scale:
+            self._unit.add_things(given, result)
+        self._health.set_missing('believable unit of depth', self._unit.doubt)
         self._known = result.known
         self._health.set_missing('bare sample', None if result.sample_fits else SAMPLE_MISFIT)
         self._health.set_missing('believable pose', result.pose_fault and str(result.pose_fault))
@@ -189,7 +196,9 @@ class Worker:
             except InputError as error:
                 misfit = str(error)
         self._health.set_missing('usable ignore mask', misfit)
-        return replace(frame, pose=placed.pose, up=placed.up, ignore=ignore)
+        return replace(
+            frame, pose=placed.pose, up=placed.up, ignore=ignore, odometry=placed.odometry
+        )
 
     def _targets(self, frame: Frame, image: Message) -> list[Target]:
         def to_camera(source: str) -> np.ndarray:

@@ -94,8 +94,8 @@ def test_depth_and_a_calibration_may_be_given_beside_the_images(tmp_path, colour
     assert [frame.depth[47, 63] for frame in frames] == pytest.approx([1, 1.2])
     assert frames[0].camera == camera
     one = Sensors(depth=tmp_path / f'd/{depths[1]}.png')
-    with pytest.raises(InputError, match='--depth-scale'):
-        list(open_recording(tmp_path / f'c/{colours[1]}.png', sensors=one))
+    [still] = open_recording(tmp_path / f'c/{colours[1]}.png', sensors=one)
+    assert still.depth == pytest.approx(6)
     with pytest.raises(InputError, match='no folder'):
         open_recording(tmp_path / 'c', sensors=one)
 

@@ -15,7 +15,6 @@ SPEAKERS = [
     'io/messages/*.py',
     'io/streams/*.py',
     'io/images.py',
-    'io/depth_units.py',
     'io/pictures.py',
     'io/transforms.py',
     'config.py',

@@ -14,6 +14,7 @@ from messages import camera_info, compressed, image
 from sensor_msgs.msg import CameraInfo
 
 from fixseg_ros import Camera, Config, Segmenter
+from fixseg_ros.result import Object
 from fixseg_ros.ros.clicks import Click
 from fixseg_ros.ros.reconfigure import setup_changes
 from fixseg_ros.ros.worker import MAX_OBJECTS
@@ -106,13 +107,33 @@ def test_depth_in_its_own_frame_is_registered_by_its_calibration_and_tf():
     assert near.tolist() == list(range(14, 24))  # 40 px * 0.05 m / 0.5 m to the right
 
 
-def test_depth_in_an_unlikely_unit_is_refused_until_depth_scale_is_set():
+def test_depth_that_makes_things_too_large_gives_no_metres_until_depth_scale_is_set():
     bench, tenths = Bench(source='depth'), image(10 * MILLIMETRES, '16UC1')
-    bench.give(partner=tenths)
-    assert not bench.frames and 'depth_scale' in bench.warnings[0]
+    info = camera_info(Camera(40, 40, 15.5, 15.5), (32, 32))
+    thing = Object(1, np.zeros((1, 2)), (0, 0, 8, 8), 64, 1)
+    bench.answer(labels=np.ones((32, 32)), objects=(thing,))
+    bench.give(partner=tenths, info=info)
+    assert bench.reports[0].frame.camera is None and 'depth_scale' in bench.warnings[0]
     bench.buffer.change(**setup_changes(bench.buffer.setup, {'depth_scale': 0.0001}))
-    bench.give(partner=tenths)
-    assert bench.frames[0].depth == pytest.approx(0.7)
+    bench.give(partner=tenths, info=info)
+    assert bench.frames[1].depth == pytest.approx(0.7) and bench.frames[1].camera
+    assert not bench.health.is_missing('believable unit of depth')
+
+
+def test_a_far_wall_is_no_fault_and_has_metres_after_a_near_view():
+    bench, info = Bench(source='depth'), camera_info(Camera(40, 40, 15.5, 15.5), (32, 32))
+    for factor in (9, 4, 1, 9):
+        bench.give(partner=image(factor * MILLIMETRES, '16UC1'), info=info)
+    assert [bool(frame.camera) for frame in bench.frames] == [False, False, True, True]
+    assert not bench.warnings
+
+
+def test_a_pose_in_the_map_comes_with_that_in_odom():
+    bench = Bench(target_frame='map')
+    bench.tree.add('map', 'odom', (5, 0, 0, 0, 0, 0, 1))
+    bench.tree.add('odom', 'eye', (1, 0, 0, 0, 0, 0, 1))
+    bench.give()
+    assert (bench.frames[0].pose[0, 3], bench.frames[0].odometry[0, 3]) == (6, 1)
 
 
 def test_the_frame_check_can_be_turned_off():

@@ -1,4 +1,4 @@
-"""geometry_msgs/Transform."""
+"""geometry_msgs/Transform and Pose."""
 
 from __future__ import annotations
 
@@ -7,5 +7,8 @@ from typing import Any
 
 def numbers_of(transform: Any) -> tuple[float, ...]:
     """Its (x, y, z, qx, qy, qz, qw)."""
-    shift, turn = transform.translation, transform.rotation
+    if hasattr(transform, 'position'):
+        shift, turn = transform.position, transform.orientation
+    else:
+        shift, turn = transform.translation, transform.rotation
     return shift.x, shift.y, shift.z, turn.x, turn.y, turn.z, turn.w
