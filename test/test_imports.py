@@ -3,6 +3,7 @@
 import ast
 import subprocess
 import sys
+from graphlib import TopologicalSorter
 from importlib.util import resolve_name
 from pathlib import Path
 from xml.etree import ElementTree
@@ -95,6 +96,16 @@ def test_imports_run_one_way(part):
         and DEPTH.get([*name.split('.'), ''][1], DEPTH['__init__']) < DEPTH[part]
     ]
     assert not upward
+
+
+def test_no_modules_of_io_import_in_a_circle():
+    paths = {'.'.join(p.relative_to(ROOT).with_suffix('').parts): p for p in sources('io')}
+    graph = {
+        module: paths.keys()
+        & {n for name in imports(path) for n in (name, name.rpartition('.')[0])}
+        for module, path in paths.items()
+    }
+    assert set(TopologicalSorter(graph).static_order()) == paths.keys()
 
 
 @pytest.mark.parametrize('method', METHODS)

@@ -64,8 +64,9 @@ def run(args: argparse.Namespace) -> None:
         raise InputError(
             '--surface, --surface-topic and --no-surface contradict each other; give one of them'
         )
-    if args.poses and args.target_frame:
-        raise InputError('--poses and --target-frame contradict each other; give one of them')
+    if args.poses and (args.target_frame or args.odometry_topic):
+        other = '--target-frame' if args.target_frame else '--odometry-topic'
+        raise InputError(f'--poses and {other} contradict each other; give one of them')
     chosen = options.settings(args)
     sample = None if args.no_surface or args.surface_topic else args.surface or chosen.surface_image
     surface = read_image(sample, warn=warn) if sample else None

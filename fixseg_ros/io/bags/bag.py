@@ -8,16 +8,18 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
+from fixseg_ros.io.bags import realsense
 from fixseg_ros.io.bags.deserialization import parse
 from fixseg_ros.io.bags.files import bag_files, storage_of
 from fixseg_ros.io.bags.storage import CURES, Storage, UnreadableFile, open_storage, why
 from fixseg_ros.io.bags.topic import Topic, describe
+from fixseg_ros.io.bags.video_packets import FFMPEG, FOXGLOVE, decode_videos
 from fixseg_ros.io.memory import raise_if_out_of_memory
 from fixseg_ros.io.messages.message import CAMERA_INFO, COMPRESSED, IMAGE, Message
 from fixseg_ros.io.recording import Warn
 
-_DESCRIBED = (IMAGE, COMPRESSED, CAMERA_INFO)
-_TRIES = 30  # messages of a topic, for a valid one: a camera may start with a second of empty ones
+_DESCRIBED = (IMAGE, COMPRESSED, FFMPEG, FOXGLOVE, CAMERA_INFO)
+_TRIES = 300  # messages of a topic, for a valid one: x264's keyframes may be 250 apart
 
 
 class Bag:
@@ -51,6 +53,9 @@ class Bag:
 
     def messages(self, topics: Collection[str]) -> Iterator[Message]:
         """These topics' messages, in the order of recording."""
+        return decode_videos(self._stored(topics))
+
+    def _stored(self, topics: Collection[str]) -> Iterator[Message]:
         for file in self._files if topics else ():
             with open_storage(file) as storage:
                 yield from self._read(file, storage, topics)
@@ -64,10 +69,11 @@ class Bag:
                 self._counts[topic] += count
                 if count and self.types.get(topic) not in _DESCRIBED:
                     self.types[topic] = type
-            for name in sorted(name for name, type in self.types.items() if type in _DESCRIBED):
-                if name in self._found and not self._found[name].fault:
+            for name, type in sorted(self.types.items()):
+                known = name in self._found and not self._found[name].fault
+                if known or realsense.standard_type(name, type) not in _DESCRIBED:
                     continue
-                for message in islice(self._read(file, storage, [name]), _TRIES):
+                for message in islice(decode_videos(self._read(file, storage, [name])), _TRIES):
                     self._found[name] = describe(message)
                     if not self._found[name].fault:
                         break

@@ -13,6 +13,7 @@ ROLES = {
     'camera-info': "the image's calibration",
     'right-camera-info': "the right image's calibration",
     'depth-camera-info': "the calibration of depth that is not on the image's pixels",
+    'odometry': "the robot's poses, where TF lacks them",
     'surface': 'samples of the bare surface',
 }
 

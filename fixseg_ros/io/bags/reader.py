@@ -38,7 +38,7 @@ def open_bag(
     if not bag.topics:
         raise InputError(
             f'{path} holds no images, only {", ".join(bag.others) or "an empty list of topics"}; '
-            'record an Image or CompressedImage topic'
+            'record an Image, CompressedImage or H.264 topic'
         )
     check = sensors.check_calibration
     file = sensors.camera and read_calibration(sensors.camera, rectified, check, required=True)
@@ -48,9 +48,11 @@ def open_bag(
         topics = select_topics(bag.topics, options, rectified, DepthFit(bag, builder), warn)
         image, depth, surface = topics['image'], topics.get('depth'), topics.get('surface')
         transforms = RecordedTransforms(bag, image.name)
-        about_poses = (
-            '' if sensors.poses else transforms.describe(image.sample, options.target_frame)
-        )
+        about_poses = ''
+        if not sensors.poses:
+            named = options.topics.get('odometry')
+            transforms.add_odometry(image.sample, options.target_frame, named)
+            about_poses = transforms.describe(image.sample, options.target_frame)
     except InputError as error:
         raise InputError(f'{path}: {error}') from None
     source = 'depth' if depth else 'stereo' if 'right' in topics else 'motion'
@@ -62,20 +64,25 @@ def open_bag(
         builder.calibration = replace(file, rectified=builder.rectified).camera_for
     if depth:
         builder.depth_rectified = is_rectified(depth)
-        builder.depth_scale = sensors.depth_scale or realsense.depth_unit(bag, depth.name)
+        stated = bag.messages(realsense.unit_topics(depth.name))
+        builder.depth_scale = sensors.depth_scale or realsense.depth_unit(stated)
     image.sample.colour('image', builder.bits)  # it shows the bit depth better than a dark sample
     reader = _Reader(bag, topics, source, options, builder, transforms, bool(sensors.poses), warn)
     # A recorder gets a latched sample only once it has found the topic, often after some images.
     latched = surface is not None and surface.sample.time <= image.sample.time + MAX_LAG
+    names = {role: topic.name for role, topic in topics.items()}
+    if transforms.odometry_topic:
+        names['odometry'] = transforms.odometry_topic
     return Recording(
         reader.events,
         image.count,
         reader.surface(surface.sample) if surface and latched else None,
-        topics={role: topic.name for role, topic in topics.items()},
+        topics=names,
         clock=Clock.ABSOLUTE,
         stamps=lambda: map(_seconds, bag.messages([image.name])),
         fixed_frame=None if sensors.poses else options.target_frame.lstrip('/') or FIXED_FRAME,
         about_poses=about_poses,
+        unit_assumed=bool(depth) and not builder.depth_scale,
     )
 
 
@@ -127,7 +134,7 @@ class _Reader:
         place = transforms.locate(image, self.options.target_frame)
         if place.missing and not isinstance(place.missing, UnlinkedFrames):
             self.warn('TF ends early, starts late or has a gap, so some frames have no pose')
-        return replace(frame, pose=place.pose, up=place.up)
+        return replace(frame, pose=place.pose, up=place.up, odometry=place.odometry)
 
     def surface(self, message: Message) -> np.ndarray | None:
         """A sample's pixels, if it can be decoded."""

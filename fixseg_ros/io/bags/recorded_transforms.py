@@ -1,4 +1,4 @@
-"""A bag's /tf and /tf_static, read as far as each image needs."""
+"""A bag's /tf, /tf_static and odometry, read as far as each image needs."""
 
 from __future__ import annotations
 
@@ -12,12 +12,13 @@ from fixseg_ros.errors import InputError
 from fixseg_ros.io.bags import realsense
 from fixseg_ros.io.bags.bag import Bag
 from fixseg_ros.io.bags.deserialization import TF_TYPES
+from fixseg_ros.io.bags.odometry_topics import choose_odometry, odometry_samples
 from fixseg_ros.io.messages.header import NANOSECONDS
 from fixseg_ros.io.messages.message import Message
 from fixseg_ros.io.streams.frames import Lookup
 from fixseg_ros.io.streams.synchronizer import MAX_LAG
 from fixseg_ros.io.trajectory import SLACK, MissingPose
-from fixseg_ros.io.transforms import Placement, TransformTree, UnlinkedFrames
+from fixseg_ros.io.transforms import FIXED_FRAME, Placement, TransformTree, UnlinkedFrames
 
 _STEP = NANOSECONDS // 20  # reading no further ahead than needed keeps clear of a bag's loop
 
@@ -28,12 +29,32 @@ class RecordedTransforms:
     def __init__(self, bag: Bag, camera: str) -> None:
         self._bag, self._topics = bag, _robots_topics(bag, camera)
         self._static = TransformTree()  # read first, since a recorder may get them late
-        for link in realsense.extrinsics(bag):
+        self.odometry_topic: str | None = None
+        self._unused = ''
+        extrinsics = list(filter(realsense.holds_extrinsics, bag.types))
+        for link in realsense.extrinsics(bag.messages(extrinsics)):
             self._static.add(*link)
         for message in bag.messages([name for name in self._topics if _is_static(name)]):
             if message.body:
                 self._static.add_message(message.body, static=True)
         self._rewind()
+
+    def add_odometry(self, image: Message, target: str, named: str | None) -> None:
+        """Also read an Odometry topic, if TF never links this camera to the fixed frame."""
+        fixed, probe = target.lstrip('/') or FIXED_FRAME, self.rewound()
+        if not (samples := odometry_samples(self._bag, named)):
+            return
+        if probe._read_until_linked(fixed, image.frame_id):
+            why = f'TF links the camera to {fixed!r} already'
+        elif topic := choose_odometry(samples, probe._tree, image, fixed):
+            self.odometry_topic = topic
+            return self._rewind()
+        else:
+            child = samples[0].body.child_frame_id
+            why = f'it moves {child!r}, and TF must link that, but not its parent, to the camera'
+            self._unused = f'. {samples[0].topic} is not used: {why}'
+        if named is not None:
+            raise InputError(f'--odometry-topic {named} cannot be used: {why}')
 
     def rewound(self) -> RecordedTransforms:
         """A copy that starts from the beginning."""
@@ -65,22 +86,26 @@ class RecordedTransforms:
         """A line on what the camera gets. A `target` that it is never linked to is refused."""
         probe = self.rewound()
         place = probe.locate(image, target)
-        while target and isinstance(place.missing, UnlinkedFrames):
-            if probe._next is None:
-                cause = place.missing if self._topics else 'it has no /tf or /tf_static'
-                raise InputError(f'{cause}; choose another --target-frame, or leave it out')
-            probe._read_until(probe._next.time + MAX_LAG)
-            place = probe._tree.locate(image.frame_id, 0, target)
-        if not isinstance(place.missing, UnlinkedFrames):
-            return 'poses: from TF'
-        if place.up is None and all(map(_is_static, self._topics)):
+        if not isinstance(place.missing, UnlinkedFrames) or (
+            target and probe._read_until_linked(target, image.frame_id)
+        ):
+            return 'poses: from TF' + ' and odometry' * bool(self.odometry_topic)
+        if target:
+            missing = probe._tree.locate(image.frame_id, 0, target).missing
+            cause = missing if self._topics else 'it has no /tf or /tf_static'
+            raise InputError(
+                f'{cause}; choose another --target-frame, or leave it out{self._unused}'
+            )
+        moves = self.odometry_topic or self._unused or not all(map(_is_static, self._topics))
+        if place.up is None and not moves:
             return ''
         given = 'none' if place.up is None else f'only gravity, from {place.frame}'
-        return f'poses at the start: {given}. {place.missing}; --target-frame names another frame'
+        cure = f'--target-frame names another frame{self._unused}'
+        return f'poses at the start: {given}. {place.missing}; {cure}'
 
     def _rewind(self) -> None:
         self._tree = deepcopy(self._static)
-        self._messages = self._bag.messages(self._topics)
+        self._messages = self._bag.messages([*self._topics, *filter(None, [self.odometry_topic])])
         self._next: Message | None = None
 
     def _reading_on(self, time: int) -> Iterator[None]:
@@ -91,10 +116,19 @@ class RecordedTransforms:
             self._read_until(self._next.time + _STEP)
             yield
 
+    def _read_until_linked(self, one: str, other: str) -> bool:
+        """Whether that comes about before the bag ends."""
+        self._read_until(0)
+        while self._next is not None and not self._tree.is_linked(one, other):
+            self._read_until(self._next.time + MAX_LAG)
+        return self._tree.is_linked(one, other)
+
     def _read_until(self, time: int) -> None:
         self._next = self._next or next(self._messages, None)
         while self._next is not None and self._next.time <= time:
-            if self._next.body:
+            if self._next.body and self._next.topic == self.odometry_topic:
+                self._tree.add_odometry(self._next.body)
+            elif self._next.body:
                 self._tree.add_message(self._next.body, _is_static(self._next.topic))
             self._next = next(self._messages, None)
 

@@ -12,7 +12,7 @@ from fixseg_ros.io.messages.message import CAMERA_INFO, COMPRESSED, Message
 
 COLOUR, GREY, DEPTH, CALIBRATION = 'colour', 'grey', 'depth', 'calibration'
 _UNKNOWN_SIZE = Size(0, 0)
-_TRANSPORT = re.compile(r'/(compressed|compressedDepth|zstd)$')
+_TRANSPORT = re.compile(r'/(compressed|compressedDepth|zstd|ffmpeg|foxglove)$')
 _GREY_ENCODINGS = ('mono8', 'mono16', '8UC1')
 _GREY_WORDS = {'mono', 'gray', 'grey', 'ir', 'infra', 'infra1', 'infra2', 'infrared'}
 

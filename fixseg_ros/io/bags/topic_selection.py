@@ -14,6 +14,7 @@ from fixseg_ros.io.bags import topic_names as names
 from fixseg_ros.io.bags.depth_fit import DepthFit
 from fixseg_ros.io.bags.options import BagOptions
 from fixseg_ros.io.bags.topic import CALIBRATION, COLOUR, DEPTH, GREY, Topic
+from fixseg_ros.io.bags.video_packets import VIDEO
 from fixseg_ros.io.messages.message import IMAGE
 from fixseg_ros.io.recording import Warn
 from fixseg_ros.io.streams.synchronizer import CALIBRATIONS
@@ -74,7 +75,12 @@ class _Selector:
         """The one camera: a colour one before infrared or grey, and the left of a pair."""
         if not self._pictures:
             raise InputError(f'no topic looks like a camera; there is {_list(self._all)}')
-        pictures = _prefer(self._pictures, lambda t: not t.fault, lambda t: t.kind == COLOUR)
+        pictures = _prefer(
+            self._pictures,
+            lambda t: not t.fault,
+            lambda t: t.kind == COLOUR,
+            lambda t: t.sample.type != VIDEO,  # which is often a copy for streaming, under any name
+        )
         rights = {names.view(right) for left in pictures for right in self._rights(left)}
         image = _only(_prefer(pictures, lambda t: names.view(t) not in rights), 'image')
         if image.fault:
@@ -201,7 +207,7 @@ class _Selector:
         return rights
 
     def _sibling_info(self, picture: Topic) -> Topic | None:
-        places = picture.namespace, picture.base, realsense.info_namespace(picture.name)
+        places = picture.namespace, picture.base, *realsense.info_namespaces(picture.name)
         wanted = [f'{place}/camera_info' for place in places]
         sibling = (t for t in self._topics if t.name in wanted and t.kind == CALIBRATION)
         return next((topic for topic in sibling if not topic.fault), None)

@@ -26,7 +26,8 @@ class Message:
         time: When it was received: by the recorder's clock, or live by the monotonic one.
         body: Its fields, named as in ROS 2, or None if it could not be deserialised.
         to_bgr: Converts raw pixels, through cv_bridge or rosbags-image.
-        length: Its bytes in the bag.
+        length: Its bytes in the bag, or those of its pixels if they were decoded from video.
+        fault: Why the body has no more than a header, or ''.
     """
 
     type: str
@@ -35,6 +36,7 @@ class Message:
     to_bgr: Callable[[images.Packed], np.ndarray]
     topic: str = ''
     length: int = 0
+    fault: str = ''
 
     @property
     def stamp(self) -> int:
@@ -50,6 +52,8 @@ class Message:
         """The body. `name` is for errors."""
         if self.body is None:
             raise InputError(f'{name} is damaged: its bytes are not a {self.type}')
+        if self.fault:
+            raise InputError(f'{name} cannot be decoded: {self.fault}')
         return self.body
 
     def colour(self, name: str, bits: BitDepth | None = None) -> np.ndarray:

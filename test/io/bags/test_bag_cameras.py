@@ -5,7 +5,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import pytest
-from recorder import Entry, at, info, make, play, raw, record, serialise, tf, transform
+from recorder import Entry, at, info, make, play, png_depth, raw, record, serialise, tf, transform
 
 from fixseg_ros import Camera, InputError
 from fixseg_ros.evaluation.rendering.scenes import render_scene, stage
@@ -57,11 +57,12 @@ def test_float_millimetres_can_be_nothing_else(read, true):
 
 
 @pytest.mark.parametrize(
-    ('unit', 'encoding'), [(0.0001, '16UC1'), (0.01, '16UC1'), (0.01, '32FC1'), (0.0001, '32FC1')]
+    ('unit', 'encoding'),
+    [(0.0001, '16UC1'), (0.0002, '16UC1'), (0.01, '16UC1'), (0.01, '32FC1'), (0.0001, '32FC1')],
 )
 def test_another_unit_is_refused_until_it_is_named(read, true, unit, encoding):
     stored = raw((true.depth / unit).astype('u2' if encoding == '16UC1' else 'f4'), encoding)
-    with pytest.raises(InputError, match=f'depth_scale.*perhaps {unit:g},'):
+    with pytest.raises(InputError, match=f'depth_scale.* {unit:g} for'):
         read(depth=stored)
     metres = read(depth=stored, sensors=Sensors(depth_scale=unit)).depth
     assert metres == pytest.approx(true.depth, abs=1.01 * unit)
@@ -73,6 +74,18 @@ def test_a_camera_that_has_shown_its_unit_may_look_far_away(true, tmp_path):
         entries.append(Entry('/image', *raw(true.image), at(index)))
         entries.append(Entry('/depth', *raw(true.depth * factor, '32FC1'), at(index)))
     assert play(record(tmp_path / 'a', entries))[1][2].depth == pytest.approx(true.depth * 10)
+
+
+@pytest.mark.parametrize(('encoding', 'kind'), [('16UC1', 'u2'), ('32FC1', 'f4')])
+def test_millimetres_may_start_at_a_far_wall(true, tmp_path, encoding, kind):
+    wall, entries = np.ones_like(true.depth), []
+    views = [(0 * true.image, 6 * wall), (0 * true.image, 2.5 * wall), (true.image, true.depth)]
+    for index, (image, metres) in enumerate(views):
+        entries.append(Entry('/image', *raw(image), at(index)))
+        entries.append(Entry('/depth', *raw((1000 * metres).astype(kind), encoding), at(index)))
+    _, frames, _ = play(record(tmp_path / 'a', entries))
+    for frame, (_, metres) in zip(frames, views, strict=True):
+        assert frame.depth == pytest.approx(metres, abs=0.0011)
 
 
 def stating(camera, size, binning=0):
@@ -180,6 +193,41 @@ def test_a_recording_by_the_realsense_sdk_is_registered_and_scaled(true, tmp_pat
     known, right = agreement(frame.depth, true.depth)
     assert np.array_equal(frame.image, true.image) and frame.camera == true.camera
     assert known > 0.85 and right > 0.96 and not warnings
+
+
+@pytest.mark.parametrize('compressed', [False, True])
+@pytest.mark.parametrize(
+    ('unit', 'stated'),
+    [
+        ('option/Depth_Units/value', '0.000100'),
+        ('Depth_0/image/metadata', 'a=1;depth_units=0.0001;'),
+    ],
+)
+def test_the_sdks_db3_file_is_read_from_its_strings(true, tmp_path, unit, stated, compressed):
+    def text(topic, content):
+        data = typestore().serialize_cdr(make('std_msgs/String', content), 'std_msgs/msg/String')
+        return Entry(f'/device_0/{topic}', 'std_msgs/msg/String', bytes(data), 0)
+
+    # The depth camera is also rolled by a quarter turn, which a transposed rotation would undo.
+    lens, tenths = true.camera, np.rot90(to_millimetres(10 * seen_by(true.camera, SIZE, OFFSET)))
+    rolled = Camera(lens.fy, lens.fx, lens.cy, SIZE[0] - 1 - lens.cx)
+    depth = png_depth(tenths) if compressed else raw(tenths, 'mono16')
+    entries = [text(f'sensor_0/{unit}', stated)]
+    for stream, image, c, (width, height), turn, x in (
+        ('sensor_0/Depth_0', depth, rolled, SIZE[::-1], '1,0,0,0,1,0,0,0,1', 0),
+        ('sensor_1/Color_0', raw(true.image), lens, SIZE, '0,1,0,-1,0,0,0,0,1', OFFSET),
+    ):
+        transport = '/compressedDepth' * (compressed and image is depth)
+        intrinsics = f'width={width};height={height};fx={c.fx};ppx={c.cx};fy={c.fy};ppy={c.cy}'
+        entries += [
+            Entry(f'/device_0/{stream}/image/data{transport}', *image, frame=stream[9:14]),
+            text(f'{stream}/camera_info', f'{intrinsics};model=Brown Conrady;coeffs=0,0,0,0,0'),
+            text(f'{stream}/tf/ref_0', f'rotation={turn};translation={x},0,0'),
+        ]
+    named = {'depth': entries[1].topic}  # since it is not parallel
+    _, [frame], warnings = play(record(tmp_path / 'a', entries, 'SQLITE3') / 'a.db3', named)
+    known, right = agreement(frame.depth, true.depth)
+    assert frame.camera == true.camera and known > 0.85 and right > 0.96 and not warnings
 
 
 @pytest.mark.parametrize('bits', [10, 12, 14, 16])

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from recorder import Entry, at, colour, grey, info, play, record, tf
+from recorder import Entry, at, colour, grey, info, make, play, record, tf
 
 from fixseg_ros import Frame, InputError
 from fixseg_ros.geometry.pose import rigid
@@ -69,6 +69,72 @@ def test_another_robots_tf_is_left_alone(tmp_path):
     ours = mount('/robot/tf_static') + drive(topic='/robot/tf')
     theirs = drive(topic='/other/tf', speed=-1, lag=0.001)
     assert places(play(record(tmp_path / 'a', IMAGES + ours + theirs))[1]) == [3, 6, 9]
+
+
+def test_poses_in_the_map_come_with_those_in_odom(tmp_path):
+    corrections = [tf('map', 'odom', (100 * (i > 6), 0, 0, 0, 0, 0, 1), at(i)) for i in range(12)]
+    bag = record(tmp_path / 'a', IMAGES + mount() + drive() + corrections)
+    frames = play(bag, target_frame='map')[1]
+    assert places(frames) == [3, 6, 109]
+    assert [frame.odometry[0, 3] for frame in frames] == pytest.approx([3, 6, 9])
+    for target in ('', 'odom', 'base_link'):
+        assert all(frame.odometry is None for frame in play(bag, target_frame=target)[1])
+
+
+def odometry(topic='/base/odom', child='base_link', frame='odom', speed=1):
+    """The same drive as nav_msgs/Odometry."""
+    rest, level = (
+        make('geometry_msgs/Vector3', 0, 0, 0),
+        make('geometry_msgs/Quaternion', 0, 0, 0, 1),
+    )
+    twist = make('geometry_msgs/Twist', rest, rest)
+    twist, entries = make('geometry_msgs/TwistWithCovariance', twist, np.zeros(36)), []
+    for index in np.arange(0.5, 12, 2):
+        pose = make('geometry_msgs/Pose', make('geometry_msgs/Point', speed * index, 0, 0), level)
+        pose = make('geometry_msgs/PoseWithCovariance', pose, np.zeros(36))
+        fields = {'child_frame_id': child, 'pose': pose, 'twist': twist}
+        entries.append(Entry(topic, 'nav_msgs/msg/Odometry', fields, at(index), frame=frame))
+    return entries
+
+
+def fixed(parent, child, x):
+    return [tf(parent, child, (x, 0, 0, 0, 0, 0, 1), topic='/tf_static')]
+
+
+@pytest.mark.parametrize(
+    ('entries', 'target'),
+    [
+        (mount() + odometry(), ''),
+        (odometry(child='optical'), ''),
+        (mount() + odometry() + fixed('base_footprint', 'base_link', 0.2), ''),
+        (mount() + odometry() + fixed('map', 'odom', 0), 'map'),
+        (mount() + odometry(frame='world'), 'world'),
+        (mount() + odometry('/robot/odom') + odometry('/other/odom', speed=-1), ''),
+        (mount() + odometry('/odometry/filtered') + odometry('/odom', speed=2), ''),
+    ],
+)
+def test_an_odometry_topic_gives_the_poses_that_tf_lacks(tmp_path, entries, target):
+    recording, frames, warnings = play(
+        record(tmp_path / 'a', IMAGES + entries), target_frame=target
+    )
+    assert (places(frames), warnings) == ([3, 6, 9], []) and 'odometry' in recording.topics
+
+
+def test_tf_wins_over_an_odometry_topic(tmp_path):
+    bag = record(tmp_path / 'a', IMAGES + mount() + drive() + odometry(speed=2))
+    assert places(play(bag)[1]) == [3, 6, 9]
+    with pytest.raises(InputError, match='already'):
+        play(bag, {'odometry': '/base/odom'})
+
+
+def test_an_odometry_topic_may_be_named_and_an_unlinked_one_is(tmp_path):
+    bag = record(tmp_path / 'a', IMAGES + mount() + odometry('/a') + odometry('/b', speed=2))
+    assert places(play(bag, {'odometry': 'b'})[1]) == [6, 12, 18]
+    with pytest.raises(InputError, match='it takes /a or /b'):
+        play(bag, {'odometry': 'c'})
+    recording, frames, _ = play(record(tmp_path / 'b', IMAGES + odometry()))
+    assert places(frames) == [None] * 3
+    assert "/base/odom is not used: it moves 'base_link'" in recording.about_poses
 
 
 def test_a_pose_file_wins_over_tf_if_it_is_on_the_bags_clock(tmp_path):

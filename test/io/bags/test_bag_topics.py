@@ -245,7 +245,7 @@ def test_a_calibration_elsewhere_is_found_by_its_frame(choose):
         (usb_cam(), {'source': 'depth'}, 'no depth topic goes with /image_raw'),
         (usb_cam(), {'source': 'stereo'}, 'no right topic'),
         (usb_cam() + topics('', '', a=depth(), b=depth()), {}, '--depth-topic /a .* or /b'),
-        (topics('', '', video=packed(b'1234', 'h264')), {}, "'h264' is not a JPEG"),
+        (topics('', '', video=packed(b'1234', 'webp')), {}, "'webp' is not a JPEG"),
         (
             usb_cam() + topics('', '', depth=packed(bytes(30), '16UC1; compressedDepth rvl')),
             {'source': 'depth'},
