@@ -61,7 +61,7 @@ def _naming(place: str) -> Iterator[None]:
 
 def _is_data(cells: Sequence[str]) -> bool:
     """A title may hold a number or two. A line of data starts with one, or has many."""
-    numeric = [re.fullmatch(rf'[-+.0-9][-+.0-9eE]*|{_NO_VALUE}', cell) for cell in cells if cell]
+    numeric = [re.fullmatch(rf'[-+.]*[0-9][-+.0-9eE]*|{_NO_VALUE}', cell) for cell in cells if cell]
     return any(numeric[:1]) or sum(map(bool, numeric)) >= Columns.count // 2
 
 
@@ -92,7 +92,7 @@ def _add_line(trajectory: Trajectory, cells: list[str], columns: Columns) -> Non
 
 def _number(cell: str) -> float:
     try:
-        return math.nan if re.fullmatch(f'|{_NO_VALUE}', cell) else float(cell)
+        return math.nan if re.fullmatch(f'|(?i:n/?a)|{_NO_VALUE}', cell) else float(cell)
     except ValueError:
         raise InputError(f'`{cell}` is not a number') from None
 

@@ -6,6 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from fixseg_ros.errors import InputError
 
@@ -54,10 +55,14 @@ def split_cells(line: str) -> list[str]:
 def read_heading(lines: Sequence[str], cells: Sequence[str]) -> Columns:
     """The columns of a line with these cells, by the last of the lines above it that names any."""
     count = sum(map(bool, cells))
-    for line in reversed(lines):
+    for line, below in reversed(list(pairwise([*lines, '']))):
         text = line.lower().lstrip('#%/').strip(' ')
         parted = re.split('[,;\t]', text.rstrip(',;\t '))
         names = [name.strip(' "#') for name in parted] if len(parted) > 1 else _NAME.findall(text)
+        if len(units := split_cells(below.lower())) == len(names):  # a second row of the heading
+            names = [
+                f'{name} [{unit}]' if name else '' for name, unit in zip(names, units, strict=True)
+            ]
         for choice in (names, [name for name in names if name]):
             columns = _columns(choice)
             if columns and (columns.fit(cells) or columns.count == count):

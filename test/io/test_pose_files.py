@@ -95,6 +95,8 @@ def test_poses_that_are_not_the_frames_are_refused(play, stems, times, cause):
         '# x y z are in metres\nt x y z x y z w\n' + CLEAN,
         ',' + CLEAN.replace(' ', ',').replace('\n', ',\n,'),
         '#t qw qx qy qz x y z\n1.5 1 0 0 0 1 2 3\n2.5 0.8 0 0 0.6 2 2 3\n',
+        'time,x,y,z,qx,qy,qz,qw\nms,cm,cm,cm,-,-,-,-\n'
+        '1500,100,200,300,0,0,0,1\n2500,200,200,300,0,0,0.6,0.8\n',
         'time (ms) x (mm) y (mm) z (mm) qx qy qz qw\n'
         '1500 1000 2000 3000 0 0 0 1\n2500 2000 2000 3000 0 0 0.6 0.8\n',
         '#timestamp [ns], v_R_x [m s^-1], v_R_y [m s^-1], v_R_z [m s^-1], p_R_x [m], p_R_y [m], '
@@ -149,7 +151,7 @@ def folder(tmp_path):
 
 
 @pytest.mark.parametrize('more', ['', '0.04,4,0,0,0,0,0,1\n'], ids=['by line', 'by time'])
-@pytest.mark.parametrize('lost', ['-inf', 'NaN', '#N/A', ''])
+@pytest.mark.parametrize('lost', ['-inf', 'NaN', '#N/A', 'NA', ''])
 def test_a_frame_whose_pose_is_lost_has_none(folder, lost, more):
     lines = f'0.01,1,0,0,0,0,0,1\n0.02{f",{lost}" * 7}\n0.03,3,0,0,0,0,0,1\n{more}'
     (folder / 'poses.txt').write_text(lines)
