@@ -47,7 +47,7 @@ class Trajectory:
         stamps, after = self.stamps, bisect_left(self.stamps, stamp)
         exact = stamps[after : after + 1] == [stamp]
         beside = [after] if exact else range(max(after - 1, 0), min(after + 1, len(stamps)))
-        around = [place for place in beside if self.poses[place] is not LOST]
+        around = [place for place in beside if is_pose(self.poses[place])]
         if not around:
             raise MissingPose('is lost there')
         if len(around) == 2:

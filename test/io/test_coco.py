@@ -6,6 +6,7 @@ import pytest
 from pycocotools import mask as rle
 
 from fixseg_ros import InputError
+from fixseg_ros.cli import train
 from fixseg_ros.io.coco import read_coco
 from fixseg_ros.io.scene import UNJUDGED
 
@@ -46,6 +47,12 @@ def test_a_brush_mask_from_cvat_is_an_object(tmp_path):
     brush = {'segmentation': COLUMNS, 'iscrowd': 1, 'attributes': {'occluded': False}}
     found = label(export(tmp_path, brush))
     assert (found[:, 50:54] == 1).all() and found.sum() == 48 * 4
+
+
+def test_train_says_how_many_crowds_it_leaves_out(tmp_path, capsys):
+    crowd = {'segmentation': COLUMNS, 'iscrowd': 1, 'attributes': {'colour': 'red'}}
+    train._scenes(export(tmp_path, crowd, {'segmentation': SQUARE}))
+    assert '1 of its 2 annotations are crowds' in capsys.readouterr().err
 
 
 def test_the_boxes_that_label_studio_adds_are_passed_over_if_there_are_masks(tmp_path):
