@@ -10,11 +10,11 @@ if TYPE_CHECKING:
     from fixseg_ros.frame import Frame
     from fixseg_ros.geometry.boxes.box import Box
     from fixseg_ros.geometry.camera import Camera
-    from fixseg_ros.geometry.odometry.pose_check import PoseFault
+    from fixseg_ros.geometry.odometry.trust import PoseFault
+    from fixseg_ros.mapping.listing import KnownObject
+    from fixseg_ros.mapping.surfaces import KnownSurface, Surface
     from fixseg_ros.result import Object, Result, Stages, Status
     from fixseg_ros.segmenter import Segmenter
-    from fixseg_ros.tracking.object_map import KnownObject
-    from fixseg_ros.tracking.surface_map import KnownSurface, Surface
 
 __version__ = '0.2.0'
 _HOMES = {
@@ -23,15 +23,15 @@ _HOMES = {
     'Config': 'config',
     'Frame': 'frame',
     'InputError': 'errors',
-    'KnownObject': 'tracking.object_map',
-    'KnownSurface': 'tracking.surface_map',
+    'KnownObject': 'mapping.listing',
+    'KnownSurface': 'mapping.surfaces',
     'Object': 'result',
-    'PoseFault': 'geometry.odometry.pose_check',
+    'PoseFault': 'geometry.odometry.trust',
     'Result': 'result',
     'Segmenter': 'segmenter',
     'Stages': 'result',
     'Status': 'result',
-    'Surface': 'tracking.surface_map',
+    'Surface': 'mapping.surfaces',
 }
 __all__ = list(_HOMES)
 

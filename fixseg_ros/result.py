@@ -15,19 +15,23 @@ from fixseg_ros.errors import InputError
 from fixseg_ros.frame import Frame
 from fixseg_ros.geometry.boxes.box import Box
 from fixseg_ros.geometry.measurement import Geometry
-from fixseg_ros.geometry.odometry.pose_check import PoseFault
+from fixseg_ros.geometry.odometry.trust import PoseFault
 from fixseg_ros.geometry.plane import SupportPlane
 from fixseg_ros.geometry.stereo.sensor import measure_stereo
 from fixseg_ros.imaging.boundary_map import BoundaryMap
 from fixseg_ros.imaging.segment import Segment, paint
 from fixseg_ros.imaging.working_image import PreprocessedFrame, known_depth, resize_nearest
-from fixseg_ros.tracking.object_map import KnownObject
-from fixseg_ros.tracking.room import RoomView
-from fixseg_ros.tracking.surface_map import KnownSurface, Surface
+from fixseg_ros.mapping.listing import KnownObject
+from fixseg_ros.mapping.room import RoomView
+from fixseg_ros.mapping.surfaces import KnownSurface, Surface
 
 SAMPLE_MISFIT = (
     'the surface sample has the colours of the objects in view, so it is not used; '
     'give one that shows only the bare surface'
+)
+RADIAL_DEPTH = (
+    'depth is measured along each ray, which bends flat surfaces, so it is converted to depth '
+    'along the optical axis'
 )
 
 
@@ -123,9 +127,11 @@ class Result:
         surfaces: The support surfaces in view, where there are metres.
         known: The object map, in order of id. Empty without poses.
         known_surfaces: The surfaces of the map.
-        pose: The frame's, if it was believed, with one camera's mount corrected. It takes `objects`
-            and `surfaces` to the fixed frame.
-        pose_fault: Why the frame's `pose` or `up` was not believed.
+        pose: The frame's, if it was believed, less its delay and the tilt of its mount. It takes
+            `objects` and `surfaces` to the fixed frame.
+        pose_fault: Why the frame's `pose` or `up` was not believed, or what is allowed for.
+        map_fits: False while a loaded map is set aside, because the room in view is another.
+        radial_depth: Whether the frame's depth was found to be along each ray, and was converted.
         sample_fits: False if the surface sample is mostly objects, and so was not used.
         familiar: False if the weights were adapted, but to nothing like this view.
     """
@@ -145,6 +151,8 @@ class Result:
     pose_fault: PoseFault | None = None
     sample_fits: bool = True
     familiar: bool = True
+    map_fits: bool = True
+    radial_depth: bool = False
 
 
 def build_result(
@@ -188,6 +196,7 @@ def build_result(
         known_surfaces=room.known_surfaces,
         pose=room.pose,
         pose_fault=room.pose_fault,
+        map_fits=room.map_fits,
     )
 
 

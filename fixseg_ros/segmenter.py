@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+import os
+from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import replace
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -11,13 +15,17 @@ from fixseg_ros.config import Config
 from fixseg_ros.errors import InputError
 from fixseg_ros.frame import SOURCES, Frame, check_colour
 from fixseg_ros.geometry.camera import Camera
-from fixseg_ros.geometry.estimator import GeometryEstimator, carried_geometry
+from fixseg_ros.geometry.estimator import GeometryEstimator, ranges_of
 from fixseg_ros.geometry.measurement import Geometry
-from fixseg_ros.geometry.motion.image_motion import NO_MOTION, ImageMotion, ImageMotionEstimator
+from fixseg_ros.geometry.motion.image_motion import ImageMotion, ImageMotionEstimator
+from fixseg_ros.geometry.radial_depth import RadialDepth, along_axis
 from fixseg_ros.imaging.resampling import resample
 from fixseg_ros.imaging.surface_model import SurfaceSample
 from fixseg_ros.imaging.working_image import PreprocessedFrame
-from fixseg_ros.methods.method import Findings, Observation
+from fixseg_ros.mapping.limits import Limits
+from fixseg_ros.mapping.map_file import StoredMap
+from fixseg_ros.mapping.room import Room
+from fixseg_ros.methods.method import Findings, Method, Observation
 from fixseg_ros.methods.placeholder import Placeholder
 from fixseg_ros.methods.registry import create_method
 from fixseg_ros.result import Result, Stages, build_result, depth_finder
@@ -27,39 +35,45 @@ from fixseg_ros.runtime.stopwatch import Stopwatch
 from fixseg_ros.runtime.threads import background, thread_limit
 from fixseg_ros.runtime.warm_up import INTRINSICS, synthetic_frames
 from fixseg_ros.tracking.keyframes import KeyframeSelector
-from fixseg_ros.tracking.limits import Limits
 from fixseg_ros.tracking.prediction import predict
-from fixseg_ros.tracking.room import Room
 from fixseg_ros.tracking.track import Tracks
-from fixseg_ros.tracking.tracker import Persistence, carry, update
+from fixseg_ros.tracking.tracker import Persistence, admit, carry
 
 
 class Segmenter:
-    """Turns a camera's frames into labelled objects. Use each from one thread at a time."""
+    """Turns a camera's frames into labelled objects. Use each from one thread at a time.
 
-    def __init__(self, config: Config | None = None) -> None:
+    Args:
+        method: Finds the masks in place of the one that `config` names.
+    """
+
+    def __init__(self, config: Config | None = None, method: Method[Any] | None = None) -> None:
         keep_freed_memory()
+        self._given_method = method
         self._method_key: tuple[str, str, str] | None = None
         self._sample: SurfaceSample | None = None
-        self._keyframe: tuple[Observation, Findings]
-        self._since_keyframe: ImageMotion | None = None
+        self._observation: Observation  # of the last keyframe
+        self._findings: Findings
         self._shown: Stages | None = None
-        self._up: np.ndarray | None = None
-        self._room = Room()
+        self._room, self._radial_depth, self._radial = Room(), RadialDepth(), False
+        self._loaded: Path | None = None
+        self._unreadable: set[Path] = set()
         self.configure(Config() if config is None else config)
-        self.reset()
+        self.restart()
 
     def configure(self, config: Config) -> None:
-        """Change the settings. Ids stay, and so does the map, as far as the new limits allow."""
+        """Change the settings. Ids stay, and so does the map."""
         if not isinstance(config, Config):
             raise InputError(f'config must be a Config, not {type(config).__name__}')
         if (key := (config.method, config.weights, config.provider)) != self._method_key:
-            self._method, self._method_key = create_method(*key), key
+            self._method, self._method_key = self._given_method or create_method(*key), key
             self._geometry_estimator = GeometryEstimator(self._method.needs_consecutive_frames)
+            self._keyframe_selector = KeyframeSelector()
         self.config, method = config, self._method
-        self._persistence = method.persistence if config.persistence else Persistence()
-        self._keyframe_selector = KeyframeSelector(method.may_carry and config.persistence)
-        self._room.limit(_limits(config))
+        persistence = method.persistence if config.persistence else Persistence()
+        self._persistence = replace(persistence, least=config.min_goodness)
+        self._keyframe_selector.allow_carrying(method.may_carry and config.persistence)
+        self._room.configure(_limits(config), config.persistence)
 
     def set_surface(self, image: np.ndarray | None) -> None:
         """Take a BGR image of the bare surface, of any size. None works it out from the scene."""
@@ -70,18 +84,45 @@ class Segmenter:
 
     def reset(self) -> None:
         """Forget all frames and the map, and count ids from 1. The surface sample stays."""
-        self._tracks, self._room = Tracks(), Room(_limits(self.config))
+        self._room, self._radial_depth, self._loaded = Room(), RadialDepth(), None
+        self.configure(self.config)
         self.restart()
 
     def restart(self) -> None:
         """Take the next frame as the first of a new scene. The map and the sample stay."""
-        self._motion_estimator = ImageMotionEstimator()
+        self._motion_estimator, self._tracks = ImageMotionEstimator(), Tracks()
+
+    def save_map(self, path: str | os.PathLike[str], frame_id: str = '') -> None:
+        """Write the map under exactly this name, whole or not at all.
+
+        Args:
+            frame_id: The name of the fixed frame, by which `load_map` can refuse another.
+        """
+        file = Path(path).expanduser().resolve()
+        if file == self._loaded and not self._room.map.fits:
+            raise InputError(f'the map in {path} does not fit this room; save under another name')
+        if file in self._unreadable and file.exists():
+            raise InputError(f'{path} could not be loaded, so it is kept; save under another name')
+        try:
+            self._room.store().write(file, frame_id)
+        except OSError as error:
+            raise InputError(f'cannot save the map {path}: {error.strerror or error}') from None
+
+    def load_map(self, path: str | os.PathLike[str], frame_id: str = '') -> None:
+        """Go on from a saved map in place of the present one, which stays if that is refused."""
+        file = Path(path).expanduser().resolve()
+        if file.exists():
+            self._unreadable.add(file)
+        self._room.load(StoredMap.read(Path(path).expanduser(), frame_id))
+        self._unreadable.discard(file)
+        self._loaded = file
+        self.restart()
 
     def warm_up(self, source: str = 'motion') -> None:
         """Compile or load the kernels for this source, so that the first real frame is quick."""
         if source not in SOURCES:
             raise InputError(f'unknown source {source!r}: choose one of {", ".join(SOURCES)}')
-        spare = Segmenter(self.config)
+        spare = Segmenter(self.config, self._given_method)
         if self.config.threads != 1 and cache_is_cold():
             with compiling_beside(_warm_up_all_but_the_method, source):
                 spare.process(Frame(next(synthetic_frames(source))['image']))
@@ -100,82 +141,110 @@ class Segmenter:
             raise
 
     def _process(self, frame: Frame, clock: Stopwatch) -> Result:
-        view = frame.preprocessed(self._method.fewest_pixels)
-        describe = self._method.describe
-        features = background(describe, view.image) if self._keyframe_selector.due else None
+        frame, view = self._preprocess(frame)
+        keyframes = self._keyframe_selector
+        features = background(self._method.describe, view.image) if keyframes.due else None
         motion = self._motion_estimator.estimate(view)
-        since = motion and self._since_keyframe and motion.following(self._since_keyframe)
-        self._since_keyframe = since
-        up = self._up if since else view.up
+        since = keyframes.advance(motion)
         self._tracks = predict(self._tracks, motion, view)
-        carried = self._keyframe_selector.can_carry(view, since, self._tracks.lost)
         clock.lap('tracking')
-        if carried and since:
-            self._tracks = carry(self._tracks, self._persistence)
-            geometry = carried_geometry(self._keyframe[0].geometry, view, since)
-            clock.lap('geometry')
+        believed = self._localise(view, motion, since)
+        clock.lap('room')
+        carried = keyframes.can_carry(believed, self._tracks.lost)
+        clock.lap('tracking')
+        if carried:
+            self._carry(view)
         else:
-            features = features or background(describe, view.image)
-            geometry = self._geometry_estimator.estimate(view, self._sample, since, up)
-            clock.lap('geometry')
-            self._segment(view, geometry, features.result(), since, clock)
-        findings = self._keyframe[1]
-        self._tracks, room = self._room.update(
-            view,
-            motion,
-            geometry,
-            self._tracks,
-            self._sample if findings.sample_fits else None,
-            carried,
-            self.config.persistence,
+            features = features or background(self._method.describe, view.image)
+            self._segment(believed, features.result, since, clock)
+        return self._report(frame, view, motion if since else None, carried, clock)
+
+    def _preprocess(self, frame: Frame) -> tuple[Frame, PreprocessedFrame]:
+        """The frame with its depth along the optical axis, and the same at the working size."""
+        view, self._radial = frame.preprocessed(self._method.fewest_pixels), False
+        if frame.camera and frame.depth is not None and view.depth is not None:
+            self._radial = self._radial_depth.detect(view.depth, view.camera)
+            if self._radial:
+                frame = replace(frame, depth=along_axis(frame.depth, frame.camera))
+                view = frame.preprocessed(self._method.fewest_pixels)
+        return frame, view
+
+    def _localise(
+        self, view: PreprocessedFrame, motion: ImageMotion | None, since: ImageMotion | None
+    ) -> PreprocessedFrame:
+        """The frame with the pose that is believed, and the best up that is known."""
+        localiser = self._room.localiser
+        self._room.localise(view, motion, ranges_of(view, self._geometry if since else None, since))
+        if not localiser.continuous:
+            self._keyframe_selector.require(1)
+        return view.placed(localiser.smooth_pose, localiser.up)
+
+    def _carry(self, view: PreprocessedFrame) -> None:
+        """Keep the last keyframe's masks, where they are predicted."""
+        self._tracks = carry(self._tracks, self._persistence)
+        self._room.glimpse(view, self._geometry, self._tracks)
+
+    def _segment(
+        self,
+        view: PreprocessedFrame,
+        features: Callable[[], object],
+        since: ImageMotion | None,
+        clock: Stopwatch,
+    ) -> None:
+        """Run the method on a keyframe, and integrate what it finds."""
+        doubted = self._room.localiser.up_is_untested
+        geometry = self._geometry_estimator.estimate(view, self._sample, since, view.up, doubted)
+        clock.lap('geometry')
+        fixations = np.vstack([view.fixations, self._tracks.fixations])
+        motion = since if self.config.persistence else None
+        observation = Observation(
+            view.image, geometry, self._sample, fixations, motion, view.ignore
         )
-        self._up = room.up
+        findings = self._method.find(observation, features(), clock)
+        self._observation, self._findings, self._shown = observation, findings, None
+        self._keyframe_selector.start_from_here()
+        segments = admit(findings.selected, view, self._persistence)
+        keyframe = self._room.measure(view, geometry, segments)
+        sample = self._sample if findings.sample_fits else None
+        self._tracks = self._room.integrate(
+            keyframe, segments, self._tracks, self._persistence, sample
+        )
+
+    def _report(
+        self,
+        frame: Frame,
+        view: PreprocessedFrame,
+        motion: ImageMotion | None,
+        carried: bool,
+        clock: Stopwatch,
+    ) -> Result:
+        """The result, in the frame's own pixels. No `motion` means that a scene starts."""
+        geometry = self._geometry
+        room = self._room.view(view, geometry, self._tracks)
         clock.lap('room')
         masks = resample({n: self._tracks.masks[n] for n in room.ids}, view.image, frame.image)
-        starting = since is None and self.config.persistence
-        stopped = bool(since and motion and motion.still)
+        starting = motion is None and self.config.persistence
+        result = build_result(frame, masks, room, geometry, starting, bool(motion and motion.still))
         depth = depth_finder(frame, view, geometry, carried)
-        result = build_result(frame, masks, room, geometry, starting, stopped)
         clock.lap('output')
         return replace(
             result,
             depth=depth,
             carried=carried,
-            sample_fits=findings.sample_fits,
-            familiar=findings.familiar,
+            radial_depth=self._radial,
+            sample_fits=self._findings.sample_fits,
+            familiar=self._findings.familiar,
             seconds=clock.seconds,
         )
 
-    def _segment(
-        self,
-        view: PreprocessedFrame,
-        geometry: Geometry,
-        features: object,
-        motion: ImageMotion | None,
-        clock: Stopwatch,
-    ) -> None:
-        """Run the method on a keyframe, given the motion since the last, and update the tracks."""
-        self._since_keyframe = NO_MOTION
-        fixations = np.vstack([view.fixations, self._tracks.fixations])
-        motion = motion if self.config.persistence else None
-        observation = Observation(
-            view.image, geometry, self._sample, fixations, motion, view.ignore
-        )
-        findings = self._method.find(observation, features, clock)
-        self._keyframe, self._shown = (observation, findings), None
-        self._tracks = update(
-            self._tracks,
-            view,
-            findings.selected,
-            self._persistence,
-            self.config.min_goodness,
-            self._room.objects.entries,
-        )
-        clock.lap('tracking')
+    @property
+    def _geometry(self) -> Geometry:
+        """That of the last keyframe."""
+        return self._observation.geometry
 
     def _stages(self) -> Stages:
         """Made once a keyframe, of copies, since later frames rest on the same image and masks."""
-        observation, findings = self._keyframe
+        observation, findings = self._observation, self._findings
         self._shown = self._shown or Stages(
             observation.image.copy(),
             observation.geometry,
@@ -194,9 +263,7 @@ def _play_synthetic_frames(segmenter: Segmenter, source: str) -> None:
 
 
 def _warm_up_all_but_the_method(source: str) -> None:
-    segmenter = Segmenter(Config('mishra'))  # which loads no weights
-    segmenter._method, segmenter._geometry_estimator = Placeholder(), GeometryEstimator()
-    _play_synthetic_frames(segmenter, source)
+    _play_synthetic_frames(Segmenter(method=Placeholder()), source)
 
 
 def _limits(config: Config) -> Limits:

@@ -20,7 +20,7 @@ VALUES = {'frame.py', 'imaging/segment.py', 'imaging/superpixels.py', 'tracking/
 
 
 def call_stacks(segmenter, frame):
-    """At each call within the package, the files that lead to it. Plumbing is left out."""
+    """At each call within the package, the (file, function) that lead to it. Plumbing is left out."""
     stacks = []
 
     def note(call, event, _):
@@ -28,9 +28,9 @@ def call_stacks(segmenter, frame):
         while event == 'call' and call:
             file = call.f_code.co_filename.removeprefix(f'{PACKAGE}/')
             if file != call.f_code.co_filename and not file.startswith('runtime/'):
-                files.append(file)
+                files.append((file, call.f_code.co_name))
             call = call.f_back
-        stacks.append([file for file, _ in groupby(files[::-1])])
+        stacks.append([next(calls) for _, calls in groupby(files[::-1], lambda each: each[0])])
 
     sys.setprofile(note)
     try:
@@ -40,8 +40,8 @@ def call_stacks(segmenter, frame):
     return [stack for stack in stacks if stack]
 
 
-def is_chain(file):
-    return file.endswith(('segmenter.py', 'chain.py'))
+def is_chain(call):
+    return call[0].endswith(('segmenter.py', 'chain.py'))
 
 
 @pytest.fixture(scope='module')
@@ -57,7 +57,7 @@ def test_no_file_calls_back_into_one_above_it_and_no_stage_is_entered_twice(shot
     for shot in shots[:-1]:
         segmenter.process(as_source(shot.frame, source))
     stacks = call_stacks(segmenter, as_source(shots[-1].frame, source))
-    assert not {tuple(stack) for stack in stacks if len(set(stack)) < len(stack)}
+    assert not {tuple(stack) for stack in stacks if len(dict(stack)) < len(stack)}
     called = (s[-1] for s in stacks if len(s) > 1 and is_chain(s[-2]) and not is_chain(s[-1]))
-    stages = [file for file, _ in groupby(file for file in called if file not in VALUES)]
+    stages = [call for call, _ in groupby(call for call in called if call[0] not in VALUES)]
     assert len(stages) > 10 and sorted(stages) == sorted(set(stages))

@@ -23,7 +23,7 @@ LAYERS = [
     {'io'},
     {'drawing'},
     {'__init__', 'segmenter', 'config', 'frame', 'result'},
-    {'methods'},
+    {'methods', 'mapping'},
     {'tracking'},
     {'geometry', 'imaging', 'models'},
     {'runtime'},

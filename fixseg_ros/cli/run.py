@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from fixseg_ros.cli import options
+from fixseg_ros.cli.map_file import MapFile
 from fixseg_ros.cli.progress import one_line, progress, warn
 from fixseg_ros.cli.stopping import leaving
 from fixseg_ros.errors import InputError
@@ -25,7 +26,7 @@ from fixseg_ros.io.registration import fit_mask
 from fixseg_ros.io.results.map_files import MAP, MAP_PICTURE
 from fixseg_ros.io.results.writer import OBJECTS, SKIPPED, ResultsWriter, results_output
 from fixseg_ros.io.scene import as_source
-from fixseg_ros.result import SAMPLE_MISFIT
+from fixseg_ros.result import RADIAL_DEPTH, SAMPLE_MISFIT
 from fixseg_ros.segmenter import Segmenter
 
 UNFAMILIAR = (
@@ -51,6 +52,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=options.path,
         metavar='IMAGE',
         help="a mask: what is not black in it is never an object, such as the robot's body",
+    )
+    parser.add_argument(
+        '--map',
+        type=options.path,
+        metavar='FILE',
+        help='go on from the object map in this file if there is one, and save the map there',
     )
     parser.add_argument('--coco', action='store_true', help='also write coco.json and images/')
     parser.add_argument('--video', action='store_true', help='also write overlay.mp4')
@@ -82,6 +89,7 @@ def run(args: argparse.Namespace) -> None:
     if args.target_frame and not recording.topics:
         raise InputError(f'{args.input} is not a bag, so it has no TF; leave out --target-frame')
     segmenter = Segmenter(config_for(chosen.config, recording.length))
+    map_file = MapFile(args.map, args.out, segmenter, recording.fixed_frame) if args.map else None
     segmenter.set_surface(recording.surface if bag.surface else surface)
     for role, topic in recording.topics.items():
         print(f'{role} topic: {one_line(topic)}', flush=True)
@@ -90,7 +98,11 @@ def run(args: argparse.Namespace) -> None:
 
     writer = ResultsWriter(out, recording.fixed_frame, args.coco, args.video)
     with leaving(lambda: f'The first {writer.count} frames are in {args.out}' * bool(writer.count)):
-        summary = _segment(args.input, recording, bag.source, ignore, segmenter, writer)
+        try:
+            summary = _segment(args.input, recording, bag.source, ignore, segmenter, writer)
+        finally:
+            if map_file:
+                map_file.save(writer.map.last and writer.map.last[1])
     print(f'{summary}\nresults: {args.out}')
 
 
@@ -131,6 +143,8 @@ def _segment(
                     warn_once(SAMPLE_MISFIT)
                 if not result.familiar:
                     warn_once(UNFAMILIAR)
+                if result.radial_depth:
+                    warn_once(RADIAL_DEPTH)
                 if result.pose_fault:
                     warn_once(f'{result.pose_fault}. {OBJECTS} marks the frames')
                 if frame.pose is not None and frame.camera is None:

@@ -1,4 +1,4 @@
-"""The object map from above: surfaces, boxes with their ids, the camera's path and a scale."""
+"""The object map from above: surfaces, boxes with ids and pictures, the path, and a scale."""
 
 from __future__ import annotations
 
@@ -12,8 +12,8 @@ from scipy.spatial.transform import Rotation
 
 from fixseg_ros.drawing.overlay import FONT, INK, WHITE, Colour, colour_of
 from fixseg_ros.geometry.boxes.box import Box
-from fixseg_ros.tracking.object_map import KnownObject
-from fixseg_ros.tracking.surface_map import KnownSurface
+from fixseg_ros.mapping.listing import KnownObject
+from fixseg_ros.mapping.surfaces import KnownSurface
 
 _LONG_SIDE, _SHORT_SIDE, _MARGIN = 1200, 420, 70  # pixels
 _LEAST_EXTENT = 1.0  # metres
@@ -23,6 +23,11 @@ _PATH: Colour = (190, 110, 30)
 _LOW, _HIGH = np.array([240, 238, 236]), np.array([170, 205, 228])  # a floor, and a table
 _TABLE_HEIGHT = 0.8  # metres over the lowest surface
 _TEXT = 0.45
+_PICTURED, _SMALLEST = 0.12, 16  # the share of the page for pictures, and the pixels of their side
+_NEAR, _FAR = 110, 400  # pixels from its object to a label: without a picture, and with one
+_WAYS = np.array(
+    [(math.cos(e * math.pi / 4), math.sin(e * math.pi / 4)) for e in (6, 0, 2, 4, 7, 1, 3, 5)]
+)
 _CORNERS = np.array([(x, y, z) for x in (-0.5, 0.5) for y in (-0.5, 0.5) for z in (-0.5, 0.5)])
 
 
@@ -71,8 +76,11 @@ def draw_map(
         cv2.fillConvexPoly(canvas, footprints[index], colour_of(objects[index].id))
         cv2.polylines(canvas, [footprints[index]], True, INK, 1, cv2.LINE_AA)
         cv2.fillConvexPoly(taken, footprints[index], 1)
+    # The pictures shrink so as to leave most of the page free, until they would show nothing.
+    side = min(int(math.sqrt(_PICTURED * taken.size / max(len(objects), 1))), view.size[0] // 20)
     for known, footprint in zip(objects, footprints, strict=True):
-        _label(canvas, taken, str(known.id), footprint.mean(axis=0), INK)
+        picture = _fitted(known.picture, side) if side >= _SMALLEST and known.picture.size else None
+        _label(canvas, taken, str(known.id), footprint.mean(axis=0), INK, picture)
     for surface, height in zip(surfaces, heights, strict=True):
         corner = view.pixels(surface.outline[surface.outline[:, 1].argmax()])
         _label(
@@ -125,21 +133,36 @@ def _path(canvas: np.ndarray, pixels: np.ndarray) -> None:
     _write(canvas, 'camera path, from the ring to the dot', (_MARGIN, 23), _PATH)
 
 
+def _fitted(picture: np.ndarray, side: int) -> np.ndarray:
+    size = [max(round(each * side / max(picture.shape[:2])), 1) for each in picture.shape[1::-1]]
+    return cv2.resize(picture, size, interpolation=cv2.INTER_AREA)
+
+
 def _label(
-    canvas: np.ndarray, taken: np.ndarray, text: str, point: np.ndarray, colour: Colour
+    canvas: np.ndarray,
+    taken: np.ndarray,
+    text: str,
+    point: np.ndarray,
+    colour: Colour,
+    picture: np.ndarray | None = None,
 ) -> None:
-    """Write in the nearest free place, with a line to the point."""
+    """Write in the nearest free place, under any picture, with a line to the point."""
     (width, height), _ = cv2.getTextSize(text, FONT, _TEXT, 1)
-    half, last = np.array([width / 2 + 2, height / 2 + 2]), np.array(taken.shape[::-1]) - 1
-    for radius, eighth in ((r, e) for r in range(6, 110, 8) for e in (6, 0, 2, 4, 7, 1, 3, 5)):
-        way = np.array([math.cos(eighth * math.pi / 4), math.sin(eighth * math.pi / 4)])
-        centre = (point + way * (half + radius)).clip(half, last - half)
-        (left, top), (right, bottom) = np.rint([centre - half, centre + half]).astype(int).tolist()
+    rows, columns = (0, 0) if picture is None else picture.shape[:2]
+    half = np.array([max(width, columns), height + rows + 2 * bool(rows)]) / 2 + 2
+    radii = np.arange(6, _NEAR if picture is None else _FAR, 8)
+    offsets = _WAYS * (half + radii[:, None, None])
+    centres = (point + offsets.reshape(-1, 2)).clip(half, np.array(taken.shape[::-1]) - 1 - half)
+    for left, top, right, bottom in (
+        np.rint(np.hstack([centres - half, centres + half])).astype(int).tolist()
+    ):
         if not taken[top:bottom, left:right].any():
             break
     taken[top:bottom, left:right] = 1
-    start, end = np.rint([point, point.clip(centre - half, centre + half)]).astype(int).tolist()
+    start, end = np.rint([point, point.clip((left, top), (right, bottom))]).astype(int).tolist()
     cv2.line(canvas, tuple(start), tuple(end), colour, 1, cv2.LINE_AA)
+    if picture is not None:
+        canvas[top + 2 : top + 2 + rows, left + 2 : left + 2 + columns] = picture
     _write(canvas, text, (left + 2, bottom - 2), colour)
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from fixseg_ros.geometry.camera import Camera
 from fixseg_ros.geometry.disparity import dense_shift
 from fixseg_ros.geometry.measurement import Geometry
+from fixseg_ros.geometry.reflections import without_reflections
 from fixseg_ros.geometry.surfaces.choice import find_support
 from fixseg_ros.runtime.kernel import kernel
 
@@ -35,6 +36,8 @@ def measure_depth(
     nearness = nearness_of(depth)
     confidence = _confidence(nearness)
     plane = find_support(nearness, confidence, camera, likeness, roll)
+    if plane and (matt := without_reflections(nearness, camera, plane)) is not nearness:
+        nearness, confidence = matt, _confidence(matt)
     shift = partial(dense_shift, nearness, VIRTUAL_PARALLAX, camera, plane)
     parallax = VIRTUAL_PARALLAX if cv2.countNonZero(nearness) else 0.0
     return Geometry('depth', camera, nearness, confidence, shift, parallax, plane, metric)

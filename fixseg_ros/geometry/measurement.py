@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from fixseg_ros.geometry.camera import Camera
+from fixseg_ros.geometry.odometry.correspondences import Correspondences
 from fixseg_ros.geometry.plane import SupportPlane
 
 
@@ -29,6 +30,8 @@ class Geometry:
         mismatch: For motion: (3, rows, columns) float32 at every second pixel. How badly the
             pixel matches the earlier view, in units of the noise: at its own nearness, if it
             lay on the plane, and at a nearness picked by chance.
+        baseline: For motion with poses: the corners in this view and the earlier one, and the
+            poses' step between those.
     """
 
     source: str
@@ -40,6 +43,7 @@ class Geometry:
     plane: SupportPlane | None
     metric: bool
     mismatch: np.ndarray | None = None
+    baseline: tuple[Correspondences, np.ndarray] | None = None
 
     @property
     def ranged(self) -> bool:

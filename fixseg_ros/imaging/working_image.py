@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -44,6 +45,12 @@ class PreprocessedFrame:
     def half(self) -> np.ndarray:
         """The image at half its size."""
         return halve(self.image)
+
+    def placed(self, pose: np.ndarray | None, up: np.ndarray | None) -> PreprocessedFrame:
+        """The same pixels, with another pose and up."""
+        other = copy(self)  # which keeps `half`
+        vars(other).update(pose=pose, up=up)
+        return other
 
 
 def working_size(shape: tuple[int, ...], fewest: int = WORKING_PIXELS) -> tuple[int, int]:

@@ -14,8 +14,8 @@ from fixseg_ros.geometry.boxes.box import Box
 from fixseg_ros.geometry.camera import Camera
 from fixseg_ros.geometry.pose import apply
 from fixseg_ros.io.messages.images import size_of
+from fixseg_ros.mapping.listing import KnownObject
 from fixseg_ros.result import Result
-from fixseg_ros.tracking.object_map import KnownObject
 
 ON_BOX = 0.01  # metres outside a box of the map, within which a point is on it
 NEAR_BOX = 0.15  # metres from the box of the object in line with a point, beyond which it is not it

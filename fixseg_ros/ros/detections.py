@@ -14,10 +14,10 @@ from vision_msgs.msg import (
 
 from fixseg_ros.geometry.boxes.box import Box
 from fixseg_ros.io.messages.header import NANOSECONDS
+from fixseg_ros.mapping.listing import KnownObject
 from fixseg_ros.result import Result
 from fixseg_ros.ros.markers import set_box
 from fixseg_ros.ros.report import Report
-from fixseg_ros.tracking.object_map import KnownObject
 
 CLASS = 'object'  # of what kind is unknown
 

@@ -6,9 +6,9 @@ from geometry_msgs.msg import Point, Vector3
 from std_msgs.msg import ColorRGBA, Header
 from visualization_msgs.msg import Marker
 
+from fixseg_ros.mapping.listing import KnownObject
+from fixseg_ros.mapping.surfaces import KnownSurface
 from fixseg_ros.ros.markers import PLANE_OPACITY, colour, fan, set_box
-from fixseg_ros.tracking.object_map import KnownObject
-from fixseg_ros.tracking.surface_map import KnownSurface
 
 OPACITY = 0.9
 FADED = 0.4  # of its opacity, for what is out of view

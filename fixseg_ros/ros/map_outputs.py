@@ -12,12 +12,12 @@ from rclpy.node import Node
 from std_msgs.msg import Header
 from visualization_msgs.msg import MarkerArray
 
+from fixseg_ros.mapping.listing import KnownObject
+from fixseg_ros.mapping.surfaces import KnownSurface
 from fixseg_ros.ros.map_markers import object_markers, surface_marker
 from fixseg_ros.ros.markers import cleared
 from fixseg_ros.ros.outputs import advertise, detections
 from fixseg_ros.ros.report import Report
-from fixseg_ros.tracking.object_map import KnownObject
-from fixseg_ros.tracking.surface_map import KnownSurface
 
 SMALL = 100  # objects. Sending more takes the frames' time, so a larger map is sent less often:
 PACE = 500  # ... at this many objects a second

@@ -21,13 +21,13 @@ from fixseg_ros.io.registration import fit_mask
 from fixseg_ros.io.streams.frames import FrameBuilder
 from fixseg_ros.io.streams.synchronizer import MessageSet
 from fixseg_ros.io.unit_check import UnitCheck
+from fixseg_ros.mapping.listing import KnownObject
 from fixseg_ros.result import SAMPLE_MISFIT
 from fixseg_ros.ros.camera_pose import CameraPose
 from fixseg_ros.ros.clicks import Target, aim
 from fixseg_ros.ros.health import Health
 from fixseg_ros.ros.input_buffer import InputBuffer, Setup
 from fixseg_ros.ros.report import Report
-from fixseg_ros.tracking.object_map import KnownObject
 from fixseg_ros.tracking.tracker import MOST_TRACKS
 
 MAX_OBJECTS = MOST_TRACKS  # beyond it the tracker forgets some, and their ids would not last

@@ -1,1 +1,1 @@
-"""Persistence and identities from frame to frame."""
+"""In pixels: keyframes, prediction and tracks."""

@@ -19,10 +19,10 @@ MAX_PUSH = 1.5  # object widths that a pushed object may move in a frame
 MAX_HIDDEN_PUSH = 0.8  # ... and while out of sight; farther off, a look-alike is another object
 
 
-def match(
+def overlaps(
     tracks: Sequence[Track], segments: Sequence[Segment], histograms: Sequence[np.ndarray]
-) -> list[Track | None]:
-    """The track that each segment continues, if any, one to one."""
+) -> np.ndarray:
+    """(segments, tracks): positive where a segment may continue a track, and larger if surer."""
     scores = np.zeros((len(segments), len(tracks)))
     centres = np.reshape([segment.centre for segment in segments], (-1, 2))
     sizes = np.array([max(segment.mask.shape) for segment in segments])
@@ -32,13 +32,16 @@ def match(
             near = np.abs(centres - expected.centre).max(axis=1) <= reach
             for row in np.flatnonzero(near).tolist():
                 scores[row, column] = _score(track, expected, segments[row], histograms[row])
-    pairs = zip(*linear_sum_assignment(-scores), strict=True)
-    continued = {row: tracks[column] for row, column in pairs if scores[row, column] > 0}
-    return [continued.get(row) for row in range(len(segments))]
+    return scores
+
+
+def best_pairs(gains: np.ndarray) -> dict[int, int]:
+    """Each row's column, one to one, for the greatest sum of positive gains."""
+    rows, columns = linear_sum_assignment(-np.maximum(gains, 0))
+    return {int(r): int(c) for r, c in zip(rows, columns, strict=True) if gains[r, c] > 0}
 
 
 def _score(track: Track, expected: Segment, segment: Segment, histogram: np.ndarray) -> float:
-    """Positive if the segment may be the track's object, and larger the surer that is."""
     alike = similarity(track.histogram, histogram)
     if alike < UNLIKE:
         return 0.0

@@ -26,7 +26,7 @@ def predict(tracks: Tracks, motion: ImageMotion | None, view: PreprocessedFrame)
     Each goes with the view, and each that is reported is then aligned with its keyframe.
     """
     if motion is None:
-        return Tracks(last_id=tracks.last_id)
+        return Tracks()
     gain = tracks.gain ** (EXPOSURE_DECAY**motion.seconds) / motion.brightening
     moved, lost, shape = [], tracks.lost, view.image.shape
     for track in tracks.all:

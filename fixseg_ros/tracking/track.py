@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Container, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from itertools import count
 
 import numpy as np
 
@@ -24,7 +23,7 @@ class Track:
         segment: As last seen.
         histogram: Its colours, from `colour_histogram`.
         area: The most that it has shown lately.
-        id: 0 until it is first reported.
+        id: 0 until it is first reported or mapped.
         sightings: In how many keyframes it has been seen.
         pinned: Whether the caller asked for it.
         template: By which it is found in the frames between keyframes.
@@ -59,15 +58,12 @@ class Tracks:
     Attributes:
         reported: The ids that the last keyframe reported, front to back.
         gain: Brings the newest frame to the exposure of the tracks' histograms.
-        new: The ids that the last keyframe gave out.
         lost: Whether a reported object has not been found again since.
     """
 
     all: tuple[Track, ...] = ()
     reported: tuple[int, ...] = ()
-    last_id: int = 0
     gain: float = 1.0
-    new: tuple[int, ...] = ()
     lost: bool = False
 
     @cached_property
@@ -89,27 +85,32 @@ class Tracks:
             and (mask.truncated(shape) or track.segment.truncated(shape))
         }
 
-    def free_ids(self, reserved: Container[int]) -> Iterator[int]:
-        """The ids to give out next. They wrap, and skip those in use."""
-        taken = {each.id for each in self.all}
-        numbers = (n % LAST_ID + 1 for n in count(self.last_id))
-        return (number for number in numbers if number not in taken and number not in reserved)
-
-    def renamed(self, names: Mapping[int, int], histograms: Mapping[int, np.ndarray]) -> Tracks:
-        """With some ids changed, and some tracks' colours. A track whose id is taken ends."""
+    def renamed(self, names: Mapping[int, int]) -> Tracks:
+        """With some ids changed. A track whose id is taken ends."""
         tracks = tuple(
-            replace(e, id=names.get(e.id, e.id), histogram=histograms.get(e.id, e.histogram))
-            for e in self.all
-            if e.id in names or e.id not in names.values()
+            replace(each, id=names[each.id]) if each.id in names else each
+            for each in self.all
+            if each.id in names or each.id not in names.values()
         )
-        last_id = self.last_id
-        while last_id in names and last_id in self.new:  # never shown, so it is still free
-            last_id -= 1
-        reported = tuple(names.get(each, each) for each in self.reported)
-        return replace(self, all=tracks, reported=reported, last_id=last_id)
+        kept = (e for e in self.reported if e in names or e not in names.values())
+        return replace(self, all=tracks, reported=tuple(names.get(each, each) for each in kept))
 
     @property
     def fixations(self) -> np.ndarray:
         """(n, 2) points (x, y) on the objects that the caller asked for in earlier frames."""
         points = [each.predicted.innermost for each in self.all if each.pinned and each.predicted]
         return np.reshape(points, (-1, 2))
+
+
+class Ids:
+    """Gives out ids. They count upward from the `last`, wrap, and skip those in use."""
+
+    def __init__(self) -> None:
+        self.last = 0
+
+    def free(self, *taken: Container[int]) -> Iterator[int]:
+        """The next ids that are in none of `taken`."""
+        while True:
+            self.last = self.last % LAST_ID + 1
+            if not any(self.last in each for each in taken):
+                yield self.last

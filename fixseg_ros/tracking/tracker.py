@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -13,7 +13,7 @@ from fixseg_ros.imaging.segment import Segment
 from fixseg_ros.imaging.working_image import PreprocessedFrame
 from fixseg_ros.tracking.alignment import Template
 from fixseg_ros.tracking.appearance import colour_histogram, similarity
-from fixseg_ros.tracking.matching import SAME_PLACE, VERY_ALIKE, match
+from fixseg_ros.tracking.matching import SAME_PLACE, VERY_ALIKE
 from fixseg_ros.tracking.track import Track, Tracks
 
 MOST_TRACKS = 500
@@ -37,55 +37,68 @@ class Persistence:
         consecutive: Only if the previous frame had the same region (the first paper's VII-C).
         sure: Otherwise on its second sighting, or on its first if its goodness is this high.
         bridge: For how many missed frames its mask is kept, while it looks the same.
+        least: The goodness below which only a segment that the caller asks for is reported.
     """
 
     consecutive: bool = False
     sure: float = 0.0
     bridge: int = 0
+    least: float = 0.0
 
     def confirms(self, segment: Segment, track: Track | None) -> bool:
         """Whether a segment has persisted, given the track that it continues."""
         if not self.consecutive:
-            return track is not None or segment.goodness >= self.sure
+            return (track is not None and track.sightings > 0) or segment.goodness >= self.sure
         if track is None or track.missed or track.predicted is None:
             return False
         return track.predicted.iou(segment) > SAME_PLACE
+
+
+def admit(
+    segments: Sequence[Segment], view: PreprocessedFrame, persistence: Persistence
+) -> list[Segment]:
+    """Those of a method's segments that may be reported, without the robot's own pixels."""
+    if view.ignore is not None:
+        segments = [part for each in segments if (part := outside(each, view.ignore))]
+    return [each for each in segments if _reportable(each, persistence.least, view.image.shape)]
 
 
 def update(
     tracks: Tracks,
     view: PreprocessedFrame,
     segments: Sequence[Segment],
+    histograms: Sequence[np.ndarray],
+    continued: Sequence[Track | None],
     persistence: Persistence,
-    min_goodness: float = 0.0,
-    reserved: Container[int] = (),
-) -> Tracks:
+    ids: Iterator[int],
+) -> tuple[Tracks, dict[int, int]]:
     """Correct the predicted tracks with a keyframe's segments, which run from front to back.
 
-    No new track gets a `reserved` id.
-    """
-    image = view.image
-    if view.ignore is not None:
-        segments = [part for each in segments if (part := outside(each, view.ignore))]
-    segments = [each for each in segments if _reportable(each, min_goodness, image.shape)]
-    histograms = [colour_histogram(image, each, tracks.gain) for each in segments]
-    continued = match(tracks.all, segments, histograms)
+    Also gives the id of each segment that has one, by its index.
 
-    updated, started, reported = {}, [], []
-    for segment, histogram, known in zip(segments, histograms, continued, strict=True):
+    Args:
+        continued: Each segment's track. It need not be one of `tracks`, if the map knows it.
+        ids: For those that are reported for the first time.
+    """
+    image, updated, started, reported, numbers = view.image, {}, [], [], {}
+    for index, (segment, histogram, known) in enumerate(
+        zip(segments, histograms, continued, strict=True)
+    ):
         wanted = segment.requested and bool(segment.holds(view.fixations).any())
         pinned = wanted or (known is not None and known.pinned)
         # Only an old request led here, and its object has gone.
-        if segment.requested and not pinned and segment.goodness < max(min_goodness, DOUBTED):
+        if segment.requested and not pinned and segment.goodness < max(persistence.least, DOUBTED):
             continue
         template = Template.of(segment, view.half, tracks.gain)
         track = replace(_sighted(known, segment, histogram), pinned=pinned, template=template)
-        if known is None:
-            started.append(track)
-        else:
-            updated[known] = track
         if pinned or persistence.confirms(segment, known):
+            track = replace(track, id=track.id or next(ids))
             reported.append(track)
+        if known in tracks.all:
+            updated[known] = track
+        else:
+            started.append(track)
+        numbers |= {index: track.id} if track.id else {}
 
     for known in (each for each in tracks.all if each not in updated):
         pinned = known.pinned and known.predicted is not None
@@ -96,7 +109,7 @@ def update(
 
     alive = [updated[each] for each in tracks.all if _remembered(updated[each])] + started
     alive = sorted(alive, key=lambda track: track.missed)[: max(MOST_TRACKS, len(segments))]
-    return _report(tracks, alive, reported, reserved)
+    return Tracks(tuple(alive), tuple(each.id for each in reported), tracks.gain), numbers
 
 
 def carry(tracks: Tracks, persistence: Persistence) -> Tracks:
@@ -143,18 +156,3 @@ def _still_there(track: Track, reported: list[Track], image: np.ndarray, gain: f
 def _remembered(track: Track) -> bool:
     recent = track.id > 0 and track.unseen < MEMORY + STAMP_TOLERANCE
     return recent or track.missed <= MISSES_ALLOWED[track.id > 0]
-
-
-def _report(
-    before: Tracks, alive: list[Track], reported: list[Track], reserved: Container[int]
-) -> Tracks:
-    """Give an id to each track that is reported for the first time."""
-    free = replace(before, all=tuple(alive)).free_ids(reserved)
-    new_ids = {track: next(free) for track in reported if not track.id}
-    return Tracks(
-        tuple(replace(each, id=new_ids[each]) if each in new_ids else each for each in alive),
-        tuple(each.id or new_ids[each] for each in reported),
-        [before.last_id, *new_ids.values()][-1],
-        before.gain,
-        new=tuple(new_ids.values()),
-    )

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from bench import DOWN, Bench
 
-from fixseg_ros.geometry.odometry.pose_check import PoseFault
+from fixseg_ros.geometry.odometry.trust import PoseFault
 from fixseg_ros.ros.lateness import MAX_LATE, SILENCE
 
 

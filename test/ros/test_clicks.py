@@ -7,8 +7,8 @@ from messages import camera_info
 
 from fixseg_ros import Box, Camera, InputError, Object
 from fixseg_ros.frame import MAX_FIXATIONS
+from fixseg_ros.mapping.listing import KnownObject
 from fixseg_ros.ros.clicks import Click
-from fixseg_ros.tracking.object_map import KnownObject
 
 CAMERA = Camera(40, 40, 16, 16)
 LABELS = np.zeros((32, 32), np.uint16)

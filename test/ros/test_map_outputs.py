@@ -14,11 +14,11 @@ from messages import header
 from visualization_msgs.msg import Marker, MarkerArray
 
 from fixseg_ros import Box, Camera, Frame, Object, Result, Status
+from fixseg_ros.mapping.listing import KnownObject
+from fixseg_ros.mapping.surfaces import KnownSurface
 from fixseg_ros.ros import find, map_outputs, outputs
 from fixseg_ros.ros.map_outputs import MapOutputs
 from fixseg_ros.ros.report import Report
-from fixseg_ros.tracking.object_map import KnownObject
-from fixseg_ros.tracking.surface_map import KnownSurface
 
 POSE = np.array([[1, 0, 0, 5], [0, -1, 0, 0], [0, 0, -1, 2], [0, 0, 0, 1.0]])  # looking down
 FRAME = Frame(np.zeros((60, 80, 3), np.uint8), 3.0, camera=Camera(100, 100, 40, 30), pose=POSE)

@@ -14,10 +14,10 @@ from sensor_msgs.msg import PointCloud2
 from session import needs_robot
 
 from fixseg_ros import Box
+from fixseg_ros.mapping.listing import KnownObject
 from fixseg_ros.ros.clouds import POINT_LAYOUT
 from fixseg_ros.ros.outputs import TOPICS, detections
 from fixseg_ros.ros.transforms import to_transform
-from fixseg_ros.tracking.object_map import KnownObject
 
 RECIPES = Path(__file__).parents[2] / 'recipes'
 

@@ -9,8 +9,10 @@ from fixseg_ros.imaging.segment import Segment
 from fixseg_ros.methods.fused.chain import Fused
 from fixseg_ros.methods.mishra.chain import Mishra
 from fixseg_ros.runtime.fast_arrays import halve
+from fixseg_ros.tracking.appearance import colour_histogram
+from fixseg_ros.tracking.matching import best_pairs, overlaps
 from fixseg_ros.tracking.prediction import predict
-from fixseg_ros.tracking.track import Tracks
+from fixseg_ros.tracking.track import Ids, Tracks
 from fixseg_ros.tracking.tracker import Persistence, carry, update
 
 RED, BLUE, GREEN = (30, 30, 220), (220, 60, 30), (40, 200, 40)
@@ -26,7 +28,7 @@ class Film:
     """Shows coloured squares at given x to the tracker, and gives back each id's x."""
 
     def __init__(self, persistence, rate=30):
-        self.persistence, self.rate, self.tracks = persistence, rate, Tracks()
+        self.persistence, self.rate, self.tracks, self.ids = persistence, rate, Tracks(), Ids()
 
     def __call__(self, *things, pan=0, cut=False, missed=(), asked=NOWHERE, **judged):
         view = SimpleNamespace(
@@ -40,7 +42,13 @@ class Film:
         predicted = predict(self.tracks, motion, view)
         self.fixations = predicted.fixations
         segments = [square(x, **judged) for x, _ in things if x not in missed]
-        self.tracks = update(predicted, view, segments, self.persistence)
+        colours = [colour_histogram(view.image, each, predicted.gain) for each in segments]
+        pairs = best_pairs(overlaps(predicted.all, segments, colours))
+        continued = [predicted.all[pairs[n]] if n in pairs else None for n in range(len(segments))]
+        free = self.ids.free({each.id for each in predicted.all})
+        self.tracks, _ = update(
+            predicted, view, segments, colours, continued, self.persistence, free
+        )
         return {number: mask.corner[0] for number, mask in self.tracks.masks.items()}
 
 

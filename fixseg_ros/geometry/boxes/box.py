@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from fixseg_ros.geometry.pose import apply, quaternion_of
+from fixseg_ros.geometry.pose import apply, quaternion_of, yaw_of
 
 MIN_SIDE = 0.002  # metres: a sheet of paper still gets a box that can be drawn
 
@@ -80,6 +80,10 @@ class UprightBox:
     def corners(self, share: float = 1.0) -> np.ndarray:
         """(8, 3), of the box shrunk to this share."""
         return self.centre + (_CORNERS * self.size * share) @ self.axes
+
+    def moved(self, move: np.ndarray) -> UprightBox:
+        """After a transform that turns only about z."""
+        return UprightBox(apply(move, self.centre), self.size, self.yaw + yaw_of(move))
 
     def outside(self, point: np.ndarray) -> np.ndarray:
         """(3,) how far a point lies beyond it along each of its axes; negative within."""

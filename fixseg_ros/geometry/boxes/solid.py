@@ -53,6 +53,11 @@ class Solid:
         costs = _angle_costs(seen[:: 1 + len(seen) // 200, :2].copy())
         return cls(seen, hidden, spacing, noise, heights, costs, heights[0])
 
+    @property
+    def measured(self) -> bool:
+        """False if it had no depth, so that its points are a guess from its outline."""
+        return self.spacing > 0
+
     @cached_property
     def box(self) -> UprightBox:
         """At the turn that this view alone favours."""

@@ -60,6 +60,11 @@ class ImageMotion:
     seconds: float = NOMINAL_PERIOD
     survivors: float = 0.0
 
+    @property
+    def travel(self) -> float:
+        """The pixels by which the view has moved."""
+        return displacement(self.after, self.homography)
+
     def at_cells_of(self, size: int) -> np.ndarray:
         """The homography for maps that have a cell every `size` pixels."""
         scale = np.array([size, size, 1])

@@ -23,6 +23,7 @@ from fixseg_ros.geometry.motion.matches import Matches, match_corners
 from fixseg_ros.geometry.motion.parallax import measure_parallax
 from fixseg_ros.geometry.motion.rotation import fit_rotation, parallax_beyond
 from fixseg_ros.geometry.motion.sweep import soften
+from fixseg_ros.geometry.odometry.correspondences import Correspondences
 from fixseg_ros.geometry.pose import inverse
 from fixseg_ros.runtime.fast_arrays import halve, percentiles
 
@@ -106,6 +107,9 @@ class MotionSensor:
             geometry = measure_parallax(
                 newest.soft, reference.soft, egomotion, camera, likeness, roll
             )
+        if geometry.metric and step is not None:
+            matched = replace(motion, before=matches.there, after=matches.here)
+            geometry = replace(geometry, baseline=(Correspondences.of(matched, camera, None), step))
         if self._consecutive:
             self._reference = newest
             return replace(geometry, find_shift=partial(dense_flow, newest.grey, reference.grey))

@@ -15,7 +15,9 @@ from fixseg_ros.geometry.surfaces.ransac import find_planes
 
 LEVEL = math.cos(math.radians(12))  # normals that agree this well are of one direction
 PLUMB = math.sin(math.radians(12))
-STEEPEST = math.sin(math.radians(60))  # that a camera looks up at objects
+# The most that up has along an upright camera's x, y and z: it rolls by 30 degrees, looks straight
+# down and a little beyond, or looks up by 37.
+UPRIGHT = (0.5, 0.1, 0.6)
 TOUCH = 4.0  # cells: how far behind or before an object a surface may be that it touches
 FEWEST_CONTACTS = 3  # cells
 # Against 1 for each object that touches a plane of that direction:
@@ -56,19 +58,10 @@ def find_gravity(
         given: The caller's up, which stands if it is `trusted`, or unless the scene denies it.
         before: Up as the last frame had it, turned with the camera.
     """
-    fits = find_planes(grid.only(labels == 0))
-    if not fits:
+    normals, loads = loaded_planes(grid, labels)
+    if not len(normals):
         guess = before if given is None else given
         return None if guess is None else Gravity(guess)
-    normals = np.array([fit.normal for fit in fits], np.float64)
-    samples, touched = _contacts(grid, labels)
-    rays = np.vstack([samples[:2], np.ones(len(touched))])
-    on = np.array([np.abs(fit.coefficients @ rays - samples[2]) < fit.slack for fit in fits])
-    alike = normals @ normals.T > LEVEL
-    # A cell where two planes meet says nothing for either.
-    on = (alike @ on) & ~(~alike @ on)
-    loads = np.array([np.count_nonzero(np.bincount(touched[e]) >= FEWEST_CONTACTS) for e in on])
-
     votes = loads.astype(float)
     for direction, weight in ((usual.normal if usual else None, USUAL), (before, KEPT)):
         if direction is not None:
@@ -77,15 +70,46 @@ def find_gravity(
     if given is None:
         unseen = before is not None and not votes.any()
         return Gravity(before if before is not None and unseen else normals[best])
-    level, plumb = normals @ given > LEVEL, abs(normals[best] @ given) < PLUMB
-    # Objects also touch the wall behind them. Looking up, a camera sees that as it would a floor.
-    wall = plumb and (upright_odds(fits[best].coefficients) < 0.5 or 0 < given[2] < STEEPEST)
-    sideways = plumb and loads[best] > 1 and not (trusted or wall or loads[level].any())
-    if level.any() and not sideways:
-        return Gravity(normals[level.argmax()], confirms=bool(loads[level].any()))
-    if trusted or wall or not loads[best]:
-        return Gravity(given)
-    return Gravity(normals[best], denies=True)
+    level, rivals = normals @ given > LEVEL, rivals_of(given, normals)
+    outvoted = not trusted and rivals[best] and loads[best] > loads[level].max(initial=0)
+    if outvoted and (_is_odd(given) or not level.any()):
+        return Gravity(normals[best], denies=True)
+    if level.any():
+        lead = loads[level].max() >= (loads.max() if _is_odd(given) else 0)
+        return Gravity(normals[level.argmax()], confirms=bool(loads[level].any() and lead))
+    return Gravity(given)
+
+
+def loaded_planes(grid: Grid, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The (n, 3) normals of a view's planes, and how many objects touch one of that direction."""
+    fits = find_planes(grid.only(labels == 0))
+    if not fits:
+        return np.zeros((0, 3)), np.zeros(0, int)
+    normals = np.array([fit.normal for fit in fits], np.float64)
+    samples, touched = _contacts(grid, labels)
+    rays = np.vstack([samples[:2], np.ones(len(touched))])
+    on = np.array([np.abs(fit.coefficients @ rays - samples[2]) < fit.slack for fit in fits])
+    alike = normals @ normals.T > LEVEL
+    # A cell where two planes meet says nothing for either.
+    on = (alike @ on) & ~(~alike @ on)
+    return normals, np.array(
+        [np.count_nonzero(np.bincount(touched[e]) >= FEWEST_CONTACTS) for e in on]
+    )
+
+
+def rivals_of(given: np.ndarray, normals: np.ndarray, plumb: float = PLUMB) -> np.ndarray:
+    """Which planes would speak against a given up, if objects stood on them.
+
+    Things also touch walls, and hang on them. That counts only where the camera would have to be
+    mounted oddly, and an upright one would take the wall for a floor.
+    """
+    cosines = normals @ given
+    floors = np.array([upright_odds(-each) >= 0.5 for each in normals], bool) & _is_odd(given)
+    return (cosines <= LEVEL) & (floors | (np.abs(cosines) > plumb))
+
+
+def _is_odd(up: np.ndarray) -> bool:
+    return bool((np.array([abs(up[0]), up[1], up[2]]) > UPRIGHT).any())
 
 
 def _contacts(grid: Grid, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

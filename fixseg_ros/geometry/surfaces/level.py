@@ -21,6 +21,7 @@ LEVEL_SHARE = 0.25  # of a piece's cells: along its edges, none can be told to b
 SAME_HEIGHT = 3  # surfaces that are sought on one plane
 MAX_REPEAT = 0.4  # of a surface's cells, that an earlier one may have
 NARROWEST = 0.06  # metres: a rim or a ledge that is narrower holds nothing
+FEWEST_CELLS = {'depth': 20, 'stereo': 60, 'motion': 150}  # matching makes up small surfaces
 OWN_NORMAL = 400  # cells: a smaller surface does not fix its own tilt
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from fixseg_ros.drawing.room_map import draw_map
 from fixseg_ros.frame import Frame
-from fixseg_ros.geometry.odometry.pose_check import PoseFault
+from fixseg_ros.geometry.odometry.trust import PoseFault
 from fixseg_ros.io.results.output_folder import OutputFolder
 from fixseg_ros.io.results.records import describe_map, rounded
 from fixseg_ros.result import Result
@@ -35,8 +35,8 @@ class MapFiles:
         """Take the next frame."""
         if frame.pose is None:
             return
-        # The map was cleared or moved, so the path so far does not lie in it.
-        if (self.last and frame.stamp < self.last[0]) or result.pose_fault is PoseFault.JUMP:
+        # The fixed frame has moved, so the path so far does not lie in it.
+        if result.pose_fault is PoseFault.JUMP:
             self._path.clear()
         self.last, position = (frame.stamp, result), frame.pose[:3, 3].tolist()
         if not self._path or math.dist(position, self._path[-1]) >= _STRIDE:

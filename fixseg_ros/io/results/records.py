@@ -46,6 +46,8 @@ def describe_map(result: Result) -> dict[str, Any]:
                 'visible': bool(each.visible),
                 'last_seen': float(each.last_seen),
                 'box': _box(each.box),
+                'covariance': np.round(each.covariance, 9).tolist(),
+                'surface': each.surface,
             }
             for each in result.known
         ],

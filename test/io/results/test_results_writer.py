@@ -113,16 +113,24 @@ def test_the_map_is_written_even_after_an_interruption_and_seen_from_above(tmp_p
         pytest.raises(KeyboardInterrupt),
         ResultsWriter(results_output(tmp_path), 'odom') as writer,
     ):
-        for stamp, x in ((9, 7.0), (1, 0.0), (2, 0.001), (3, 1.0)):  # time runs back, and it waits
+        for stamp, x in ((9, 7.0), (1, 0.0), (2, 0.001), (3, 1.0)):  # a second visit, and a wait
             writer.write(replace(FRAME, stamp=stamp, pose=rigid(np.eye(3), (x, -1, 1))), result)
         writer.write(FRAME, EMPTY)
         raise KeyboardInterrupt
     saved = json.loads((tmp_path / 'map.json').read_text())
     assert (saved['version'], saved['frame_id'], saved['stamp']) == (1, 'odom', 3)
-    assert saved['path'] == [[0, -1, 1], [1, -1, 1]]
+    assert saved['path'] == [[7, -1, 1], [0, -1, 1], [1, -1, 1]]
     assert saved['surfaces'] == [{'id': 1, 'visible': True, 'outline': floor.outline.tolist()}]
     box = {'centre': [2, 1, 0.05], 'size': [0.2, 0.1, 0.1], 'orientation': [0, 0, 0, 1]}
-    last = {'id': 2, 'goodness': 0.9, 'visible': False, 'last_seen': 0.5, 'box': box}
+    last = {
+        'id': 2,
+        'goodness': 0.9,
+        'visible': False,
+        'last_seen': 0.5,
+        'box': box,
+        'covariance': [[0] * 3] * 3,
+        'surface': None,
+    }
     assert saved['objects'][1] == last
     picture = cv2.imread(str(tmp_path / 'map.png'))
     first, second = (np.argwhere((picture == colour_of(id)).all(axis=2)) for id in (1, 2))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 from fixseg_ros.geometry.boxes.box import UprightBox
 from fixseg_ros.geometry.boxes.solid import ANGLE_STEP, ANGLES, Solid
 from fixseg_ros.geometry.boxes.triangulation import Outline, triangulate
+from fixseg_ros.geometry.pose import apply, yaw_of
 from fixseg_ros.geometry.visibility import Visibility
 
 MOST_CHANGE = 0.008  # metres by which a still object's side or centre may change in a frame
@@ -27,10 +29,14 @@ TIGHTER = (0.9, 0.75)
 SQUARE = 0.8  # its short side over its long one, from which it may be round
 # From one camera:
 FEWEST_TANGENTS = 3
-OUTLASTS = 5  # views for which a range sensor's box is still the better one
-MOST_SPREAD, SETTLED = 0.1, 0.02  # of the range: for a first box, and for a steady one
-MISFIT = 2.5  # noises, by which the outline of an object that has moved is off
-RETURN_SPREAD, MOVE_SPREAD = 0.04, 0.15  # of its old range, after an absence and after a move
+RANGED_FOR = 5  # views for which a range sensor's box is still the better one
+MOST_SPREAD, SETTLED = 0.1, 0.012  # of the range: for a first box, and for a steady one
+ROUGH = 0.03  # ... and beyond which every frame is used
+MOST_LEAP = 0.05  # metres by which its centre may change in a frame before that
+MISFIT = 4.0  # noises, by which the outline of an object that has moved is off
+SHARED = 2.5  # the factor on a range's spread for the errors of pose that all its views share
+RETURN = 4.0  # metres of travel without it, over which odometry drifts
+RETURN_NOISE, MOVE_NOISE = 0.012, 0.15  # metres from its old place, after that and after a move
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +50,7 @@ class Shape:
         points: (n, 3) on its visible side.
         costs: Those of its `Solid`s, averaged.
         sizes, centres, outlines: Of recent views.
-        earlier: Its centre before those outlines, and that one's spread.
+        earlier: Its box before those outlines, and the covariance of where that is now.
     """
 
     box: UprightBox | None = None
@@ -55,12 +61,61 @@ class Shape:
     sizes: tuple[np.ndarray, ...] = ()
     centres: tuple[np.ndarray, ...] = ()
     outlines: tuple[Outline, ...] = ()
-    earlier: tuple[np.ndarray, float] | None = None
+    earlier: tuple[UprightBox, np.ndarray] | None = None
 
-    def after_absence(self) -> Shape:
-        """Without the views of its position, since odometry drifts."""
-        earlier = (self.box.centre, math.hypot(self.spread, RETURN_SPREAD)) if self.box else None
-        return replace(self, centres=(), outlines=(), earlier=earlier)
+    @classmethod
+    def remembered(
+        cls,
+        box: UprightBox,
+        whole: bool,
+        spread: float,
+        points: np.ndarray,
+        costs: np.ndarray | None,
+    ) -> Shape:
+        """One whose views were not kept. Its box counts as half as many as are."""
+        return cls(
+            box,
+            whole,
+            spread,
+            points,
+            costs,
+            (box.size,) * (SIZES // 2),
+            (box.centre,) * (CENTRES // 2),
+        )
+
+    @property
+    def rough(self) -> bool:
+        """Whether it has no box yet, or one whose range is still much in doubt."""
+        return self.box is None or self.spread > ROUGH
+
+    def moved(self, move: np.ndarray) -> Shape:
+        """After a transform that turns only about z."""
+        turn, turns = move[:3, :3], round(yaw_of(move) / ANGLE_STEP)
+        return replace(
+            self,
+            box=self.box and self.box.moved(move),
+            points=apply(move, self.points),
+            costs=None if self.costs is None else np.roll(self.costs, turns),
+            centres=tuple(apply(move, each) for each in self.centres),
+            outlines=tuple(each.moved(move) for each in self.outlines),
+            earlier=self.earlier and (self.earlier[0].moved(move), turn @ self.earlier[1] @ turn.T),
+        )
+
+    def retraced(self, move_at: Callable[[float], np.ndarray], travelled: float) -> Shape:
+        """After a correction of the camera's path, which gives a move for each odometer reading.
+
+        One camera's box is made again, since the baselines that it rests on have changed.
+        """
+        shape = self.moved(move_at(travelled))
+        if len(self.outlines) < 2 or self.box is None:
+            return shape
+        outlines = tuple(each.moved(move_at(each.travelled)) for each in self.outlines)
+        before, after = (
+            triangulate(each, shape.earlier).box for each in (shape.outlines, outlines)
+        )
+        assert shape.box is not None
+        box = replace(shape.box, centre=shape.box.centre + after.centre - before.centre)
+        return replace(shape, box=box, outlines=outlines)
 
 
 def add_solid(
@@ -70,26 +125,38 @@ def add_solid(
     seen: Visibility,
     own: np.ndarray,
     origin: np.ndarray,
+    watched: bool,
 ) -> Shape:
     """Take in a view from a range sensor at `origin`.
 
     Args:
         seen: What that view shows at the shape's `points`.
         own: Whether each of them lies on the object's mask.
+        watched: Whether the last view was from about here. Only then can poses show a small move.
     """
     old, points = shape.box, solid.seen[:: 1 + len(solid.seen) // POINTS]
+    if not (solid.measured and len(shape.points)):  # a guess from the outline gives way to depth
+        return _first(solid, truncated, points if solid.measured else points[:0])
     if old is None or shape.costs is None or not (shape.whole or truncated):
         return _first(solid, truncated, points)
     now, noise = solid.box_at(old.yaw), MOVE + MOVE_SHARE * math.dist(old.centre, origin)
     shift, grown = math.dist(now.centre, old.centre), now.size - old.size
     resized = float(np.abs(grown).max())
     # A wrong mask moves one side, and so changes the size by twice the shift.
-    shifted = not truncated and shift > max(noise, resized)
-    if not (shifted and resized < noise) and (seen.empty & ~own).mean() > VACATED:
+    alike = not truncated and resized < noise
+    shifted = not truncated and shift > max(noise, 2 * resized if not alike else 0)
+    if watched and not (shifted and alike) and (seen.empty & ~own).mean() > VACATED:
         return _first(solid, truncated, points)
-    if shifted:
-        box = replace(old, centre=now.centre)
-        return replace(shape, box=box, centres=(now.centre,), points=points)
+    if shifted or (alike and not watched):
+        centre = now.centre
+        sizes = (*shape.sizes, now.size)[-SIZES:]
+        return replace(
+            shape,
+            box=replace(old, centre=centre),
+            centres=(centre,) * (1 if watched else 2),
+            points=points,
+            sizes=sizes,
+        )
     if not shape.whole and now.size.prod() > old.size.prod():
         return _first(solid, truncated, points)
     if truncated and grown.max() > 2 * noise:
@@ -106,27 +173,44 @@ def add_solid(
             now, sizes = turned, (old.size,)
     sizes, centres = (*sizes, now.size)[-SIZES:], (*shape.centres, now.centre)[-CENTRES:]
     target = UprightBox(_median(centres), _median(sizes), now.yaw)
-    points = points if (now.size > SHRUNK * old.size).all() or not shape.centres else shape.points
+    points = points if (now.size > SHRUNK * old.size).all() else shape.points
     return Shape(
-        _towards(old, target, bool(shape.centres)), True, 0.0, points, costs, sizes, centres
+        _towards(old, target, MOST_CHANGE) if watched else target,
+        True,
+        0.0,
+        points,
+        costs,
+        sizes,
+        centres,
     )
 
 
-def add_outline(shape: Shape, outline: Outline, truncated: bool) -> Shape:
-    """Take in a view from one camera."""
-    old = shape.box
-    if len(outline.normals) < FEWEST_TANGENTS or (truncated and old and not shape.outlines):
+def add_outline(
+    shape: Shape, outline: Outline, truncated: bool, watched: bool, heights: Sequence[float]
+) -> Shape:
+    """Take in a view from one camera, given the `heights` of the surfaces that it may stand on."""
+    old, outlines, earlier = shape.box, shape.outlines, shape.earlier
+    gap = abs(outline.travelled - outlines[-1].travelled) if outlines else math.inf
+    returns = old is not None and gap > RETURN and shape.spread < MOST_SPREAD / 2
+    if len(outline.normals) < FEWEST_TANGENTS or (truncated and returns):
         return shape
-    outlines, earlier = _spread_out((*shape.outlines, outline)), shape.earlier
-    if shape.costs is not None and len(outlines) < OUTLASTS:
-        return replace(shape, outlines=outlines)
-    fit = triangulate(outlines, _expected(earlier, outline))
-    if moved := fit.misfit > MISFIT:
-        outlines, earlier = (outline,), (old.centre, MOVE_SPREAD) if old else None
-        fit = triangulate(outlines, _expected(earlier, outline))
+    if old and (returns or not outlines):  # the old outlines would all be off by the same drift
+        outlines, earlier = (
+            (),
+            (old, _covariance(old, outlines or (outline,), shape.spread, RETURN_NOISE)),
+        )
+    outlines = _spread_out((*outlines, outline))
+    if shape.costs is not None and len(outlines) < RANGED_FOR:
+        return replace(shape, outlines=outlines, earlier=earlier)
+    fit = triangulate(outlines, earlier, heights)
+    if moved := fit.misfit > MISFIT and watched:
+        outlines = (outline,)
+        earlier = old and (old, _covariance(old, outlines, 0.0, MOVE_NOISE))
+        fit = triangulate(outlines, earlier, heights)
     box = fit.box if old or fit.spread < MOST_SPREAD else None
-    if box and old and shape.whole:
-        box = _towards(old, box, not moved and bool(shape.outlines) and shape.spread < SETTLED)
+    if box and old and shape.whole and watched:
+        settled = len(outlines) > 1 and shape.spread < SETTLED
+        box = _towards(old, box, math.inf if moved else MOST_CHANGE if settled else MOST_LEAP)
     whole = shape.whole or (box is not None and not truncated)
     return Shape(box, whole, fit.spread, outlines=outlines, earlier=earlier)
 
@@ -160,12 +244,12 @@ def _median(views: tuple[np.ndarray, ...]) -> np.ndarray:
     return (ordered[(len(views) - 1) // 2] + ordered[len(views) // 2]) / 2
 
 
-def _towards(old: UprightBox, target: UprightBox, still: bool) -> UprightBox:
-    """The target, with its sides within MOST_CHANGE of the old, and its centre too if `still`."""
+def _towards(old: UprightBox, target: UprightBox, most: float) -> UprightBox:
+    """The target, with its sides within MOST_CHANGE of the old, and its centre within `most`."""
     if np.abs(target.size - old.size).max() > GROSS:
         return target
     size = old.size + (target.size - old.size).clip(-MOST_CHANGE, MOST_CHANGE)
-    share = MOST_CHANGE / max(math.dist(target.centre, old.centre), MOST_CHANGE) if still else 1
+    share = min(most / (math.dist(target.centre, old.centre) + 1e-9), 1)
     return UprightBox(old.centre + share * (target.centre - old.centre), size, target.yaw)
 
 
@@ -178,8 +262,8 @@ def _spread_out(outlines: tuple[Outline, ...]) -> tuple[Outline, ...]:
     return outlines[:least] + outlines[least + 1 :]
 
 
-def _expected(earlier: tuple[np.ndarray, float] | None, outline: Outline) -> tuple[float, float]:
-    if earlier is None:
-        return 0.0, math.inf
-    nearness = 1 / math.dist(earlier[0], outline.origin)
-    return nearness, earlier[1] * nearness
+def _covariance(
+    box: UprightBox, outlines: tuple[Outline, ...], spread: float, noise: float
+) -> np.ndarray:
+    ray = box.centre - outlines[-1].origin
+    return noise**2 * np.eye(3) + (SHARED * spread) ** 2 * np.outer(ray, ray)

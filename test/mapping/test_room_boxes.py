@@ -75,7 +75,7 @@ def test_a_rolled_camera_stands_its_objects_upright(roll, told):
     assert Rotation.from_quat(robot.place(1, pose).orientation).as_matrix()[2, 2] > 0.999
     assert result.pose_fault is None and result.status == 'depth'
     robot.see(room(CARTON, CAN), pose)  # from now on, the method measures heights from a surface
-    assert robot.segmenter._keyframe[0].geometry.plane.normal @ pose.rotation[2] > 0.999
+    assert robot.oracle.observation.geometry.plane.normal @ pose.rotation[2] > 0.999
 
 
 def test_a_held_object_stands_on_nothing_and_a_stacked_one_on_its_support():

@@ -4,6 +4,7 @@ So these tests fail for the room's geometry and its map, and never for the netwo
 """
 
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -48,35 +49,47 @@ def sliding(frames, step=0.02, start=START):
 
 
 class Oracle:
-    needs_consecutive_frames, may_carry, persistence = False, False, Persistence()
-    fewest_pixels = 640 * 480
+    """Each label is a mask. `goodness` is that of all, or a dict by label; 0 leaves one out."""
+
+    needs_consecutive_frames, persistence, fewest_pixels = False, Persistence(), 640 * 480
+
+    def __init__(self, goodness=0.95, may_carry=False):
+        self.goodness, self.may_carry = goodness, may_carry
 
     def describe(self, image):
         return None
 
     def find(self, observation, features, clock):
-        label = resize_nearest(self.label, observation.image.shape[1::-1])
-        masks = [Segment.from_mask(label == n, (0, 0), 0.95) for n in np.unique(label)[1:]]
+        label, self.observation = self.label, observation
+        label, given = resize_nearest(label, observation.image.shape[1::-1]), self.goodness
+        goodness = {
+            n: given.get(n, 0.95) if isinstance(given, dict) else given
+            for n in np.unique(label)[1:]
+        }
+        masks = [Segment.from_mask(label == n, (0, 0), g) for n, g in goodness.items() if g]
         return Findings(tuple(masks), tuple, np.zeros((0, 2)), None)
 
 
+@lru_cache(maxsize=256)
+def rendered(world, pose):
+    return render_view(world, pose, CAMERA, SIZE)
+
+
 class Robot:
-    def __init__(self, depth=True, posed=True, noise=0.001, **settings):
+    def __init__(self, depth=True, posed=True, noise=0.001, oracle=None, **settings):
         self.depth, self.posed, self.noise, self.stamp = depth, posed, noise, 0.0
-        self.segmenter, self.rng = Segmenter(), np.random.default_rng(0)
-        self.segmenter._method = self.oracle = Oracle()
-        self.segmenter.configure(Config(**settings))
+        self.oracle, self.rng, self.light = oracle or Oracle(), np.random.default_rng(0), 1
+        self.segmenter = Segmenter(Config(**settings), self.oracle)
 
     def see(self, world, pose=START, told=None, relabel=None, **fields):
         """Process one view. `told` is the pose that odometry gives, if that is not the true one."""
-        view = render_view(world, pose, CAMERA, SIZE)
+        view = rendered(world, pose)
         self.oracle.label = relabel(view.label) if relabel else view.label
         self.label, self.stamp = view.label, self.stamp + 0.1
         depth = view.depth * (1 + self.noise * self.rng.standard_normal(view.depth.shape))
         given = (pose.matrix if told is None else told) if self.posed else None
-        frame = Frame(
-            view.image, self.stamp, depth if self.depth else None, None, CAMERA, pose=given
-        )
+        image = (view.image * self.light).astype(np.uint8)
+        frame = Frame(image, self.stamp, depth if self.depth else None, None, CAMERA, pose=given)
         self.result = self.segmenter.process(replace(frame, **fields))
         return self.result
 

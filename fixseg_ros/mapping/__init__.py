@@ -1,0 +1,1 @@
+"""In metres: landmarks, their association with sightings, surfaces, and the map's file."""
