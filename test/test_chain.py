@@ -20,7 +20,7 @@ VALUES = {'frame.py', 'imaging/segment.py', 'imaging/superpixels.py', 'tracking/
 
 
 def call_stacks(segmenter, frame):
-    """At each call within the package, the (file, function) that lead to it. Plumbing is left out."""
+    """At each call within the package, the (file, function) that lead to it, less plumbing."""
     stacks = []
 
     def note(call, event, _):

@@ -48,7 +48,7 @@ def explain_absence(landmark: Landmark, keyframe: Keyframe, displaced: bool) -> 
     )
     place = _filled(pixels)
     look = keyframe.look_at(place)
-    own, bare = unlikeness(look, estimate.look), bareness(look, estimate.look)
+    own, bare = float(unlikeness(look, estimate.look)), bareness(look, estimate.look)
     if measured:
         # Its lower points are too near to its surface to be seen through.
         through = seen.empty[points[:, 2].argsort()[len(points) // 2 :]].mean()

@@ -56,7 +56,7 @@ def compare(ours: Sequence[Estimate], theirs: Sequence[Estimate], drift: Sequenc
     uu, vv, uv, ud, vd = (
         (a * b).sum(axis=2) for a, b in ((u, u), (v, v), (u, v), (u, offset), (v, offset))
     )
-    near, far = 1.0, 1.0  # the factors on the two ranges at which they agree best
+    near = far = np.ones(uv.shape)  # the factors on the two ranges at which they agree best
     for _ in range(2):
         variance = np.square(own * near) + np.square(other * far) / 2 + np.square(drift)
         determinant = (uu + variance) * (vv + variance) - uv**2

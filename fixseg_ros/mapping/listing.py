@@ -8,7 +8,7 @@ from functools import partial
 
 import numpy as np
 
-from fixseg_ros.geometry.boxes.box import Box, to_boxes
+from fixseg_ros.geometry.boxes.box import Box, UprightBox, to_boxes
 from fixseg_ros.geometry.boxes.shape import Shape
 from fixseg_ros.geometry.pose import apply
 from fixseg_ros.mapping.landmark import Landmark, Presence
@@ -76,7 +76,7 @@ class Listing:
         if to_fixed is not self._to_fixed:
             stale |= landmarks.keys()
         self.stale, self._shown, self._to_fixed = set(), shown, to_fixed
-        boxes = {}
+        boxes: dict[int, UprightBox] = {}
         for number in stale:
             entries.pop(number, None)
             if (each := landmarks.get(number)) and each.shape.box and admit(each.shape):

@@ -95,7 +95,11 @@ class StoredMap:
                 each.existence = 0.0
                 each.weigh(MODEL.listed * (number in known.listing))
             row = {name: getattr(each, name) for name, _ in _PLAIN}
-            ragged = {'points': each.points, 'front': shape.points, 'company': sorted(each.company)}
+            ragged: dict[str, Any] = {
+                'points': each.points,
+                'front': shape.points,
+                'company': sorted(each.company),
+            }
             row |= {name: len(part) for name, part in ragged.items()}
             row |= dict(zip(('rows', 'columns'), each.picture.shape, strict=False))
             row |= {'id': number, 'presence': each.presence, 'surface': each.surface or 0}

@@ -80,7 +80,7 @@ def update(
         continued: Each segment's track. It need not be one of `tracks`, if the map knows it.
         ids: For those that are reported for the first time.
     """
-    image, updated, started, reported, numbers = view.image, {}, [], [], {}
+    image, updated, started, reported, numbers = view.image, {}, [], [], dict[int, int]()
     for index, (segment, histogram, known) in enumerate(
         zip(segments, histograms, continued, strict=True)
     ):

@@ -205,7 +205,7 @@ def add_outline(
     fit = triangulate(outlines, earlier, heights)
     if moved := fit.misfit > MISFIT and watched:
         outlines = (outline,)
-        earlier = old and (old, _covariance(old, outlines, 0.0, MOVE_NOISE))
+        earlier = (old, _covariance(old, outlines, 0.0, MOVE_NOISE)) if old else None
         fit = triangulate(outlines, earlier, heights)
     box = fit.box if old or fit.spread < MOST_SPREAD else None
     if box and old and shape.whole and watched:

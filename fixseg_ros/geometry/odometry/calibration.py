@@ -73,7 +73,7 @@ class Calibration:
             significant = abs(pull) > SIGNIFICANT * math.sqrt(weight) / (2 if self.delay else 1)
             self.delay = float(pull / weight) if significant else 0.0
         mount = self.mount
-        self._waiting = corners and _information(corners, mount.T @ step @ mount)
+        self._waiting = _information(corners, mount.T @ step @ mount) if corners else None
 
     def add_baseline(self, corners: Correspondences, step: np.ndarray, up: np.ndarray) -> None:
         """Take in one camera's matches over a longer step, and up in its newest frame.

@@ -46,7 +46,7 @@ class Correspondences:
     @property
     def ranged(self) -> bool:
         """Whether enough have depth to give a step in metres."""
-        return np.count_nonzero(self.nearness) >= FEWEST_RANGED
+        return int(np.count_nonzero(self.nearness)) >= FEWEST_RANGED
 
     @property
     def flow(self) -> np.ndarray:
