@@ -18,6 +18,7 @@ LIBRARIES = [
     'PyYAML',
     'tqdm',
     'av>=14.1',  # only for video files
+    'tokenizers>=0.20',  # only for the detector
     # Only the command line's bag reader and writer import these, so a robot may go without.
     'mcap>=1.2.1,<2',
     'rosbags>=0.11.7,<0.12',
@@ -40,7 +41,7 @@ setup(
     maintainer_email=MANIFEST.find('maintainer').get('email'),
     license=MANIFEST.findtext('license'),
     packages=find_packages(include=[NAME, f'{NAME}.*']),
-    package_data={f'{NAME}.models': ['*.npz']},
+    package_data={f'{NAME}.models': ['*.npz'], f'{NAME}.detector': ['*.npz']},
     data_files=[
         ('share/ament_index/resource_index/packages', [f'resource/{NAME}']),
         (f'share/{NAME}', ['package.xml']),
@@ -55,6 +56,8 @@ setup(
         'test': ['pytest<9', 'hypothesis'],
         # The export relies on PyTorch's older exporter, which a later release may drop.
         'train': ['torch>=2.5,<2.15', 'timm>=1.0.9', 'onnx>=1.16', 'pycocotools>=2.0.8'],
+        # The conversion reaches into these models' layers, which move between releases.
+        'models': ['torch>=2.5,<2.15', 'transformers~=5.27.0', 'onnx>=1.16'],
     },
     entry_points={
         'console_scripts': [

@@ -31,6 +31,7 @@ COMMANDS = {
     'run': 'run',
     'eval': 'evaluate',
     'train': 'train',
+    'models': 'models',
     'bench': 'bench',
     'compile': 'compile',
 }

@@ -1,0 +1,1 @@
+"""A slow second look at one frame with large pretrained models, and words for what it finds."""
