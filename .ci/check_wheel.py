@@ -26,7 +26,7 @@ def main() -> None:
         with zipfile.ZipFile(next(Path(folder, 'dist').glob('*.whl'))) as wheel:
             held = {name.split('.data/data/')[-1] for name in wheel.namelist()}
 
-    wanted = {MARKER, 'fixseg_ros/models/weights.npz'}
+    wanted = {MARKER, 'fixseg_ros/models/weights.npz', 'fixseg_ros/detector/choice.npz'}
     wanted |= {name for name in files if name.startswith('fixseg_ros/')}
     wanted |= {f'share/fixseg_ros/{name}' for name in files if name.startswith(SHARED)}
     if missing := sorted(wanted - held):

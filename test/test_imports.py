@@ -23,7 +23,8 @@ LAYERS = [
     {'io'},
     {'drawing'},
     {'__init__', 'segmenter', 'config', 'frame', 'result'},
-    {'methods', 'mapping'},
+    {'methods', 'detector'},
+    {'mapping'},
     {'tracking'},
     {'geometry', 'imaging', 'models'},
     {'runtime'},
@@ -48,6 +49,8 @@ ROSDEP_KEYS = {
 BAG_LIBRARIES = {'rosbags', 'mcap', 'backports', 'compression'}
 VIDEO_LIBRARIES = {'av'}  # from pip too, and imported when a video is opened
 TRAIN_LIBRARIES = {'torch', 'timm', 'onnx', 'pycocotools'}  # the `train` extra
+MODELS_LIBRARIES = {'transformers', 'huggingface_hub'}  # what the `models` extra adds to those
+DETECTOR_LIBRARIES = {'tokenizers'}  # from pip, and imported when words are first asked
 
 
 def imports(path):
@@ -63,7 +66,8 @@ def imports(path):
 
 def libraries(paths):
     found = {name.split('.')[0] for path in paths for name in imports(path)}
-    from_pip = BAG_LIBRARIES | VIDEO_LIBRARIES | TRAIN_LIBRARIES
+    from_pip = BAG_LIBRARIES | VIDEO_LIBRARIES | DETECTOR_LIBRARIES
+    from_pip |= TRAIN_LIBRARIES | MODELS_LIBRARIES
     return found - set(sys.stdlib_module_names) - {PACKAGE} - from_pip
 
 
@@ -120,6 +124,12 @@ def test_a_method_is_imported_only_by_the_registry_and_the_tools_around_it(metho
     assert importers == {('methods', method), ('methods', 'registry.py')}
 
 
+def test_the_detector_knows_no_method_and_no_track():
+    names = {name for path in sources('detector') for name in imports(path)}
+    parts = {name.split('.')[1] for name in names if name.startswith(f'{PACKAGE}.')}
+    assert parts <= {'detector', 'geometry', 'imaging', 'models', 'runtime', 'errors'}
+
+
 def test_no_future_is_stored_or_passed_on():
     """With every function annotated, either would have to name the type."""
     core = [part for part in DEPTH if DEPTH['segmenter'] <= DEPTH[part] < DEPTH['runtime']]
@@ -167,7 +177,7 @@ def test_only_training_needs_its_extra(tmp_path):
     users = {
         path.relative_to(ROOT / PACKAGE).as_posix()
         for path in (ROOT / PACKAGE).rglob('*.py')
-        if TRAIN_LIBRARIES & {name.split('.')[0] for name in imports(path)}
+        if (TRAIN_LIBRARIES | MODELS_LIBRARIES) & {name.split('.')[0] for name in imports(path)}
     }
     assert {name for name in users if not name.startswith('training/')} == {'io/coco.py'}
     without = (

@@ -1,0 +1,24 @@
+"""What a look finds."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fixseg_ros.imaging.segment import Segment
+
+
+@dataclass(frozen=True, eq=False)
+class Thing:
+    """One whole object in one frame.
+
+    Attributes:
+        segment: Its `goodness` is the chance that it is one whole object.
+        embedding: (d,) float32, for names and words. A weighted mean over views is one too.
+        fast: The index of the method's mask, if that is the one that was chosen.
+    """
+
+    segment: Segment
+    embedding: np.ndarray
+    fast: int | None = None
