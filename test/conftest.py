@@ -29,7 +29,6 @@ OPTIONAL = {
     'mcap': 'io/bags/*',
     'timm': 'training/*',
     'tokenizers': 'detector/*',
-    'transformers': 'detector/test_real_models.py',
     'pycocotools': 'io/test_coco.py',
     'open3d': 'evaluation/benchmark/test_open3d_recipe.py',
 }

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from fixseg_ros.detector.boxes import Boxes
-from fixseg_ros.detector.folder import IMAGE_SIZES, VOCABULARY, Session
+from fixseg_ros.detector.folder import BOX_NAMES, IMAGE_SIZES, Session
 from fixseg_ros.imaging.segment import Segment
 
 MOST_BOXES = 40  # of OWL-ViT's that get a mask
@@ -62,7 +62,7 @@ class Proposer:
     """Runs the large image models."""
 
     def __init__(self, folder: Path, provider: str, threads: int) -> None:
-        self._vocabulary = np.load(folder / VOCABULARY)
+        self._vocabulary = np.load(folder / BOX_NAMES)
         self._sessions = {
             name: Session(folder / f'{name}.onnx', provider, threads)
             for name in (*IMAGE_SIZES, 'mask_decoder')

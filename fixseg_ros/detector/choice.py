@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -18,8 +17,8 @@ from fixseg_ros.models.weights import Weights
 
 VERSION = 1  # a change to what it reads needs a new one
 SHIPPED = Path(__file__).with_name('choice.npz')
-HIDDEN, MEMBERS, ROUNDS = (32,), 4, 2
-LEAST_CHANCE = 0.5
+HIDDEN, MEMBERS = (32,), 8
+LEAST_GOODNESS = 0.5  # below about half, a mask adds more wrong pixels than right ones
 MOST_SHARED = 0.35  # of the smaller of two chosen masks
 ALIKE = 0.7  # the IoU from which two candidates are drawings of one thing
 WITHIN = 0.8  # the share of a part that lies in its whole
@@ -27,15 +26,15 @@ WITHIN = 0.8  # the share of a part that lies in its whole
 
 @dataclass(frozen=True, eq=False)
 class Choice:
-    """Linear probes of the large models' features, then rounds of small networks.
+    """Linear probes of the large models' features, then small networks.
 
     Attributes:
         probes: (probes, inputs), for `probe_inputs`.
-        rounds: Each reads the measures, and what the last said of the candidates that overlap.
+        networks: For `network_inputs`.
     """
 
     probes: np.ndarray
-    rounds: Sequence[Ensemble]
+    networks: Ensemble
 
     @classmethod
     def load(cls, path: Path = SHIPPED) -> Choice:
@@ -44,29 +43,22 @@ class Choice:
             weights = Weights(dict(file), str(path))
         if (version := weights.arrays['version']) != VERSION:
             raise InputError(f'{path} has version {version}, and this release reads {VERSION}')
-
-        def network(name: str) -> Network:
-            inputs = len(weights.arrays[f'{name}/matrix0'])
-            return Network.load(weights, name, (inputs, *HIDDEN, 1))
-
-        rounds = [Ensemble([network(f'{r}/{m}') for m in range(MEMBERS)]) for r in range(ROUNDS)]
-        return cls(weights.arrays['probes'], rounds)
+        sizes = len(weights.arrays['0/matrix0']), *HIDDEN, 1
+        networks = [Network.load(weights, str(index), sizes) for index in range(MEMBERS)]
+        return cls(weights.arrays['probes'], Ensemble(networks))
 
     def save(self, path: Path, command: str) -> None:
         """Write one `.npz`, with a record of the command that fitted it."""
         arrays: dict[str, Any] = {'version': VERSION, 'command': command, 'probes': self.probes}
-        for r, ensemble in enumerate(self.rounds):
-            for m, network in enumerate(ensemble.members):
-                arrays |= network.arrays(f'{r}/{m}')
+        for index, network in enumerate(self.networks.members):
+            arrays |= network.arrays(str(index))
         with path.open('wb') as file:
             np.savez_compressed(file, **arrays)
 
-    def chances(self, measures: Measures) -> np.ndarray:
-        """(n,) of each candidate's being one whole object."""
+    def goodness(self, measures: Measures) -> np.ndarray:
+        """(n,) the F that each candidate is expected to have with a whole object."""
         opinions = cosines(probe_inputs(measures), self.probes)
-        for ensemble in self.rounds:
-            opinions = np.column_stack([opinions, ensemble(network_inputs(measures, opinions))])
-        return opinions[:, -1]
+        return self.networks(network_inputs(measures, opinions))
 
 
 def probe_inputs(measures: Measures) -> np.ndarray:
@@ -76,7 +68,7 @@ def probe_inputs(measures: Measures) -> np.ndarray:
 
 
 def network_inputs(measures: Measures, opinions: np.ndarray) -> np.ndarray:
-    """(n, inputs), given (n, k) earlier opinions, of which the last is the best."""
+    """(n, inputs), given (n, 2) probes' opinions of lying on objects, and of being a whole one."""
     columns, inside = measures.columns, measures.inside
     others = ~np.eye(len(inside), dtype=bool)
     iou = others * inside * inside.T / np.maximum(inside + inside.T - inside * inside.T, 1e-6)
@@ -91,10 +83,10 @@ def network_inputs(measures: Measures, opinions: np.ndarray) -> np.ndarray:
     return np.column_stack(inputs).astype(np.float32)
 
 
-def choose(chances: np.ndarray, inside: np.ndarray, least: float = LEAST_CHANCE) -> list[int]:
+def choose(goodness: np.ndarray, inside: np.ndarray, least: float = LEAST_GOODNESS) -> list[int]:
     """The likeliest candidates that are not drawings, parts or wholes of one another."""
     clashes, chosen = np.maximum(inside, inside.T) > MOST_SHARED, list[int]()
-    for index in np.argsort(-chances, kind='stable').tolist():
-        if chances[index] >= least and not clashes[index, chosen].any():
+    for index in np.argsort(-goodness, kind='stable').tolist():
+        if goodness[index] >= least and not clashes[index, chosen].any():
             chosen.append(index)
     return chosen

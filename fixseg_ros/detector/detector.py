@@ -10,13 +10,15 @@ import numpy as np
 from fixseg_ros.detector.candidates import Candidate, Proposer, segment_of
 from fixseg_ros.detector.choice import Choice, choose
 from fixseg_ros.detector.folder import locate, verify
-from fixseg_ros.detector.measures import Measures, measure
+from fixseg_ros.detector.measures import measure
 from fixseg_ros.detector.thing import Thing
 from fixseg_ros.detector.words import Words
 from fixseg_ros.errors import InputError
 from fixseg_ros.geometry.measurement import Geometry
 from fixseg_ros.imaging.ignore import outside
 from fixseg_ros.imaging.segment import Segment
+
+MOST_EMBEDDED = 30  # things in one look, which bounds its time
 
 
 class Detector:
@@ -63,7 +65,11 @@ class Detector:
         if not candidates:
             return []
         measures = measure(encoding, candidates, geometry)
-        return things_of(candidates, measures, self._choice.chances(measures), image.shape)
+        chosen = settle(candidates, measures.inside, self._choice.goodness(measures), image.shape)
+        embeddings = np.zeros((len(chosen), self._words.width), np.float32)
+        for index in np.argsort([-each.segment.goodness for each in chosen])[:MOST_EMBEDDED]:
+            embeddings[index] = self._words.embed(image, chosen[index].segment)
+        return [Thing(c.segment, e, c.fast) for c, e in zip(chosen, embeddings, strict=True)]
 
     def names(self, embeddings: np.ndarray) -> list[str]:
         """An everyday name for each of (n, d) embeddings, or '' when unsure."""
@@ -74,16 +80,17 @@ class Detector:
         return self._words.scores(text, embeddings)
 
 
-def things_of(
-    candidates: Sequence[Candidate], measures: Measures, chances: np.ndarray, shape: tuple[int, ...]
-) -> list[Thing]:
-    """Where two that are chosen overlap, the smaller is taken to be in front."""
-    chosen = sorted(choose(chances, measures.inside), key=lambda n: candidates[n].segment.area)
-    free, things = np.ones(shape[:2], bool), []
-    for index in chosen:
-        whole = candidates[index].segment
-        if segment := segment_of(whole.full(shape) & free):
+def settle(
+    candidates: Sequence[Candidate],
+    inside: np.ndarray,
+    goodness: np.ndarray,
+    shape: tuple[int, ...],
+) -> list[Candidate]:
+    """Those that are chosen, with their goodness. Of two that overlap, the smaller is in front."""
+    free, settled = np.ones(shape[:2], bool), []
+    for index in sorted(choose(goodness, inside), key=lambda n: candidates[n].segment.area):
+        if segment := segment_of(candidates[index].segment.full(shape) & free):
             free[segment.window] &= ~segment.mask
-            segment = replace(segment, goodness=float(chances[index]))
-            things.append(Thing(segment, measures.embeddings[index].copy(), candidates[index].fast))
-    return things
+            segment = replace(segment, goodness=float(goodness[index]))
+            settled.append(replace(candidates[index], segment=segment))
+    return settled

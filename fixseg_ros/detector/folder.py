@@ -17,9 +17,11 @@ VERSION = 1  # a change to any file's meaning, or to the vocabulary, needs a new
 MANIFEST, FORMAT = 'manifest.json', 'fixseg models'
 # The (width, height) of the BGR image that each network reads.
 IMAGE_SIZES = {'boxes': (768, 768), 'mask_encoder': (512, 512), 'features': (448, 336)}
-NETWORKS = (*IMAGE_SIZES, 'mask_decoder', 'text')
-TOKENIZER, VOCABULARY = 'tokenizer.json', 'vocabulary.npy'
-FILES = (*(f'{name}.onnx' for name in NETWORKS), TOKENIZER, VOCABULARY)
+CROP_SIZE = (160, 160)  # SigLIP learnt at 224, which costs twice as much, and few things fill it
+NETWORKS = (*IMAGE_SIZES, 'mask_decoder', 'crop', 'text')
+TOKENIZER = 'tokenizer.json'
+BOX_NAMES, CROP_NAMES = 'box_names.npy', 'crop_names.npy'  # the vocabulary, for each of two models
+FILES = (*(f'{name}.onnx' for name in NETWORKS), TOKENIZER, BOX_NAMES, CROP_NAMES)
 BLOCK = 1 << 20  # bytes read at a time
 
 

@@ -14,8 +14,9 @@ class Thing:
     """One whole object in one frame.
 
     Attributes:
-        segment: Its `goodness` is the chance that it is one whole object.
+        segment: Its `goodness` is the F that it is expected to have with one whole object.
         embedding: (d,) float32, for names and words. A weighted mean over views is one too.
+            In a crowded view the least likely things have zeros, which change no such mean.
         fast: The index of the method's mask, if that is the one that was chosen.
     """
 

@@ -23,8 +23,8 @@ CATCH_ALLS = _names('object, item, small object, product, tool, food, device')
 AGENTS = _names('person, hand, arm, leg, face, robot, robot arm, robot gripper')
 FURNITURE = _names(
     """table, desk, chair, stool, sofa, bed, shelf, cabinet, drawer, kitchen counter, refrigerator,
-    oven, stove, microwave, dishwasher, washing machine, television, toilet, bathtub, sink, radiator,
-    storage bin"""
+    oven, stove, microwave, dishwasher, washing machine, television, toilet, bathtub, sink,
+    radiator, storage bin"""
 )
 FITTINGS = _names(
     """faucet, door handle, drawer handle, knob, hinge, light switch, power outlet, table leg,

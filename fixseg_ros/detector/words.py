@@ -1,4 +1,4 @@
-"""Names for embeddings, and how well they fit a text.
+"""SigLIP's embeddings of things, their names, and how well they fit a text.
 
 A cosine alone says little, so a word is always weighed against the whole vocabulary.
 """
@@ -10,20 +10,24 @@ from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
 
+import cv2
 import numpy as np
 from scipy.special import expit, logsumexp, softmax
 
 from fixseg_ros.detector.boxes import cosines
-from fixseg_ros.detector.folder import TOKENIZER, VOCABULARY, Session
+from fixseg_ros.detector.folder import CROP_NAMES, CROP_SIZE, TOKENIZER, Session
 from fixseg_ros.detector.vocabulary import NAMES, OBJECTS
 from fixseg_ros.errors import InputError
+from fixseg_ros.imaging.segment import Segment
+from fixseg_ros.imaging.working_image import resize_colour
 
-PHRASINGS = ('a photo of a {}.', 'a photo of the {}.', 'a photo of the small {}.', 'a {}', '{}')
-TOKENS = 16  # the most that the text tower reads
-LONGEST = 200  # characters, which are more than fill those
-SHARPNESS = 30.0
+PHRASING = 'a photo of a {}'
+TOKENS, PADDING = 64, 1  # the length of text, and the token that fills it, as SigLIP learnt them
+LONGEST = 500  # characters, which are more than fill those
+CONTEXT, MARGIN = 1.2, 10  # a crop's side is this many of the thing's longer one, and px
+SHARPNESS = 115.0  # SigLIP's own scale from cosines to logits
 SURE = 0.5
-LEAST_SCORE = 0.05
+LEAST_SCORE = 0.005
 
 
 class Words:
@@ -35,7 +39,15 @@ class Words:
                 'the detector needs the package tokenizers; run pip install tokenizers'
             )
         self._folder, self._provider, self._threads = folder, provider, threads
-        self._vocabulary = np.load(folder / VOCABULARY)
+        self._vocabulary = np.load(folder / CROP_NAMES)
+        self._crop = Session(folder / 'crop.onnx', provider, threads)
+        self.width: int = self._vocabulary.shape[1]
+
+    def embed(self, image: np.ndarray, segment: Segment) -> np.ndarray:
+        """(d,) float32 unit vector, of the square around a mask in a BGR image."""
+        side = round(CONTEXT * max(segment.mask.shape) + MARGIN)
+        crop = cv2.getRectSubPix(image, (side, side), segment.centre)
+        return self._crop(resize_colour(crop, CROP_SIZE))[0][0]
 
     def names(self, embeddings: np.ndarray) -> list[str]:
         """An object's name for each of (n, d) embeddings, or '' when unsure."""
@@ -50,7 +62,7 @@ class Words:
         embeddings, words = self._unit(embeddings), plain(text)
         if not len(embeddings) or not any(map(str.isalnum, words)):
             return np.zeros(len(embeddings))
-        query = self._unit(self._tower(self._phraser([words])[0])[0].mean(axis=0, keepdims=True))
+        query = self._tower(self._phraser([words]))[0]
         logits = SHARPNESS * cosines(embeddings, np.vstack([query, self._vocabulary]))
         scores = expit(logits[:, 0] - logsumexp(logits[:, 1:], axis=1)).astype(float)
         return np.where((scores >= LEAST_SCORE) & embeddings.any(axis=1), scores, 0.0)
@@ -65,7 +77,7 @@ class Words:
 
     def _unit(self, embeddings: np.ndarray) -> np.ndarray:
         """One that is not finite becomes zeros, and like those fits nothing."""
-        rows, width = np.asarray(embeddings, np.float32), self._vocabulary.shape[1]
+        rows, width = np.asarray(embeddings, np.float32), self.width
         if len(rows) and rows.shape[1:] != (width,):
             raise InputError(f'embeddings must have shape (n, {width}), not {rows.shape}')
         rows = rows.reshape(-1, width)
@@ -75,7 +87,7 @@ class Words:
 
 
 class Phraser:
-    """Turns texts into the tokens of several phrasings, whose mean embedding is steadier."""
+    """Turns texts into the tokens of a caption."""
 
     def __init__(self, path: Path) -> None:
         from tokenizers import Tokenizer  # only the detector needs it, and only for a search
@@ -83,12 +95,12 @@ class Phraser:
         self._tokenizer = Tokenizer.from_file(str(path))
         self._tokenizer.encode_special_tokens = True  # a text cannot spell its own end
         self._tokenizer.enable_truncation(TOKENS)
-        self._tokenizer.enable_padding(length=TOKENS)
+        self._tokenizer.enable_padding(length=TOKENS, pad_id=PADDING)
 
     def __call__(self, texts: Sequence[str]) -> np.ndarray:
-        """(texts, phrasings, TOKENS) int64."""
-        encode = self._tokenizer.encode
-        return np.array([[encode(p.format(t)).ids for p in PHRASINGS] for t in texts], np.int64)
+        """(texts, TOKENS) int64."""
+        captions = (PHRASING.format(each) for each in texts)
+        return np.array([self._tokenizer.encode(each).ids for each in captions], np.int64)
 
 
 def plain(text: str) -> str:

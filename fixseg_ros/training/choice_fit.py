@@ -10,7 +10,6 @@ import numpy as np
 from fixseg_ros.detector.choice import (
     HIDDEN,
     MEMBERS,
-    ROUNDS,
     Choice,
     network_inputs,
     probe_inputs,
@@ -23,8 +22,7 @@ from fixseg_ros.training.regression import fit_network
 
 FOLDS = 5
 RIDGE = 1e-3  # for each row
-WHOLE = (0.55, 0.95)  # the F over which a mask goes from no object to one. It is half at 0.75
-STEPS, DECAY = 1500, 0.3
+STEPS, DECAY = 1500, 1.0  # with less decay, it does worse on families that it has not seen
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +32,7 @@ class Case:
     Attributes:
         family: Looks of one family share a table, a camera and objects.
         judged: (n,) bool: whether most of a candidate lies on judged pixels.
-        truth: (n, 2): the share of it that lies on objects, and how surely it is one whole.
+        truth: (n, 2): the share of it that lies on objects, and its best F with one.
     """
 
     family: str
@@ -52,7 +50,7 @@ class Case:
         areas = np.maximum(shared[:, :UNJUDGED].sum(axis=1), 1)
         objects = np.bincount(look.label.ravel(), minlength=size)[1:UNJUDGED]
         f = (2 * shared[:, 1:UNJUDGED] / (areas[:, None] + objects)).max(axis=1)
-        truth = np.column_stack([1 - shared[:, 0] / areas, np.interp(f, WHOLE, (0, 1))])
+        truth = np.column_stack([1 - shared[:, 0] / areas, f])
         measures = measure(look.encoding, look.candidates, look.geometry)
         return cls(family, measures, areas > shared[:, UNJUDGED], truth)
 
@@ -65,16 +63,11 @@ def fit_choice(cases: Sequence[Case]) -> Choice:
     families = np.unique([each.family for each in cases], return_inverse=True)[1]
     inputs = np.vstack([probe_inputs(each.measures) for each in cases])
     probes, opinions = _fit_probes(inputs, truth, judged, np.repeat(families % FOLDS, counts))
-    rounds = []
-    for _ in range(ROUNDS):
-        shares = zip(cases, np.split(opinions, np.cumsum(counts)[:-1]), strict=True)
-        inputs = np.vstack([network_inputs(case.measures, own) for case, own in shares])
-        rows = inputs[judged], truth[judged, -1]
-        rounds.append(
-            Ensemble([fit_network(*rows, HIDDEN, n, STEPS, DECAY) for n in range(MEMBERS)])
-        )
-        opinions = np.column_stack([opinions, rounds[-1](inputs)])
-    return Choice(probes, rounds)
+    shares = zip(cases, np.split(opinions, np.cumsum(counts)[:-1]), strict=True)
+    inputs = np.vstack([network_inputs(case.measures, own) for case, own in shares])
+    rows = inputs[judged], truth[judged, -1]
+    networks = [fit_network(*rows, HIDDEN, seed, STEPS, DECAY) for seed in range(MEMBERS)]
+    return Choice(probes, Ensemble(networks))
 
 
 def _fit_probes(

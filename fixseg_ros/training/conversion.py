@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import json
 import logging
+import shutil
 import warnings
-import zlib
 from collections.abc import Callable
 from pathlib import Path
 
@@ -22,16 +22,18 @@ from fixseg_ros.detector.vocabulary import NAMES
 from fixseg_ros.detector.words import Phraser
 from fixseg_ros.errors import InputError
 from fixseg_ros.evaluation.rendering.scenes import render_scene
-from fixseg_ros.training.pretrained import CREDITS, OWL, Part, load_parts, smooth
+from fixseg_ros.training.pretrained import CREDITS, OWL, SIGLIP, Part, box_names, load_parts, smooth
 
 OPSET = 17  # the newest that ONNX Runtime 1.12 reads
 # These layers read a few huge values, which in eight bits would drown the rest.
 HEADS = ('box_head/dense0', 'dense0', 'logit_shift', 'logit_scale')
 KEPT_IN_FLOAT = {
-    'text': ['/encoder/layers.0/mlp/fc2/MatMul'],
+    'crop': [f'/model/encoder/layers.{n}/mlp/fc2/MatMul' for n in (5, 9, 10, 11)],
+    'text': [f'/encoder/layers.{n}/mlp/fc2/MatMul' for n in range(4)],
     'boxes': [f'/{name}/Gemm_MatMul' for name in HEADS],
 }
 LEAST_CORRELATION = 0.9  # of each output with the original's. A broken export gives far less
+BATCH = 32  # names at a time
 BOXES = ((0.1, 0.1, 0.5, 0.5), (0.4, 0.3, 0.7, 0.8), (0.0, 0.5, 1.0, 1.0))  # any will do
 
 
@@ -41,18 +43,17 @@ def convert(out: Path, report: Callable[[str], None]) -> None:
     transformers.logging.disable_progress_bar()
     paths = {name: _download(name, report) for name in CREDITS}
     parts = load_parts(paths)
-    transformers.AutoTokenizer.from_pretrained(paths[OWL]).backend_tokenizer.save(
-        str(out / folder.TOKENIZER)
-    )
-    tokens = torch.from_numpy(Phraser(out / folder.TOKENIZER)(NAMES))
     report('Embedding the names')
-    embeddings = torch.stack([parts['text'](each)[0].mean(0) for each in tokens])
-    np.save(out / folder.VOCABULARY, torch.nn.functional.normalize(embeddings).numpy())
+    shutil.copyfile(Path(paths[SIGLIP], folder.TOKENIZER), out / folder.TOKENIZER)
+    tokens = torch.from_numpy(Phraser(out / folder.TOKENIZER)(NAMES))
+    np.save(out / folder.CROP_NAMES, torch.cat([parts['text'](n)[0] for n in tokens.split(BATCH)]))
+    np.save(out / folder.BOX_NAMES, box_names(parts['boxes'], paths[OWL], NAMES))
 
     # Traced on one picture and checked on another, so that no constant can pass for a result.
-    traced, checked = (_inputs(parts, tokens[seed : 2 * seed], seed) for seed in (1, 2))
+    traced, checked = (_inputs(parts, tokens[seed::BATCH], seed) for seed in (1, 2))
     originals = {name: part(*checked[name]) for name, part in parts.items()}
-    smooth(parts['boxes'], *traced['boxes'])
+    for name in ('boxes', 'crop', 'text'):
+        smooth(parts[name], *traced[name])
     agreement = {}
     for number, (name, part) in enumerate(parts.items(), start=1):
         report(f'Converting {name}, {number} of {len(parts)}')
@@ -64,7 +65,7 @@ def convert(out: Path, report: Callable[[str], None]) -> None:
     manifest = {
         'format': folder.FORMAT,
         'version': folder.VERSION,
-        'name': f'{OWL}@{zlib.crc32(origins[OWL].encode()):08x}/{folder.VERSION}',
+        'name': f'{SIGLIP}@{origins[SIGLIP][:8]}, version {folder.VERSION}',
         'models': {name: {'credit': CREDITS[name], 'revision': origins[name]} for name in CREDITS},
         'changes': 'Cut into parts, and converted to ONNX with 8-bit weights',
         'correlation': agreement,
@@ -103,16 +104,16 @@ def _inputs(
     image = render_scene(seed, 'dining').shots[0].frame.image
     inputs = {
         name: [torch.from_numpy(cv2.resize(image, size))]
-        for name, size in folder.IMAGE_SIZES.items()
+        for name, size in (folder.IMAGE_SIZES | {'crop': folder.CROP_SIZE}).items()
     }
     features = parts['mask_encoder'](*inputs['mask_encoder'])
     inputs['mask_decoder'] = [*features, torch.tensor(BOXES[: seed + 1])]
-    return inputs | {'text': [tokens.flatten(0, 1)]}
+    return inputs | {'text': [tokens]}
 
 
 def _export(part: Part, inputs: list[torch.Tensor], path: Path) -> None:
     names = [f'input{index}' for index in range(len(inputs))]
-    batched = {} if path.stem in folder.IMAGE_SIZES else {names[-1]: {0: 'count'}}
+    batched = {names[-1]: {0: 'count'}} if path.stem in ('mask_decoder', 'text') else {}
     with warnings.catch_warnings():
         warnings.simplefilter('ignore')  # about sizes that become constants, as they should
         torch.onnx.export(

@@ -2,25 +2,36 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
 from torch import Tensor
 from torch.nn import functional
-from transformers import Dinov2Model, OwlViTForObjectDetection, Sam2Config, Sam2Model
+from transformers import (
+    AutoTokenizer,
+    Dinov2Model,
+    OwlViTForObjectDetection,
+    Sam2Config,
+    Sam2Model,
+    SiglipModel,
+)
 
 from fixseg_ros.detector.folder import IMAGE_SIZES
 
 OWL, SAM, DINO = 'google/owlvit-base-patch32', 'facebook/sam2.1-hiera-tiny', 'facebook/dinov2-small'
+SIGLIP = 'google/siglip-base-patch16-224'
 CREDITS = {
     OWL: 'OWL-ViT, by Minderer et al., Google. Apache-2.0',
     SAM: 'SAM 2.1, by Ravi et al., Meta. Apache-2.0',
     DINO: 'DINOv2, by Oquab et al., Meta. Apache-2.0',
+    SIGLIP: 'SigLIP, by Zhai et al., Google. Apache-2.0',
 }
 # The mean and spread of red, green and blue that each was trained with.
 CLIP_COLOURS = (0.48145466, 0.4578275, 0.40821073), (0.26862954, 0.26130258, 0.27577711)
 IMAGENET_COLOURS = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+SIGLIP_COLOURS = (0.5,) * 3, (0.5,) * 3
+PHRASINGS = ('a photo of a {}.', 'a photo of the {}.', 'a photo of the small {}.', 'a {}', '{}')
 SAM_STRIDES = (4, 8, 16)
 LEAST_SCALE = 1e-3  # so that a dead channel is not divided by zero
 
@@ -49,25 +60,37 @@ def load_parts(paths: dict[str, str]) -> dict[str, Part]:
     config.mask_decoder_config.dynamic_multimask_via_stability = False
     sam = Sam2Model.from_pretrained(paths[SAM], config=config, **plain)
     owl = OwlViTForObjectDetection.from_pretrained(paths[OWL], **plain)
+    siglip = SiglipModel.from_pretrained(paths[SIGLIP], **plain)
     return {
         'boxes': Part(owl, _boxes),
-        'text': Part(owl, _text),
+        'crop': Part(siglip.vision_model, _crop),
+        'text': Part(siglip.text_model, _text),
         'mask_encoder': Part(sam, _mask_encoder),
         'mask_decoder': Part(sam, _mask_decoder),
         'features': Part(Dinov2Model.from_pretrained(paths[DINO], **plain), _features),
     }
 
 
-@torch.no_grad()
-def smooth(part: Part, image: Tensor) -> None:
-    """Ready OWL-ViT's image tower for eight bits, without changing what it computes.
+def box_names(boxes: Part, path: str, names: Sequence[str]) -> Tensor:
+    """(names, d) OWL-ViT's unit embeddings, each the mean of several phrasings."""
+    owl: Any = boxes.model
+    texts = [each.format(name) for name in names for each in PHRASINGS]
+    tokens = AutoTokenizer.from_pretrained(path)(texts, padding=True, return_tensors='pt')
+    embeddings = functional.normalize(owl.owlvit.get_text_features(**tokens).pooler_output)
+    return functional.normalize(embeddings.unflatten(0, (len(names), -1)).mean(1))
+
+
+def smooth(part: Part, example: Tensor) -> None:
+    """Ready one of OWL-ViT's or SigLIP's towers for eight bits, without changing what it computes.
 
     A few channels of each layer norm are so large that they would leave the rest a few levels.
     The next layers' weights take over half of that range (SmoothQuant, Xiao et al.).
     """
-    owl: Any = part.model
-    readers, peaks = {}, {}
-    for layer in owl.owlvit.vision_model.encoder.layers:
+    model: Any = part.model
+    tower = model.owlvit.vision_model if isinstance(model, OwlViTForObjectDetection) else model
+    readers: dict[Any, Sequence[Any]] = {}
+    peaks: dict[Any, Tensor] = {}
+    for layer in tower.encoder.layers:
         attention = layer.self_attn
         readers[layer.layer_norm1] = attention.q_proj, attention.k_proj, attention.v_proj
         readers[layer.layer_norm2] = (layer.mlp.fc1,)
@@ -77,7 +100,7 @@ def smooth(part: Part, image: Tensor) -> None:
         )
         for norm in readers
     ]
-    part(image)
+    part(example)
     for hook, (norm, linears) in zip(hooks, readers.items(), strict=True):
         hook.remove()
         weights = torch.cat([each.weight for each in linears]).abs().amax(0)
@@ -109,13 +132,15 @@ def _boxes(owl: Any, image: Tensor) -> tuple[Tensor, ...]:
     )
 
 
-def _text(owl: Any, tokens: Tensor) -> tuple[Tensor, ...]:
-    """Unit embeddings of (n, length) tokens. Attention looks back only, so padding is harmless."""
-    tower, length = owl.owlvit.text_model, owl.config.text_config.max_position_embeddings
-    ahead = torch.full((length, length), -torch.inf).triu(1)[None, None]
-    states = tower.encoder(tower.embeddings(input_ids=tokens), ahead).last_hidden_state
-    ends = states[torch.arange(tokens.shape[0]), tokens.float().argmax(1)]
-    return (functional.normalize(owl.owlvit.text_projection(tower.final_layer_norm(ends)), dim=1),)
+def _crop(tower: Any, image: Tensor) -> tuple[Tensor, ...]:
+    answer = tower(_pixels(image, SIGLIP_COLOURS), interpolate_pos_encoding=True)
+    return (functional.normalize(answer.pooler_output),)
+
+
+def _text(tower: Any, tokens: Tensor) -> tuple[Tensor, ...]:
+    """Unit embeddings of (n, length) tokens."""
+    states = tower.encoder(tower.embeddings(tokens)).last_hidden_state
+    return (functional.normalize(tower.head(tower.final_layer_norm(states[:, -1]))),)
 
 
 def _mask_encoder(sam: Any, image: Tensor) -> tuple[Tensor, ...]:

@@ -23,7 +23,8 @@ def write_folder(path):
     path.mkdir(exist_ok=True)
     for name in folder.FILES:
         (path / name).write_text(name)
-    np.save(path / folder.VOCABULARY, np.array([embedding(name) for name in NAMES]))
+    for file in (folder.BOX_NAMES, folder.CROP_NAMES):
+        np.save(path / file, np.array([embedding(name) for name in NAMES]))
     sums = {name: folder.checksum(path / name) for name in folder.FILES}
     manifest = {'format': folder.FORMAT, 'version': folder.VERSION, 'name': 'test', 'files': sums}
     (path / folder.MANIFEST).write_text(json.dumps(manifest))
@@ -58,6 +59,7 @@ NETWORKS = {
     'boxes': boxes,
     'mask_encoder': lambda image: [image],
     'mask_decoder': mask_decoder,
+    'crop': lambda image: [embedding(SEEN[image.sum(axis=(0, 1)).argmax()])[None]],
     'features': lambda image: [np.ones((24, 32, CHANNELS), np.float32)],
 }
 

@@ -8,7 +8,7 @@ import pytest
 from scripted_models import embedding, session, write_folder
 
 from fixseg_ros import Camera, InputError
-from fixseg_ros.detector import candidates
+from fixseg_ros.detector import candidates, words
 from fixseg_ros.detector.boxes import Boxes
 from fixseg_ros.detector.choice import Choice, choose
 from fixseg_ros.detector.detector import Detector
@@ -39,7 +39,8 @@ def image():
 
 @pytest.fixture
 def models(tmp_path, monkeypatch):
-    monkeypatch.setattr(candidates, 'Session', session)
+    for module in (candidates, words):
+        monkeypatch.setattr(module, 'Session', session)
     return write_folder(tmp_path)
 
 
@@ -47,10 +48,10 @@ def models(tmp_path, monkeypatch):
 def detector(models, monkeypatch):
     """Its choice believes the boxes, and of two drawings prefers the method's."""
 
-    def chances(self, measures):
-        return 0.9 * np.exp(measures.columns['objectness']) ** 0.1 + 0.1 * measures.columns['fast']
+    def goodness(self, measures):
+        return 0.9 * (measures.columns['objectness'] > -2) + 0.1 * measures.columns['fast']
 
-    monkeypatch.setattr(Choice, 'chances', chances)
+    monkeypatch.setattr(Choice, 'goodness', goodness)
     return Detector(str(models))
 
 
@@ -75,6 +76,12 @@ def test_things_do_not_overlap_and_the_smaller_is_in_front(detector, image):
     mug, book = detector.look(image, UNKNOWN, [])
     assert mug.segment.iou(segment(np.s_[100:130, 60:100])) > 0.9
     assert mug.segment.shared_area(book.segment) == 0
+
+
+def test_in_a_crowded_view_only_the_likeliest_get_embeddings(detector, image, monkeypatch):
+    monkeypatch.setattr('fixseg_ros.detector.detector.MOST_EMBEDDED', 1)
+    things = detector.look(image, UNKNOWN, [segment(BOOK)])
+    assert detector.names(np.array([each.embedding for each in things])) == ['', 'book']
 
 
 def test_nothing_lies_on_the_robots_body(detector, image):
@@ -118,10 +125,10 @@ def test_the_shipped_choice_reads_todays_measures_and_survives_its_file(models, 
     proposer = candidates.Proposer(models, 'cpu', 1)
     encoding = proposer.encode(image)
     measures = measure(encoding, proposer.candidates(encoding, [segment(MUG)]), UNKNOWN)
-    chances = Choice.load().chances(measures)
-    assert chances.shape == (5,) and ((chances >= 0) & (chances <= 1)).all()
+    goodness = Choice.load().goodness(measures)
+    assert goodness.shape == (5,) and ((goodness >= 0) & (goodness <= 1)).all()
     Choice.load().save(tmp_path / 'copy', '')
-    assert np.array_equal(Choice.load(tmp_path / 'copy').chances(measures), chances)
+    assert np.array_equal(Choice.load(tmp_path / 'copy').goodness(measures), goodness)
 
 
 def test_a_whole_and_its_parts_are_never_both_chosen():

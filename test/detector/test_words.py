@@ -1,5 +1,7 @@
 """Names and scores, with a text tower that knows single words."""
 
+from unittest.mock import patch
+
 import numpy as np
 import pytest
 from hypothesis import given, strategies
@@ -11,7 +13,7 @@ from fixseg_ros.detector import words
 from fixseg_ros.detector.folder import TOKENIZER
 from fixseg_ros.detector.vocabulary import NAMES
 
-KNOWN = ('?', 'mug', 'book', 'hammer')
+KNOWN = ('?', 'padding', 'mug', 'book', 'hammer')
 MUG, BOOK, TAP = map(embedding, ('mug', 'book', 'faucet'))
 
 
@@ -21,8 +23,9 @@ def scripted(tmp_path_factory):
     tokenizer = Tokenizer(models.WordLevel({word: n for n, word in enumerate(KNOWN)}, '?'))
     tokenizer.pre_tokenizer = pre_tokenizers.Whitespace()
     tokenizer.save(str(folder / TOKENIZER))
-    table = np.array([np.eye(WIDTH, dtype=np.float32)[-1], *map(embedding, KNOWN[1:])])
-    scripted = words.Words(folder, 'cpu', 1)
+    table = np.array([*np.eye(WIDTH, dtype=np.float32)[-2:], *map(embedding, KNOWN[2:])])
+    with patch.object(words, 'Session'):
+        scripted = words.Words(folder, 'cpu', 1)
     scripted._tower = lambda tokens: [table[tokens.max(axis=1)]]
     return scripted
 
@@ -63,7 +66,8 @@ def test_no_embeddings_give_no_answers_and_wrong_ones_are_refused(scripted):
 
 
 def test_names_do_not_load_the_text_tower(tmp_path):
-    unloadable = words.Words(write_folder(tmp_path), 'cpu', 1)
+    with patch.object(words, 'Session'):
+        unloadable = words.Words(write_folder(tmp_path), 'cpu', 1)
     assert unloadable.names(MUG[None]) == ['mug']
     with pytest.raises(InputError, match=r'cannot load .*text\.onnx'):
         unloadable.scores('mug', MUG[None])
