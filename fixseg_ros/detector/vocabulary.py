@@ -36,3 +36,14 @@ BACKGROUND = _names(
 )
 GROUPS = (OBJECTS, CATCH_ALLS, AGENTS, FURNITURE, FITTINGS, BACKGROUND)
 NAMES = tuple(name for group in GROUPS for name in group)
+# Each of these names is also true of its kinds, so it can be given when they cannot be told apart.
+KINDS = {
+    'cup': _names('mug, glass'),
+    'book': _names('notebook'),
+    'box': _names('carton, tissue box'),
+    'bottle': _names('spray bottle'),
+    'bag': _names('handbag, backpack, packet'),
+    'phone': _names('telephone'),
+    'pen': _names('marker'),
+    'toy': _names('toy car, toy block, stuffed animal, doll, figurine, puzzle cube'),
+}

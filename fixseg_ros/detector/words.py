@@ -16,7 +16,7 @@ from scipy.special import expit, logsumexp, softmax
 
 from fixseg_ros.detector.boxes import cosines
 from fixseg_ros.detector.folder import CROP_NAMES, CROP_SIZE, TOKENIZER, Session
-from fixseg_ros.detector.vocabulary import NAMES, OBJECTS
+from fixseg_ros.detector.vocabulary import KINDS, NAMES, OBJECTS
 from fixseg_ros.errors import InputError
 from fixseg_ros.imaging.segment import Segment
 from fixseg_ros.imaging.working_image import resize_colour
@@ -26,8 +26,9 @@ TOKENS, PADDING = 64, 1  # the length of text, and the token that fills it, as S
 LONGEST = 500  # characters, which are more than fill those
 CONTEXT, MARGIN = 1.2, 10  # a crop's side is this many of the thing's longer one, and px
 SHARPNESS = 115.0  # SigLIP's own scale from cosines to logits
-SURE = 0.5
-LEAST_SCORE = 0.005
+# Both were set on the training photographs.
+SURE = 0.7  # the chance from which about nine names in ten were right
+LEAST_SCORE = 0.012  # one absent word in seven reached it, in a room of 25 things
 
 
 class Words:
@@ -53,6 +54,10 @@ class Words:
         """An object's name for each of (n, d) embeddings, or '' when unsure."""
         chances = softmax(SHARPNESS * cosines(self._unit(embeddings), self._vocabulary), axis=1)
         named = chances[:, : len(OBJECTS)]
+        unsure = named.max(axis=1) < SURE
+        for name, kinds in KINDS.items():
+            shares = named[:, [NAMES.index(each) for each in kinds]].sum(axis=1)
+            named[unsure, NAMES.index(name)] += shares[unsure]
         return [NAMES[each.argmax()] if each.max() >= SURE else '' for each in named]
 
     def scores(self, text: str, embeddings: np.ndarray) -> np.ndarray:

@@ -36,6 +36,14 @@ class Look:
     geometry: Geometry
     label: np.ndarray
 
+    @classmethod
+    def of(
+        cls, encoding: Encoding, candidates: list[Candidate], geometry: Geometry, label: np.ndarray
+    ) -> Look:
+        """Without what the choice does not read, and a file need not or cannot hold."""
+        geometry = replace(geometry, find_shift=partial(np.zeros, 0))
+        return cls(replace(encoding, mask_features=[]), candidates, geometry, label)
+
 
 def plan_draws(scenes: Sequence[Scene], real: int, rendered: int) -> dict[str, Draw]:
     """By name. A name starts with that of the scene, or with `rendered`."""
@@ -53,8 +61,8 @@ def plan_draws(scenes: Sequence[Scene], real: int, rendered: int) -> dict[str, D
 
 
 def family_of(name: str) -> str:
-    """Of a draw. Real scenes that start with one word share a table; no two renders do."""
-    return name if name.startswith('rendered.') else re.split(r'(?<=.)[\W\d_]', name)[0]
+    """Of a draw. Real scenes that start with one word share a table; no others do."""
+    return name if name.startswith(('rendered.', 'photo.')) else re.split(r'(?<=.)[\W\d_]', name)[0]
 
 
 def looks_of(draw: Draw, proposer: Proposer, own: Fused, other: Fused) -> list[Look]:
@@ -70,17 +78,17 @@ def looks_of(draw: Draw, proposer: Proposer, own: Fused, other: Fused) -> list[L
     alike = [each for each in examples if np.array_equal(each.observation.image, image)]
     first = int(image.sum())  # any source may come first
     encoding, looks = proposer.encode(image), []
-    finders = partial(_masks, own), partial(_masks, other), partial(_masks_upside_down, own)
+    finders = partial(fast_masks, own), partial(fast_masks, other), partial(_masks_upside_down, own)
     for number, find in enumerate(finders, start=first):
         example = alike[number % len(alike)]
         candidates = proposer.candidates(encoding, find(example.observation))
-        geometry = replace(example.observation.geometry, find_shift=partial(np.zeros, 0))
-        stored = replace(encoding, mask_features=[])
-        looks.append(Look(stored, candidates, geometry, example.truth.label))
+        geometry, label = example.observation.geometry, example.truth.label
+        looks.append(Look.of(encoding, candidates, geometry, label))
     return looks
 
 
-def _masks(method: Fused, observation: Observation) -> Sequence[Segment]:
+def fast_masks(method: Fused, observation: Observation) -> Sequence[Segment]:
+    """What the method finds with no past."""
     alone = replace(observation, motion=None)
     return method.find(alone, method.describe(alone.image), Stopwatch()).selected
 
@@ -90,5 +98,5 @@ def _masks_upside_down(method: Fused, observation: Observation) -> Sequence[Segm
     geometry = Geometry.unknown(observation.geometry.camera, image.shape)
     return [
         Segment.from_mask(each.full(image.shape)[::-1], each.fixation, each.goodness)
-        for each in _masks(method, Observation(image, geometry, None, np.zeros((0, 2))))
+        for each in fast_masks(method, Observation(image, geometry, None, np.zeros((0, 2))))
     ]

@@ -40,8 +40,12 @@ def test_a_name_needs_a_clear_lead_and_is_never_a_fittings(scripted):
     assert scripted.names(embeddings) == ['mug', 'book', '', '', '', '']
 
 
+def test_a_broader_name_is_given_when_its_kinds_cannot_be_told_apart(scripted):
+    assert scripted.names(np.array([MUG + embedding('glass'), MUG])) == ['cup', 'mug']
+
+
 def test_scores_rank_what_fits_and_are_zero_for_the_rest(scripted):
-    embeddings = np.array([MUG, MUG + 1.02 * BOOK, BOOK, 0 * MUG, np.nan * MUG])
+    embeddings = np.array([MUG, MUG + 1.01 * BOOK, BOOK, 0 * MUG, np.nan * MUG])
     scores = scripted.scores('the mug', embeddings)
     assert 1 >= scores[0] > scores[1] > 0 and not scores[2:].any()
     assert not scripted.scores('hammer', embeddings).any()
