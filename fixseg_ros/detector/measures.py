@@ -27,7 +27,7 @@ class Measures:
 
     Attributes:
         columns: (n,) numbers by name.
-        embeddings: (n, d) unit vectors, from the OWL-ViT boxes that fit each.
+        embeddings: (n, d) unit vectors, for the probes, from the OWL-ViT boxes that fit each.
         appearance: (n, channels) the mean of DINOv2's features.
         inside: (n, n) the share of the row's pixels that the column has too.
     """
@@ -45,13 +45,8 @@ def measure(encoding: Encoding, candidates: Sequence[Candidate], geometry: Geome
     patches = encoding.patches / np.linalg.norm(encoding.patches, axis=2, keepdims=True)
     rows, appearance = [], []
     for each, box in zip(candidates, corners, strict=True):
-        cells = cv2.resize(
-            each.segment.full(encoding.shape).view(np.uint8) * np.uint8(255),
-            None,
-            fx=1 / STRIDE,
-            fy=1 / STRIDE,
-            interpolation=cv2.INTER_AREA,
-        )
+        pixels = each.segment.full(encoding.shape).view(np.uint8) * np.uint8(255)
+        cells = cv2.resize(pixels, relief.nearness.shape[::-1], interpolation=cv2.INTER_AREA)
         mean, likeness = _appearance(cells, patches)
         appearance.append(mean)
         rows.append(_shape(each, box, encoding.shape) | likeness | relief.measures(cells > 127))
@@ -86,7 +81,7 @@ def _shape(candidate: Candidate, box: np.ndarray, shape: tuple[int, ...]) -> dic
 def _appearance(cells: np.ndarray, patches: np.ndarray) -> tuple[np.ndarray, dict[str, float]]:
     """A mask's mean feature, how uniform that is, and how like its surroundings'."""
     on = cv2.resize(cells.astype(np.float32), patches.shape[1::-1], interpolation=cv2.INTER_AREA)
-    on /= max(on.max(), 1)
+    on = on / max(float(on.max()), 1)
     around = (cv2.dilate(on, np.ones((3, 3))) * (1 - on) ** 2).clip(0)
     own, other = (
         np.einsum('p,pc->c', weights[weights > 0], patches[weights > 0]) / (weights.sum() + 1e-6)

@@ -48,7 +48,7 @@ def fit(scenes: Path, photos: Path, other: Path, work: Path, out: Path) -> None:
         for look in once(work / name, jobs[name])()
         if look.candidates
     ]
-    record = f'{scenes.resolve().name} --photos {photos.resolve().name} --other {other.name}, with {models}'
+    record = f'{scenes.name} --photos {photos.name} --other {other.name}, with {models}'
     fit_choice(cases).save(out, record)
 
 

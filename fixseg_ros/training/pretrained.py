@@ -87,7 +87,7 @@ def smooth(part: Part, example: Tensor) -> None:
     The next layers' weights take over half of that range (SmoothQuant, Xiao et al.).
     """
     model: Any = part.model
-    tower = model.owlvit.vision_model if isinstance(model, OwlViTForObjectDetection) else model
+    tower = model.owlvit.vision_model if hasattr(model, 'owlvit') else model
     readers: dict[Any, Sequence[Any]] = {}
     peaks: dict[Any, Tensor] = {}
     for layer in tower.encoder.layers:

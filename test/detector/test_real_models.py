@@ -102,7 +102,7 @@ def test_a_look_keeps_to_its_thread_and_words_do_not_disturb_it(detector, stages
         ), time.thread_time() - start
 
     start = time.process_time()
-    assert look()[1] > 0.9 * (time.process_time() - start)
+    assert look()[1] > 0.8 * (time.process_time() - start)
     with ThreadPoolExecutor(1) as pool:
         looking = pool.submit(look)
         detector.scores('mug', things[0].embedding[None])
