@@ -80,8 +80,8 @@ def _shape(candidate: Candidate, box: np.ndarray, shape: tuple[int, ...]) -> dic
 
 def _appearance(cells: np.ndarray, patches: np.ndarray) -> tuple[np.ndarray, dict[str, float]]:
     """A mask's mean feature, how uniform that is, and how like its surroundings'."""
-    on = cv2.resize(cells.astype(np.float32), patches.shape[1::-1], interpolation=cv2.INTER_AREA)
-    on = on / max(float(on.max()), 1)
+    cover = cv2.resize(cells.astype(np.float32), patches.shape[1::-1], interpolation=cv2.INTER_AREA)
+    on = cover.astype(np.float32) / max(float(cover.max()), 1)
     around = (cv2.dilate(on, np.ones((3, 3))) * (1 - on) ** 2).clip(0)
     own, other = (
         np.einsum('p,pc->c', weights[weights > 0], patches[weights > 0]) / (weights.sum() + 1e-6)
