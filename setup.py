@@ -18,7 +18,7 @@ LIBRARIES = [
     'PyYAML',
     'tqdm',
     'av>=14.1',  # only for video files
-    'tokenizers>=0.20',  # only for the detector
+    'tokenizers>=0.20,<1',  # only for the detector. 1.0 has another interface
     # Only the command line's bag reader and writer import these, so a robot may go without.
     'mcap>=1.2.1,<2',
     'rosbags>=0.11.7,<0.12',

@@ -27,6 +27,12 @@
     # The most threads to segment on. 0 leaves it to OpenCV, which takes every core.
     threads: 0
 
+    # Take a second look with large models, behind the camera. Run `fixseg models` first.
+    detector: false
+
+    # The folder that `fixseg models` wrote. Empty for the user's cache.
+    models: ''
+
     # Where the image network runs: cpu, or with onnxruntime-gpu installed, cuda or tensorrt.
     provider: cpu
 

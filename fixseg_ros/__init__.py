@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from fixseg_ros.geometry.camera import Camera
     from fixseg_ros.geometry.odometry.trust import PoseFault
     from fixseg_ros.mapping.listing import KnownObject
+    from fixseg_ros.mapping.search import Match
     from fixseg_ros.mapping.surfaces import KnownSurface, Surface
     from fixseg_ros.result import Object, Result, Stages, Status
     from fixseg_ros.segmenter import Segmenter
@@ -25,6 +26,7 @@ _HOMES = {
     'InputError': 'errors',
     'KnownObject': 'mapping.listing',
     'KnownSurface': 'mapping.surfaces',
+    'Match': 'mapping.search',
     'Object': 'result',
     'PoseFault': 'geometry.odometry.trust',
     'Result': 'result',

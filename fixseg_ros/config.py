@@ -69,10 +69,15 @@ class Config:
         'Seconds for which the map keeps an unseen object. 0 keeps it until it is seen to be gone.',
         range=(0.0, 1e9),
     )
+    detector: bool = setting(
+        False, 'Take a second look with large models: whole objects, their names, and search.'
+    )
+    models: str = setting('', "The folder that `fixseg models` wrote. Empty for the user's cache.")
 
     def __post_init__(self) -> None:
-        if isinstance(self.weights, os.PathLike):
-            object.__setattr__(self, 'weights', os.fspath(self.weights))
+        for name in ('weights', 'models'):
+            if isinstance(path := getattr(self, name), os.PathLike):
+                object.__setattr__(self, name, os.fspath(path))
         for each in fields(self):
             value = checked(each.name, getattr(self, each.name), type(each.default), each.metadata)
             object.__setattr__(self, each.name, value)

@@ -63,6 +63,7 @@ class Object:
         box: Its upright box in the optical frame, where there are metres.
         surface: The id of the surface beneath it. None if it is held or hangs, or has no box.
         truncated: Whether the image's border cuts it, so that its box may be too small.
+        name: An everyday name, if the detector is sure of one.
     """
 
     id: int
@@ -73,6 +74,7 @@ class Object:
     box: Box | None = None
     surface: int | None = None
     truncated: bool = False
+    name: str = ''
 
     @property
     def centre(self) -> tuple[float, float, float] | None:
@@ -132,6 +134,7 @@ class Result:
         pose_fault: Why the frame's `pose` or `up` was not believed, or what is allowed for.
         map_fits: False while a loaded map is set aside, because the room in view is another.
         radial_depth: Whether the frame's depth was found to be along each ray, and was converted.
+        look_error: Why the detector's last look failed, if it did. The method's masks then stand.
         sample_fits: False if the surface sample is mostly objects, and so was not used.
         familiar: False if the weights were adapted, but to nothing like this view.
     """
@@ -153,6 +156,7 @@ class Result:
     familiar: bool = True
     map_fits: bool = True
     radial_depth: bool = False
+    look_error: str = ''
 
 
 def build_result(
@@ -182,7 +186,9 @@ def build_result(
             x, y, width, height = cv2.boundingRect(shown)
             bbox = (segment.corner[0] + x, segment.corner[1] + y, width, height)
             place = room.boxes.get(number), room.supports.get(number), number in room.truncated
-            objects.append(Object(number, contour, bbox, area, float(segment.goodness), *place))
+            name = room.verdicts[number].name if number in room.verdicts else ''
+            goodness = float(segment.goodness)
+            objects.append(Object(number, contour, bbox, area, goodness, *place, name))
     loads = Counter(each.surface for each in objects)
     main = max(room.surfaces, key=lambda each: (loads[each.id], each.plane.area), default=None)
     supported = bool(main or geometry.plane)

@@ -6,8 +6,8 @@ import os
 from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import replace
-from pathlib import Path
-from typing import Any
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -20,11 +20,15 @@ from fixseg_ros.geometry.measurement import Geometry
 from fixseg_ros.geometry.motion.image_motion import ImageMotion, ImageMotionEstimator
 from fixseg_ros.geometry.radial_depth import RadialDepth, along_axis
 from fixseg_ros.imaging.resampling import resample
+from fixseg_ros.imaging.segment import Segment
 from fixseg_ros.imaging.surface_model import SurfaceSample
 from fixseg_ros.imaging.working_image import PreprocessedFrame
 from fixseg_ros.mapping.limits import Limits
-from fixseg_ros.mapping.map_file import StoredMap
-from fixseg_ros.mapping.room import Room
+from fixseg_ros.mapping.room import Room, RoomView
+from fixseg_ros.mapping.search import Match, rank
+from fixseg_ros.mapping.storage import Storage
+from fixseg_ros.mapping.surfaces import KnownSurface
+from fixseg_ros.mapping.verdict import Verdict
 from fixseg_ros.methods.method import Findings, Method, Observation
 from fixseg_ros.methods.placeholder import Placeholder
 from fixseg_ros.methods.registry import create_method
@@ -39,25 +43,38 @@ from fixseg_ros.tracking.prediction import predict
 from fixseg_ros.tracking.track import Tracks
 from fixseg_ros.tracking.tracker import Persistence, admit, carry
 
+if TYPE_CHECKING:
+    from fixseg_ros.detector.second_look import Looker, SecondLook
+
 
 class Segmenter:
     """Turns a camera's frames into labelled objects. Use each from one thread at a time.
 
     Args:
         method: Finds the masks in place of the one that `config` names.
+        detector: Takes the second look in place of the large models, if `config` asks for one.
+        wait: Whether a frame waits for its look. If not, looks run behind the camera.
     """
 
-    def __init__(self, config: Config | None = None, method: Method[Any] | None = None) -> None:
+    def __init__(
+        self,
+        config: Config | None = None,
+        method: Method[Any] | None = None,
+        detector: Looker | None = None,
+        wait: bool = True,
+    ) -> None:
         keep_freed_memory()
-        self._given_method = method
+        self._given_method, self._given_detector, self._wait = method, detector, wait
         self._method_key: tuple[str, str, str] | None = None
+        self._detector_key: tuple[str, str] | None = None
+        self._looks: SecondLook | None = None
         self._sample: SurfaceSample | None = None
         self._observation: Observation  # of the last keyframe
         self._findings: Findings
         self._shown: Stages | None = None
         self._room, self._radial_depth, self._radial = Room(), RadialDepth(), False
-        self._loaded: Path | None = None
-        self._unreadable: set[Path] = set()
+        self._storage = Storage()
+        self._seen: RoomView | None = None
         self.configure(Config() if config is None else config)
         self.restart()
 
@@ -65,11 +82,13 @@ class Segmenter:
         """Change the settings. Ids stay, and so does the map."""
         if not isinstance(config, Config):
             raise InputError(f'config must be a Config, not {type(config).__name__}')
+        looks = self._second_look(config)
         if (key := (config.method, config.weights, config.provider)) != self._method_key:
             self._method, self._method_key = self._given_method or create_method(*key), key
             self._geometry_estimator = GeometryEstimator(self._method.needs_consecutive_frames)
             self._keyframe_selector = KeyframeSelector()
-        self.config, method = config, self._method
+        self.config, method, self._looks = config, self._method, looks
+        self._detector_key = config.models, config.provider
         persistence = method.persistence if config.persistence else Persistence()
         self._persistence = replace(persistence, least=config.min_goodness)
         self._keyframe_selector.allow_carrying(method.may_carry and config.persistence)
@@ -84,9 +103,10 @@ class Segmenter:
 
     def reset(self) -> None:
         """Forget all frames and the map, and count ids from 1. The surface sample stays."""
-        self._room, self._radial_depth, self._loaded = Room(), RadialDepth(), None
+        self._room, self._radial_depth = Room(), RadialDepth()
+        self._storage.forget()
         self.configure(self.config)
-        self.restart()
+        self._start_afresh()
 
     def restart(self) -> None:
         """Take the next frame as the first of a new scene. The map and the sample stay."""
@@ -98,31 +118,38 @@ class Segmenter:
         Args:
             frame_id: The name of the fixed frame, by which `load_map` can refuse another.
         """
-        file = Path(path).expanduser().resolve()
-        if file == self._loaded and not self._room.map.fits:
-            raise InputError(f'the map in {path} does not fit this room; save under another name')
-        if file in self._unreadable and file.exists():
-            raise InputError(f'{path} could not be loaded, so it is kept; save under another name')
-        try:
-            self._room.store().write(file, frame_id)
-        except OSError as error:
-            raise InputError(f'cannot save the map {path}: {error.strerror or error}') from None
+        self._storage.save(self._room, path, frame_id)
 
     def load_map(self, path: str | os.PathLike[str], frame_id: str = '') -> None:
         """Go on from a saved map in place of the present one, which stays if that is refused."""
-        file = Path(path).expanduser().resolve()
-        if file.exists():
-            self._unreadable.add(file)
-        self._room.load(StoredMap.read(Path(path).expanduser(), frame_id))
-        self._unreadable.discard(file)
-        self._loaded = file
-        self.restart()
+        self._storage.load(
+            self._room, path, frame_id, self._looks.detector.name if self._looks else ''
+        )
+        self._start_afresh()
+
+    def search(self, text: str) -> tuple[Match, ...]:
+        """The objects that fit some words, best first: of the map, or with none, of the view."""
+        if self._looks is None:
+            raise InputError('search needs the detector; use Config(detector=True)')
+        if not isinstance(text, str):
+            raise InputError(f'search takes text, not {type(text).__name__}')
+        seen, landmarks = self._seen, self._room.map.believed.landmarks
+        entries = {each.id: each for each in (seen.known if seen else self._room.listed())}
+        verdicts = {number: landmarks[number].verdict for number in entries if number in landmarks}
+        if seen and seen.pose is None and not entries:
+            verdicts = seen.verdicts
+        return rank(verdicts, entries, partial(self._looks.detector.scores, text))
+
+    @property
+    def known_surfaces(self) -> tuple[KnownSurface, ...]:
+        """Those of the map, also before any frame."""
+        return self._room.map.believed.surfaces.known(self._room.localiser.to_fixed)
 
     def warm_up(self, source: str = 'motion') -> None:
         """Compile or load the kernels for this source, so that the first real frame is quick."""
         if source not in SOURCES:
             raise InputError(f'unknown source {source!r}: choose one of {", ".join(SOURCES)}')
-        spare = Segmenter(self.config, self._given_method)
+        spare = Segmenter(replace(self.config, detector=False), self._given_method)
         if self.config.threads != 1 and cache_is_cold():
             with compiling_beside(_warm_up_all_but_the_method, source):
                 spare.process(Frame(next(synthetic_frames(source))['image']))
@@ -140,6 +167,27 @@ class Segmenter:
             self._keyframe_selector.require()
             raise
 
+    def _second_look(self, config: Config) -> SecondLook | None:
+        if not config.detector:
+            return None
+        if self._looks and (config.models, config.provider) == self._detector_key:
+            self._storage.name_models(self._looks.detector.name)
+            return self._looks
+        from fixseg_ros.detector.detector import Detector  # only those who ask for it import it
+        from fixseg_ros.detector.second_look import SecondLook
+
+        threads = config.threads if self._wait else 1
+        detector = self._given_detector or Detector(config.models, config.provider, threads)
+        self._storage.name_models(detector.name)
+        return SecondLook(detector, self._wait)
+
+    def _start_afresh(self) -> None:
+        """With another map."""
+        self._seen = None
+        self.restart()
+        if self._looks:
+            self._looks.forget()
+
     def _process(self, frame: Frame, clock: Stopwatch) -> Result:
         frame, view = self._preprocess(frame)
         keyframes = self._keyframe_selector
@@ -147,6 +195,8 @@ class Segmenter:
         motion = self._motion_estimator.estimate(view)
         since = keyframes.advance(motion)
         self._tracks = predict(self._tracks, motion, view)
+        if self._looks:
+            self._looks.follow(motion, view)
         clock.lap('tracking')
         believed = self._localise(view, motion, since)
         clock.lap('room')
@@ -203,11 +253,25 @@ class Segmenter:
         findings = self._method.find(observation, features(), clock)
         self._observation, self._findings, self._shown = observation, findings, None
         self._keyframe_selector.start_from_here()
-        segments = admit(findings.selected, view, self._persistence)
-        keyframe = self._room.measure(view, geometry, segments)
-        sample = self._sample if findings.sample_fits else None
-        self._tracks = self._room.integrate(
-            keyframe, segments, self._tracks, self._persistence, sample
+        self._integrate(view, geometry, admit(findings.selected, view, self._persistence), clock)
+
+    def _integrate(
+        self, view: PreprocessedFrame, geometry: Geometry, segments: list[Segment], clock: Stopwatch
+    ) -> None:
+        """Correct a keyframe's masks by the detector, and enter them in the tracks and the map."""
+        room, looks, persistence = self._room, self._looks, self._persistence
+        verdicts: list[Verdict | None] = []
+        if looks:
+            segments, verdicts = looks.review(
+                view, geometry, segments, room, self._tracks, persistence
+            )
+            clock.lap('detector')
+        keyframe = room.measure(view, geometry, segments)
+        if looks:
+            looks.note(keyframe, room.localiser.posed)
+        sample = self._sample if self._findings.sample_fits else None
+        self._tracks = room.integrate(
+            keyframe, segments, verdicts, self._tracks, persistence, sample
         )
 
     def _report(
@@ -220,7 +284,7 @@ class Segmenter:
     ) -> Result:
         """The result, in the frame's own pixels. No `motion` means that a scene starts."""
         geometry = self._geometry
-        room = self._room.view(view, geometry, self._tracks)
+        room = self._seen = self._room.view(view, geometry, self._tracks)
         clock.lap('room')
         masks = resample({n: self._tracks.masks[n] for n in room.ids}, view.image, frame.image)
         starting = motion is None and self.config.persistence
@@ -231,6 +295,7 @@ class Segmenter:
             result,
             depth=depth,
             carried=carried,
+            look_error=self._looks.error if self._looks else '',
             radial_depth=self._radial,
             sample_fits=self._findings.sample_fits,
             familiar=self._findings.familiar,

@@ -29,6 +29,7 @@ COMMANDS = {
     'demo': 'demo',
     'render': 'render',
     'run': 'run',
+    'search': 'search',
     'eval': 'evaluate',
     'train': 'train',
     'models': 'models',

@@ -20,6 +20,7 @@ from fixseg_ros.models.weights import load_weights
 # How an option's value is written, where its field's type and choices do not say enough.
 _VALUES: dict[str, dict[str, Any]] = {
     'min_goodness': {'metavar': 'G'},
+    'models': {'metavar': 'DIR'},
     'threads': {'metavar': 'N'},
     'memory': {'metavar': 'S'},
     'workspace': {'type': float, 'nargs': 6, 'metavar': ('X0', 'Y0', 'Z0', 'X1', 'Y1', 'Z1')},
@@ -35,8 +36,12 @@ def add_settings(parser: argparse.ArgumentParser, default_source: str) -> None:
     )
     values = {**_VALUES, 'weights': {'type': path, 'metavar': 'FILE'}}
     for field in fields(Config):
-        if field.name != 'persistence':
-            default = '' if field.name in ('weights', 'workspace') else ' Default: {}.'
+        if field.name == 'detector':
+            group.add_argument(
+                '--detector', action='store_true', default=None, help=field.metadata['description']
+            )
+        elif field.name != 'persistence':
+            default = '' if field.name in ('weights', 'workspace', 'models') else ' Default: {}.'
             group.add_argument(
                 f'--{field.name.replace("_", "-")}',
                 choices=field.metadata.get('choices'),

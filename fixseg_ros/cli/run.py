@@ -143,6 +143,8 @@ def _segment(
                     warn_once(SAMPLE_MISFIT)
                 if not result.familiar:
                     warn_once(UNFAMILIAR)
+                if result.look_error:
+                    warn_once(f'a look of the detector failed: {result.look_error}')
                 if result.radial_depth:
                     warn_once(RADIAL_DEPTH)
                 if result.pose_fault:

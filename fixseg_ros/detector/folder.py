@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from fixseg_ros.errors import InputError
-from fixseg_ros.models.image_network import PROVIDERS, onnxruntime
+from fixseg_ros.models.image_network import onnxruntime, open_session
 
 VERSION = 1  # a change to any file's meaning, or to the vocabulary, needs a new one
 MANIFEST, FORMAT = 'manifest.json', 'fixseg models'
@@ -70,27 +70,20 @@ class Session:
     """One network. Threads may share it, and with `threads` 1 it works only on the caller's."""
 
     def __init__(self, path: Path, provider: str = 'cpu', threads: int = 1) -> None:
-        missing = InputError(
-            f'provider {provider} cannot start here; install onnxruntime-gpu in place of '
-            'onnxruntime, with the CUDA libraries that it names, or choose cpu'
-        )
-        if PROVIDERS.get(provider) not in onnxruntime.get_available_providers():
-            raise missing
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads, options.inter_op_num_threads = threads, 1
         options.add_session_config_entry('session.intra_op.allow_spinning', '0')
         options.enable_cpu_mem_arena = False  # or each network would keep its own peak for ever
         options.enable_mem_pattern = False
-        options.log_severity_level = 4  # failures are raised, and need not be printed too
         try:
-            self._session = onnxruntime.InferenceSession(str(path), options, [PROVIDERS[provider]])
+            self._session = open_session(str(path), provider, options)
+        except InputError:
+            raise
         except Exception as error:  # ONNX Runtime's errors share no narrower class
             raise InputError(
                 f'ONNX Runtime {onnxruntime.__version__} cannot load {path}: '
                 f'{str(error).splitlines()[0]}'
             ) from None
-        if PROVIDERS[provider] not in self._session.get_providers():  # it falls back unasked
-            raise missing
         self._inputs = [each.name for each in self._session.get_inputs()]
 
     def __call__(self, *inputs: np.ndarray) -> list[np.ndarray]:

@@ -37,7 +37,7 @@ class Words:
     def __init__(self, folder: Path, provider: str, threads: int) -> None:
         if not find_spec('tokenizers'):
             raise InputError(
-                'the detector needs the package tokenizers; run pip install tokenizers'
+                'the detector needs the package tokenizers; run pip install "tokenizers<1"'
             )
         self._folder, self._provider, self._threads = folder, provider, threads
         self._vocabulary = np.load(folder / CROP_NAMES)

@@ -39,11 +39,13 @@ def draw_overlay(image: np.ndarray, result: Result) -> np.ndarray:
         x, y, width, height = found.bbox
         mask = result.labels[y : y + height, x : x + width] == found.id
         tint_mask(canvas, mask, (x, y), colour_of(found.id))
-        tags.append((found.id, mask, (x, y)))
-    for id, mask, corner in tags:
-        outline_mask(canvas, mask, corner, colour_of(id), round(2 * scale))
-    for id, mask, corner in tags:
-        tag_mask(canvas, mask, corner, colour_of(id), str(id), scale)
+        tags.append((found, mask, (x, y)))
+    for found, mask, corner in tags:
+        outline_mask(canvas, mask, corner, colour_of(found.id), round(2 * scale))
+    for found, mask, corner in tags:
+        tag_mask(
+            canvas, mask, corner, colour_of(found.id), f'{found.id} {found.name}'.strip(), scale
+        )
     return canvas
 
 

@@ -80,7 +80,9 @@ def draw_map(
     side = min(int(math.sqrt(_PICTURED * taken.size / max(len(objects), 1))), view.size[0] // 20)
     for known, footprint in zip(objects, footprints, strict=True):
         picture = _fitted(known.picture, side) if side >= _SMALLEST and known.picture.size else None
-        _label(canvas, taken, str(known.id), footprint.mean(axis=0), INK, picture)
+        _label(
+            canvas, taken, f'{known.id} {known.name}'.strip(), footprint.mean(axis=0), INK, picture
+        )
     for surface, height in zip(surfaces, heights, strict=True):
         corner = view.pixels(surface.outline[surface.outline[:, 1].argmax()])
         _label(

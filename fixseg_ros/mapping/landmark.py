@@ -14,6 +14,7 @@ from fixseg_ros.geometry.boxes.shape import Shape
 from fixseg_ros.geometry.pose import apply
 from fixseg_ros.mapping.parameters import MODEL
 from fixseg_ros.mapping.sighting import Estimate, Keyframe, Sighting
+from fixseg_ros.mapping.verdict import Verdict
 
 MOST_POINTS = 1000
 PICTURE_SIDE = 64  # px, at most
@@ -42,6 +43,7 @@ class Landmark:
         points: (n, 3), gathered over its views.
         picture: A BGR crop of its best view, and that view's `worth`.
         surface: The id of the surface beneath it.
+        verdict: Of all the detector's looks at it.
     """
 
     estimate: Estimate
@@ -63,6 +65,7 @@ class Landmark:
     picture: np.ndarray = field(default_factory=lambda: np.zeros((0, 0, 3), np.uint8))
     worth: float = 0.0
     surface: int | None = None
+    verdict: Verdict = field(default_factory=Verdict)
 
     @property
     def covariance(self) -> np.ndarray:
@@ -154,6 +157,7 @@ class Landmark:
             worth=best.worth,
             first=min(self.first, other.first),
             settled=later.first if moved else later.settled,
+            verdict=self.verdict.joined(other.verdict),
             sightings=self.sightings + other.sightings,
             company=self.company | other.company,
             farthest=max(self.farthest, other.farthest),

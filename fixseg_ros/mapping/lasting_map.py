@@ -10,6 +10,7 @@ import numpy as np
 
 from fixseg_ros.geometry.odometry.localiser import Localiser
 from fixseg_ros.geometry.pose import inverse, length_of
+from fixseg_ros.mapping.absence import Absence
 from fixseg_ros.mapping.drift import Correction
 from fixseg_ros.mapping.landmark import Landmark, Presence
 from fixseg_ros.mapping.object_map import ObjectMap
@@ -28,6 +29,7 @@ class LastingMap:
     Attributes:
         known: The map as it is now.
         changed: Whether a keyframe has been taken since the start.
+        missed: The ids of those that the last one had in plain view, with no mask.
     """
 
     def __init__(self, start: ObjectMap, localiser: Localiser) -> None:
@@ -39,6 +41,7 @@ class LastingMap:
         self._localiser, self._corrected = localiser, localiser.travelled
         self._trial = Trial(start) if start.landmarks else None
         self._corrections: deque[tuple[int, Correction]] = deque(maxlen=MOST_CORRECTIONS)
+        self.missed: list[int] = []
         self._newest = 0  # keyframe
 
     @property
@@ -74,7 +77,9 @@ class LastingMap:
             for n in sorted(absent.keys() - names.values() - spared.keys())
             if absent[n].presence is not Presence.GONE
         ]
-        gone = known.doubt(known.absences(doubted, found, keyframe), keyframe)
+        absences = known.absences(doubted, found, keyframe)
+        self.missed = [number for number, each in absences.items() if each is Absence.MISSED]
+        gone = known.doubt(absences, keyframe)
         moved = known.merge(moved_objects(known.landmarks, gone | found.keys()))
         names = {new: moved.get(old, old) for new, old in names.items()} | moved
         known.trim(found)

@@ -28,6 +28,7 @@ class KnownObject:
         points: (n, 3) in the fixed frame, gathered over its views. Empty from one camera.
         picture: A small BGR crop of its best view.
         surface: The id of the surface beneath it. None if it hangs, or that was not found.
+        name: An everyday name, from all the detector's looks at it. Empty if that is unsure.
     """
 
     id: int
@@ -41,6 +42,7 @@ class KnownObject:
         default_factory=partial(np.zeros, (0, 0, 3), np.uint8), compare=False
     )
     surface: int | None = None
+    name: str = ''
 
 
 class Listing:
@@ -79,7 +81,12 @@ class Listing:
         boxes: dict[int, UprightBox] = {}
         for number in stale:
             entries.pop(number, None)
-            if (each := landmarks.get(number)) and each.shape.box and admit(each.shape):
+            if (
+                (each := landmarks.get(number))
+                and each.shape.box
+                and each.verdict.votes >= 0
+                and admit(each.shape)
+            ):
                 likely = number in shown and each.existence >= MODEL.listed / 2
                 boxes |= (
                     {number: each.shape.box} if likely or each.presence is Presence.PRESENT else {}
@@ -99,5 +106,12 @@ def _entry(
     for each in arrays:
         each.flags.writeable = False
     return KnownObject(
-        number, box, landmark.goodness, visible, landmark.stamp, *arrays, landmark.surface
+        number,
+        box,
+        landmark.goodness,
+        visible,
+        landmark.stamp,
+        *arrays,
+        landmark.surface,
+        landmark.verdict.name,
     )

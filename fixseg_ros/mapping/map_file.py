@@ -21,6 +21,7 @@ from fixseg_ros.mapping.object_map import MOST_OBJECTS, ObjectMap
 from fixseg_ros.mapping.parameters import MODEL
 from fixseg_ros.mapping.sighting import Estimate
 from fixseg_ros.mapping.surfaces import Level, SurfaceMap
+from fixseg_ros.mapping.verdict import Verdict
 from fixseg_ros.runtime.files import replacing
 
 VERSION = 1
@@ -34,7 +35,9 @@ _OBJECT = np.dtype(
     [
         *_PLAIN,
         *((name, '<u2') for name in ('id', 'presence', 'whole', 'rows', 'columns')),
-        *((name, '<u4') for name in ('surface', 'points', 'front', 'company')),
+        *((name, '<u4') for name in ('surface', 'points', 'front', 'company', 'embedding')),
+        ('votes', '<i2'),
+        ('name', '<U40'),
         *((name, '<f8') for name in ('yaw', 'spread', 'unseen')),
         *((name, '<f8', 3) for name in ('centre', 'size', 'origin')),
         ('look', '<f4', (7, 3)),
@@ -53,6 +56,7 @@ _ARRAYS = {
     'points': (np.dtype('<f4'), 3),
     'front': (np.dtype('<f4'), 3),
     'company': (np.dtype('<u2'), 1),
+    'embedding': (np.dtype('<f4'), 1),
     'pictures': (np.dtype('u1'), 3),
     'corners': (np.dtype('<f4'), 2),
 }
@@ -63,6 +67,7 @@ class StoredMap:
     """A map's arrays, in the fixed frame less its `origin`."""
 
     arrays: Mapping[str, np.ndarray]
+    models: str = ''  # the detector's, to which the embeddings belong
 
     @property
     def origin(self) -> np.ndarray:
@@ -99,9 +104,11 @@ class StoredMap:
                 'points': each.points,
                 'front': shape.points,
                 'company': sorted(each.company),
+                'embedding': each.verdict.embedding,
             }
             row |= {name: len(part) for name, part in ragged.items()}
             row |= dict(zip(('rows', 'columns'), each.picture.shape, strict=False))
+            row |= {'votes': each.verdict.votes, 'name': each.verdict.name}
             row |= {'id': number, 'presence': each.presence, 'surface': each.surface or 0}
             row |= {'centre': box.centre, 'size': box.size, 'yaw': box.yaw, 'whole': shape.whole}
             row |= {'spread': shape.spread, 'costs': 0 if shape.costs is None else shape.costs}
@@ -148,6 +155,9 @@ class StoredMap:
                 company=frozenset(parts['company'][at].ravel().tolist()),
                 points=parts['points'][at],
                 picture=parts['pictures'][at].reshape(row['rows'], row['columns'], 3),
+                verdict=Verdict(
+                    0, int(row['votes']), parts['embedding'][at].ravel(), str(row['name'])
+                ),
                 surface=int(row['surface']) or None,
                 **{name: row[name].item() for name, _ in _PLAIN},
             )
@@ -165,7 +175,7 @@ class StoredMap:
         contents: dict[str, Any] = {
             'fixseg_map': VERSION,
             'frame_id': frame_id,
-            'models': '',
+            'models': self.models,
             **self.arrays,
         }
         with replacing(path) as file:
@@ -185,7 +195,10 @@ class StoredMap:
                     raise ValueError(
                         f'it has version {version}, and this release reads {VERSION}; upgrade'
                     )
-                named, stored = str(file['frame_id']), cls({name: file[name] for name in _ARRAYS})
+                named, stored = (
+                    str(file['frame_id']),
+                    cls({name: file[name] for name in _ARRAYS}, str(file['models'])),
+                )
             stored._check()
         except OSError as error:
             raise InputError(f'cannot load the map {path}: {error.strerror or error}') from None
@@ -203,7 +216,7 @@ class StoredMap:
 
     def _counts(self) -> dict[str, np.ndarray]:
         rows = self.arrays['objects']
-        counts = {name: rows[name] for name in ('points', 'front', 'company')}
+        counts = {name: rows[name] for name in ('points', 'front', 'company', 'embedding')}
         pixels = rows['rows'].astype(int) * rows['columns']
         return counts | {'pictures': pixels, 'corners': self.arrays['surfaces']['corners']}
 
@@ -218,7 +231,7 @@ class StoredMap:
             if arrays[name].dtype != kind or arrays[name].ndim != 1:
                 raise ValueError(f'it is damaged: its {name} are of the wrong type')
             columns = (
-                [arrays[name][e] for e in kind.names if e != 'look']
+                [arrays[name][e] for e in kind.names if e not in ('look', 'name')]
                 if kind.names
                 else [arrays[name]]
             )
@@ -233,6 +246,7 @@ class StoredMap:
             )
             or len(set(rows['id'].tolist()) - {0}) != len(rows)
             or len(rows) > MOST_OBJECTS
+            or len(set(rows['embedding'].tolist()) - {0}) > 1
             or (rows['size'] <= 0).any()
             or (rows['presence'] > max(Presence)).any()
             or (arrays['surfaces']['corners'] == 0).any()

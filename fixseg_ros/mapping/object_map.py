@@ -18,6 +18,7 @@ from fixseg_ros.mapping.listing import Listing
 from fixseg_ros.mapping.parameters import MODEL
 from fixseg_ros.mapping.sighting import Keyframe, Sighting
 from fixseg_ros.mapping.surfaces import SurfaceMap
+from fixseg_ros.mapping.verdict import Verdict
 
 MOST_OBJECTS = 2000
 MOST_COMPARED = 150  # the landmarks nearest to a keyframe's view, which are matched with its masks
@@ -52,14 +53,22 @@ class ObjectMap:
         self.surfaces.update(keyframe.planes, keyframe.geometry, keyframe.pose, keyframe.travelled)
 
     def observe(
-        self, sightings: Mapping[int, Sighting], keyframe: Keyframe, steady: bool
+        self,
+        sightings: Mapping[int, Sighting],
+        keyframe: Keyframe,
+        steady: bool,
+        given: Mapping[int, Verdict],
     ) -> dict[int, Landmark]:
-        """Enter a keyframe's sightings under their ids, and give the landmarks that took them."""
+        """Enter a keyframe's sightings under their ids, and give the landmarks that took them.
+
+        The first mask that a look approves gives the box, since those before may have been parts.
+        """
         found = {}
         for number, sighting in sightings.items():
             landmark = self.landmarks.get(number) or Landmark(sighting.estimate, keyframe.number)
             if keyframe.number >= landmark.settled:
-                landmark.observe(sighting, keyframe, steady)
+                first = number in given and given[number].votes > 0 >= landmark.verdict.votes
+                landmark.observe(sighting, keyframe, steady and not first)
                 found[number] = self.landmarks[number] = landmark
         supports = self.surfaces.supports({n: each.shape for n, each in found.items()})
         for number, landmark in found.items():
@@ -69,6 +78,25 @@ class ObjectMap:
             landmark.surface = supports.get(number)
         self.listing.stale |= found.keys()
         return found
+
+    def judge(self, found: Mapping[int, Landmark], given: Mapping[int, Verdict]) -> set[int]:
+        """Add the verdicts that are new to their landmarks, and give the ids that they approve.
+
+        An unjudged landmark within one of those was only its part, and is forgotten.
+        """
+        fresh = {n: e for n, e in given.items() if n in found and e.look > found[n].verdict.look}
+        for number, verdict in fresh.items():
+            found[number].verdict = found[number].verdict.joined(verdict)
+        approved = {number for number, verdict in fresh.items() if verdict.votes > 0}
+        wholes = [box for number in approved if (box := found[number].shape.box)]
+        unjudged = (n for n, e in self.landmarks.items() if not (e.verdict.votes or n in found))
+        others = list(unjudged) if wholes else []
+        centres = np.reshape([self.landmarks[n].estimate.centre for n in others], (-1, 3))
+        within = [
+            (np.abs((centres - e.centre) @ e.axes.T) < e.size / 2).all(axis=1) for e in wholes
+        ]
+        self.remove([others[at] for at in np.flatnonzero(np.any(within, axis=0))])
+        return approved
 
     def absences(
         self, numbers: Iterable[int], found: Mapping[int, Landmark], keyframe: Keyframe

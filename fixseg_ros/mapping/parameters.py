@@ -28,6 +28,7 @@ class Parameters:
     doubt: float = 0.15  # taken from the log odds of each mask's goodness
     partial: float = 0.2  # the share of that evidence from a mask that may be only a part
     one_camera: float = 0.7  # ... and from one camera, whose bearings may cross by chance
+    looked: float = 2.0  # the factor on the evidence of a mask that the detector has just chosen
     miss: float = 0.04  # taken when its place is in plain view, and no mask is there
     visit: float = 900.0  # seconds in which evidence that has not listed it fades to 1/e
     listed: float = 2.0  # from here it is listed while out of view

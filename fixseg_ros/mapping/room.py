@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -29,6 +29,7 @@ from fixseg_ros.mapping.map_file import StoredMap
 from fixseg_ros.mapping.object_map import ObjectMap
 from fixseg_ros.mapping.sighting import Keyframe, Sighting, sight
 from fixseg_ros.mapping.surfaces import KnownSurface, Surface, SurfaceMap
+from fixseg_ros.mapping.verdict import Verdict
 from fixseg_ros.tracking.appearance import colour_histogram
 from fixseg_ros.tracking.matching import overlaps
 from fixseg_ros.tracking.track import Ids, Track, Tracks
@@ -44,12 +45,14 @@ class RoomView:
         truncated: Those that the image's border cuts.
         boxes: In the optical frame, by id.
         supports: The id of each one's surface.
+        verdicts: The detector's, of those that it has looked at.
     """
 
     ids: tuple[int, ...]
     truncated: set[int]
     boxes: dict[int, Box]
     supports: dict[int, int | None]
+    verdicts: dict[int, Verdict]
     surfaces: tuple[Surface, ...]
     known: tuple[KnownObject, ...]
     known_surfaces: tuple[KnownSurface, ...]
@@ -63,6 +66,10 @@ class Room:
 
     Only keyframes with a believed pose change the map. Others gather their boxes in a scratch map,
     which holds only the objects that are being tracked.
+
+    Attributes:
+        has_unjudged: Whether the last keyframe reported a mask that no look has judged.
+        misses_approved: Whether it had no mask for a thing in view that a look has found.
     """
 
     def __init__(self) -> None:
@@ -70,6 +77,8 @@ class Room:
         self._limits, self._steady = Limits(), True
         self._keyframes, self._clock, self._stamp = 0, 0.0, np.inf  # the clock never runs backward
         self._dropped: set[int] = set()
+        self._verdicts: dict[int, Verdict] = {}
+        self.has_unjudged = self.misses_approved = False
         self.load(None)
 
     def configure(self, limits: Limits, steady: bool) -> None:
@@ -87,6 +96,7 @@ class Room:
         if stored:
             self._ids.last = max(self._ids.last, stored.last_id)
             self._keyframes = max(self._keyframes, stored.keyframes)
+        self._first = self._keyframes
 
     def store(self) -> StoredMap:
         """The map as it is listed, with all that it takes to go on from there."""
@@ -126,11 +136,16 @@ class Room:
         self,
         keyframe: Keyframe,
         segments: Sequence[Segment],
+        verdicts: Sequence[Verdict | None],
         tracks: Tracks,
         persistence: Persistence,
         sample: SurfaceSample | None,
     ) -> Tracks:
-        """Take in what was found in the newest keyframe, and give the tracks with their ids."""
+        """Take in what was found in the newest keyframe, and give the tracks with their ids.
+
+        Args:
+            verdicts: The detector's on each segment, if it has any.
+        """
         posed, working, sightings = self.localiser.posed, self._choose_working(tracks), []
         if self._placed(keyframe.geometry):
             working.survey(keyframe)
@@ -138,20 +153,32 @@ class Room:
         around = working.around(keyframe) if posed else {}
         tracks, ids = self._identify(keyframe, segments, sightings, around, tracks, persistence)
         seen = {number: sightings[index] for index, number in ids.items() if sightings}
-        found = working.observe(seen, keyframe, self._steady)
+        given = {n: each for at, n in ids.items() if verdicts and (each := verdicts[at])}
+        found = working.observe(seen, keyframe, self._steady, given)
         self._dropped = {number for number, each in seen.items() if each.sunlight}
         if sample is not None and self._limits.sampled_only:
             masks = tracks.masks | {number: segments[index] for index, number in ids.items()}
             self._dropped |= unsampled(masks, working, keyframe, sample)
-        if not posed:
-            return tracks
-        self._weigh(keyframe, seen, found)
-        return tracks.renamed(self.map.reconcile(keyframe, found, around))
+        chosen = working.judge(found, given)
+        if posed:
+            self._weigh(keyframe, seen, found, chosen)
+            names = self.map.reconcile(
+                keyframe, found, {n: e for n, e in around.items() if n in working.landmarks}
+            )
+            tracks, given = tracks.renamed(names), {names.get(n, n): e for n, e in given.items()}
+        self._heed_verdicts(tracks, given, {segments[at].requested and n for at, n in ids.items()})
+        return tracks
 
     def integrate_late(
-        self, keyframe: Keyframe, segments: Sequence[Segment], tracks: Tracks
-    ) -> list[int]:
-        """Take in more masks of an earlier keyframe that had a pose, and give their ids."""
+        self,
+        keyframe: Keyframe,
+        segments: Sequence[Segment],
+        verdicts: Sequence[Verdict | None],
+        tracks: Tracks,
+    ) -> None:
+        """Take in more masks of an earlier keyframe that had a pose."""
+        if keyframe.number <= self._first or self.localiser.refused:  # its pose was taken back
+            return
         known, labels = self.map.known, _paint(segments, keyframe.view)
         keyframe = replace(self.map.caught_up(keyframe), labels=labels)
         sightings, none = sight(segments, keyframe, known.surfaces), np.zeros((len(segments), 0))
@@ -162,8 +189,9 @@ class Room:
             for at in range(len(segments))
         ]
         seen = dict(zip(ids, sightings, strict=True))
-        self._weigh(keyframe, seen, known.observe(seen, keyframe, self._steady))
-        return ids
+        given = {number: each for number, each in zip(ids, verdicts, strict=False) if each}
+        found = known.observe(seen, keyframe, self._steady, given)
+        self._weigh(keyframe, seen, found, known.judge(found, given))
 
     def glimpse(self, view: PreprocessedFrame, geometry: Geometry, tracks: Tracks) -> None:
         """Take a carried frame. One camera's rough boxes need more outlines, and these will do."""
@@ -181,18 +209,24 @@ class Room:
                 known.landmarks[number].reshape(sighting, frame, True)
         known.listing.stale |= waiting
 
+    def listed(self, visible: Collection[int] = ()) -> tuple[KnownObject, ...]:
+        """The map's entries, of which some are in view."""
+        believed, to_fixed = self.map.believed, self.localiser.to_fixed
+        admit = partial(self._limits.admit, to_fixed=to_fixed, sure=self.localiser.confirmed)
+        return believed.listing.of(believed.landmarks, visible, to_fixed, admit)
+
     def view(self, view: PreprocessedFrame, geometry: Geometry, tracks: Tracks) -> RoomView:
         """What the frame that was last localised shows."""
         localiser, limits, believed = self.localiser, self._limits, self.map.believed
         to_fixed, pose, placed = localiser.to_fixed, localiser.pose, self._placed(geometry)
-        admit = partial(limits.admit, to_fixed=to_fixed, sure=localiser.confirmed)
+        anchor = to_fixed if localiser.anchored else None
         landmarks = self._working.landmarks if placed else {}
         shapes = {n: landmarks[n].shape if n in landmarks else Shape() for n in tracks.masks}
         ids = [
             number
             for number, shape in shapes.items()
             if number not in self._dropped
-            and admit(shape, to_fixed=to_fixed if localiser.anchored else None)
+            and limits.admit(shape, anchor, localiser.confirmed)
             and limits.reach(shape, pose[:3, 3])
         ]
         boxes = {number: box for number in ids if (box := shapes[number].box)}
@@ -203,8 +237,9 @@ class Room:
             tracks.truncated(view.image.shape),
             to_boxes(boxes, inverse(pose)),
             {number: landmarks[number].surface for number in boxes},
+            {number: self._verdicts[number] for number in ids if number in self._verdicts},
             self._working.surfaces.in_view(pose) if placed else (),
-            believed.listing.of(believed.landmarks, visible, to_fixed, admit),
+            self.listed(visible),
             believed.surfaces.known(to_fixed),
             to_fixed @ pose if localiser.posed else None,
             localiser.fault,
@@ -271,14 +306,38 @@ class Room:
         return update(tracks, view, segments, histograms, continued, persistence, free)
 
     def _weigh(
-        self, keyframe: Keyframe, seen: Mapping[int, Sighting], found: Mapping[int, Landmark]
+        self,
+        keyframe: Keyframe,
+        seen: Mapping[int, Sighting],
+        found: Mapping[int, Landmark],
+        chosen: Container[int],
     ) -> None:
-        """Raise the existence of what was found within the limits."""
+        """Raise the existence of what was found within the limits, and more if a look chose it."""
         for number, landmark in found.items():
             landmark.revisit(self._clock)
             origin = keyframe.pose[:3, 3]
             if number not in self._dropped and self._limits.reach(landmark.shape, origin):
-                landmark.weigh(seen[number].evidence)
+                landmark.weigh(seen[number].evidence(number in chosen))
+
+    def _heed_verdicts(
+        self, tracks: Tracks, given: Mapping[int, Verdict], requested: Container[int]
+    ) -> None:
+        """Drop the masks that the looks have refused: by the map's count, or else by the last."""
+        landmarks = self._working.landmarks
+        mapped = {
+            n: e.verdict for n in tracks.reported if (e := landmarks.get(n)) and e.verdict.votes
+        }
+        kept = {n: self._verdicts[n] for n in tracks.reported if n in self._verdicts}
+        self._verdicts = kept | dict(given) | mapped
+        self._dropped |= {
+            n for n, e in self._verdicts.items() if e.votes < 0 and n not in requested
+        }
+        self.has_unjudged = any(
+            n not in self._verdicts and n not in requested for n in tracks.reported
+        )
+        self.misses_approved = any(
+            landmarks[n].verdict.votes > 0 for n in self.map.missed if n in landmarks
+        )
 
 
 def _paint(segments: Sequence[Segment], view: PreprocessedFrame) -> np.ndarray:

@@ -117,15 +117,19 @@ class Sighting:
         """Whether it is glare that lies flat on a surface, and so no object at all."""
         return bool(self.solid and self.solid.box.size[2] <= MIN_SIDE and self.glare)
 
-    @property
-    def evidence(self) -> float:
-        """The log odds that it gives for an object. Darkness and glare give none."""
+    def evidence(self, chosen: bool) -> float:
+        """The log odds that it gives for an object. Darkness and glare give none.
+
+        Args:
+            chosen: Whether the detector has just taken it for a whole object.
+        """
         goodness = self.mask.goodness
         if not (self.solid or self.outline) or self.glare or math.isnan(self.estimate.look[0, 0]):
             return 0.0
         odds = math.log((goodness + 0.02) / (1.02 - goodness)) - MODEL.doubt
+        odds *= MODEL.looked if chosen else 1
         odds *= MODEL.one_camera if self.outline else 1
-        return odds if self.estimate.whole and self.free else odds * MODEL.partial
+        return odds if self.estimate.whole and (self.free or chosen) else odds * MODEL.partial
 
     def added_to(self, shape: Shape, keyframe: Keyframe, watched: bool) -> Shape:
         """The shape with this view."""

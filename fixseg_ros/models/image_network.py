@@ -93,14 +93,21 @@ class ImageNetwork:
 
 @lru_cache(maxsize=8)  # a session takes a while to make, and threads may share one
 def _session(model: bytes, provider: str) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    return open_session(model, provider, options)
+
+
+def open_session(
+    model: bytes | str, provider: str, options: onnxruntime.SessionOptions
+) -> onnxruntime.InferenceSession:
+    """A network from its bytes or its file, on this provider and no other."""
     missing = InputError(
         f'provider {provider} cannot start here; install onnxruntime-gpu in place of onnxruntime, '
         'with the CUDA libraries that it names, or choose cpu'
     )
-    if PROVIDERS[provider] not in onnxruntime.get_available_providers():
+    if PROVIDERS.get(provider) not in onnxruntime.get_available_providers():
         raise missing
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = options.inter_op_num_threads = 1
     options.log_severity_level = 4  # failures are raised, and need not be printed too
     session = onnxruntime.InferenceSession(model, options, [PROVIDERS[provider]])
     if PROVIDERS[provider] not in session.get_providers():  # it falls back to the CPU unasked

@@ -18,7 +18,7 @@ from fixseg_ros.segmenter import Segmenter
 
 Settings = TypeVar('Settings', NodeSettings, Config)
 # Only making a segmenter shows whether these can be used. The rest change under its tracks and map.
-_MODEL = ('method', 'persistence', 'weights', 'provider')
+_MODEL = ('method', 'persistence', 'weights', 'provider', 'detector', 'models')
 
 
 def first_setup(node: Node) -> Setup:
@@ -26,7 +26,9 @@ def first_setup(node: Node) -> Setup:
     drop_unknown(node, NodeSettings, Config)
     settings = declare_fields(node, NodeSettings, live=True)
     config = declare_fields(node, Config, live=True)
-    return Setup(settings, config, Segmenter(config), _surface(settings), _ignore(settings))
+    return Setup(
+        settings, config, Segmenter(config, wait=False), _surface(settings), _ignore(settings)
+    )
 
 
 def setup_changes(setup: Setup, values: dict[str, Any]) -> dict[str, Any]:
@@ -43,7 +45,7 @@ def setup_changes(setup: Setup, values: dict[str, Any]) -> dict[str, Any]:
     if 'ignore_image' in values:
         changes['ignore'] = _ignore(settings)
     if values.get('weights') or any(getattr(config, n) != getattr(setup.config, n) for n in _MODEL):
-        changes['segmenter'] = Segmenter(config)
+        changes['segmenter'] = Segmenter(config, wait=False)
     if 'segmenter' in changes or settings.fixed_frame != setup.settings.fixed_frame:
         changes['resets'] = setup.resets + 1
     return changes

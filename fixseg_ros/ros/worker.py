@@ -165,6 +165,7 @@ class Worker:
             self._unit.add_things(given, result)
         self._health.set_missing('believable unit of depth', self._unit.doubt)
         self._known = result.known
+        self._health.set_missing('second look', result.look_error or None)
         self._health.set_missing('bare sample', None if result.sample_fits else SAMPLE_MISFIT)
         self._health.set_missing('believable pose', result.pose_fault and str(result.pose_fault))
         if len(result.objects) > MAX_OBJECTS:

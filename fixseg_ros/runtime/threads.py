@@ -1,6 +1,7 @@
 """Work on a second thread. OpenCV and the kernels release the GIL.
 
 A task is awaited by the function that starts it, so that only plain values pass between functions.
+Only the detector's look outlasts its caller.
 """
 
 from __future__ import annotations
@@ -18,6 +19,8 @@ import cv2
 Arguments = ParamSpec('Arguments')
 Item = TypeVar('Item')
 Value = TypeVar('Value')
+
+LOW_PRIORITY = 10  # as `nice` gives
 
 _local = threading.local()
 if hasattr(os, 'register_at_fork'):  # a thread does not survive a fork
@@ -61,6 +64,21 @@ def parallel_map(function: Callable[[Item], Value], items: Iterable[Item]) -> li
     """Map on two cores: the worker starts from the first item, and the caller from the last."""
     tasks = [background(function, item) for item in items]
     return [task.result() for task in tasks[::-1]][::-1]
+
+
+def at_low_priority(answer: Future[Value], function: Callable[..., Value], *args: object) -> None:
+    """Start a long call on a thread of its own, which yields the cores to all others."""
+
+    def work() -> None:
+        _work_alone()
+        with suppress(OSError, AttributeError):  # only Linux has a priority for each thread
+            os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), LOW_PRIORITY)
+        try:
+            answer.set_result(function(*args))
+        except Exception as error:
+            answer.set_exception(error)
+
+    threading.Thread(target=work, name='fixseg-look').start()
 
 
 @contextmanager

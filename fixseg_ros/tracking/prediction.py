@@ -36,7 +36,11 @@ def predict(tracks: Tracks, motion: ImageMotion | None, view: PreprocessedFrame)
         if unlike > LOST:
             homography = _rough(track, motion, own=True)
         track = replace(
-            track, homography=homography, shape=shape, unseen=track.unseen + motion.seconds
+            track,
+            homography=homography,
+            shape=shape,
+            unseen=track.unseen + motion.seconds,
+            unlike=unlike,
         )
         if unlike > LOST and (mask := track.predicted):
             lost |= mask.area > LOST_PIXELS or not mask.truncated(shape)

@@ -31,6 +31,7 @@ class Track:
         shape: Of the newest frame, once that is a later one.
         missed: How many frames in a row have missed it.
         unseen: The seconds since `segment`.
+        unlike: The share of its template that the newest frame does not match.
     """
 
     segment: Segment
@@ -44,6 +45,7 @@ class Track:
     shape: tuple[int, ...] = ()
     missed: int = 0
     unseen: float = 0.0
+    unlike: float = 0.0
 
     @cached_property
     def predicted(self) -> Segment | None:

@@ -13,6 +13,7 @@ import pytest
 from fixseg_ros import Config, InputError, Segmenter
 from fixseg_ros.cli.models import LIBRARIES
 from fixseg_ros.detector.detector import Detector
+from fixseg_ros.evaluation.metrics import compare
 from fixseg_ros.evaluation.rendering.scenes import demo_scene
 from fixseg_ros.imaging.segment import Segment
 from fixseg_ros.io.scene import UNJUDGED, as_source
@@ -117,3 +118,11 @@ def test_a_network_that_differs_from_its_original_is_refused(folder):
     inputs = [torch.zeros((160, 160, 3), dtype=torch.uint8)]
     with pytest.raises(InputError, match='differs from its original'):
         check(folder / 'crop.onnx', inputs, (torch.arange(768.0),))
+
+
+def test_the_segmenter_keeps_a_looks_objects_and_searches_them(folder):
+    segmenter = Segmenter(Config(detector=True, models=folder, threads=1))
+    for shot in demo_scene().shots[:6]:
+        result = segmenter.process(as_source(shot.frame, 'depth'))
+    assert not result.look_error and compare(result.labels, shot.label).overlap_f > 0.85
+    assert segmenter.search('mug')[0].id in result.labels and not segmenter.search('trumpet')

@@ -76,15 +76,20 @@ def rendered(world, pose):
 
 
 class Robot:
-    def __init__(self, depth=True, posed=True, noise=0.001, oracle=None, **settings):
+    def __init__(
+        self, depth=True, posed=True, noise=0.001, oracle=None, looker=None, wait=True, **settings
+    ):
         self.depth, self.posed, self.noise, self.stamp = depth, posed, noise, 0.0
         self.oracle, self.rng, self.light = oracle or Oracle(), np.random.default_rng(0), 1
-        self.segmenter = Segmenter(Config(**settings), self.oracle)
+        self.segmenter = Segmenter(
+            Config(detector=bool(looker), **settings), self.oracle, looker, wait
+        )
 
     def see(self, world, pose=START, told=None, relabel=None, **fields):
         """Process one view. `told` is the pose that odometry gives, if that is not the true one."""
         view = rendered(world, pose)
         self.oracle.label = relabel(view.label) if relabel else view.label
+        self.oracle.truth = view.label
         self.label, self.stamp = view.label, self.stamp + 0.1
         depth = view.depth * (1 + self.noise * self.rng.standard_normal(view.depth.shape))
         given = (pose.matrix if told is None else told) if self.posed else None

@@ -252,9 +252,9 @@ def test_a_late_finding_is_entered_where_it_was_and_undoes_nothing_since():
     robot.oracle.goodness = 0
     robot.tour(room(CAN), [*PASS, AWAY])
     assert not robot.known
-    carton, can = inside.integrate_late(keyframes[0], masks, Tracks())
+    inside.integrate_late(keyframes[0], masks, (), Tracks())
     robot.see(ROOM, AWAY)
-    assert carton == 1 and list(robot.known) == [can]
+    (can,) = robot.known
     assert robot.known[can].box.centre == pytest.approx(centre(CAN), abs=0.015)
     robot.oracle.goodness = 0.95
     robot.see(room(CAN))

@@ -42,6 +42,7 @@ def describe_map(result: Result) -> dict[str, Any]:
         'objects': [
             {
                 'id': int(each.id),
+                'name': each.name,
                 'goodness': rounded(each.goodness),
                 'visible': bool(each.visible),
                 'last_seen': float(each.last_seen),
@@ -66,6 +67,7 @@ def rounded(value: Any) -> Any:
 def _object(found: Object) -> dict[str, Any]:
     return {
         'id': int(found.id),
+        'name': found.name,
         'goodness': rounded(found.goodness),
         'area': int(found.area),
         'bbox': [int(value) for value in found.bbox],
