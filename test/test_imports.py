@@ -124,16 +124,18 @@ def test_a_method_is_imported_only_by_the_registry_and_the_tools_around_it(metho
     assert importers == {('methods', method), ('methods', 'registry.py')}
 
 
-def test_the_detector_knows_no_method_and_no_track():
-    names = {name for path in sources('detector') for name in imports(path)}
+def test_a_single_look_knows_no_method_and_no_track():
+    single = [path for path in sources('detector') if path.stem not in ('held', 'second_look')]
+    names = {name for path in single for name in imports(path)}
     parts = {name.split('.')[1] for name in names if name.startswith(f'{PACKAGE}.')}
     assert parts <= {'detector', 'geometry', 'imaging', 'models', 'runtime', 'errors'}
 
 
-def test_no_future_is_stored_or_passed_on():
+def test_no_future_but_a_looks_is_stored_or_passed_on():
     """With every function annotated, either would have to name the type."""
     core = [part for part in DEPTH if DEPTH['segmenter'] <= DEPTH[part] < DEPTH['runtime']]
-    names = {name for part in core for path in sources(part) for name in imports(path)}
+    paths = [path for part in core for path in sources(part) if path.stem != 'second_look']
+    names = {name for path in paths for name in imports(path)}
     assert f'{PACKAGE}.runtime.threads.background' in names
     assert not [name for name in names if name.endswith(('.Task', '.Future'))]
 

@@ -16,8 +16,8 @@ from fixseg_ros.tracking.alignment import Template
 from fixseg_ros.tracking.prediction import LOST, predict
 from fixseg_ros.tracking.track import Track, Tracks
 
-# The IoU from which the method's mask, which is newer, stands for a held one: if the look had chosen
-# the method's own, and if it had drawn a better one.
+# The IoU from which the method's mask, which is newer, stands for a held one: if the look
+# had chosen the method's own, and if it had drawn a better one.
 AGREEING, NEARLY_SAME = 0.7, 0.9
 COVERED = 0.6  # of a mask, by held ones, for it to be no more than their part or their union
 
@@ -69,7 +69,9 @@ class Held:
                 rest.remove(newer)
                 mask = newer if newer.requested else replace(newer, goodness=mask.goodness)
                 tracks[number] = _track(number, mask, view, self._tracks.gain)
-            elif not is_thing(held):
+            elif held.verdict and is_thing(held):
+                held = replace(held, verdict=replace(held.verdict, carried=True))
+            else:
                 continue
             things.append(replace(held, segment=mask))
         self._tracks = replace(self._tracks, all=tuple(tracks.values()))
@@ -91,7 +93,7 @@ def is_thing(judged: Judged) -> bool:
 def judge(
     things: Sequence[Thing], fast: Sequence[Segment], verdict: Verdict, shape: tuple[int, ...]
 ) -> list[Judged]:
-    """A look's things, and then the method's masks that they leave out. What was asked for stays."""
+    """A look's things, and then the method's masks that they leave out. Fixated ones stay."""
     asked = [each for each in fast if each.requested]
     judged = [Judged(each) for each in asked]
     for thing in things:

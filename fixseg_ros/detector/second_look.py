@@ -69,7 +69,7 @@ class _Pending:
 
 
 class SecondLook:
-    """Looks when there is something new to see, and corrects each keyframe's masks by the last look.
+    """Looks when there is something new to see, and corrects keyframes by the last look.
 
     Args:
         wait: Whether a keyframe waits for its look. If not, the look runs behind the camera.

@@ -99,9 +99,10 @@ def associate(
         for row, at in zip(*np.nonzero(overlaps), strict=True):
             if (column := columns.get(tracks[at].id)) is not None:
                 surprise = costs.place[row, column] - MODEL.gate / 2
-                if surprise > 0 and _pushed(known[column], seen[row], keyframe):
+                alike = costs.size[row, column] + costs.look[row, column] < MODEL.gate / 3
+                if surprise > 0 and alike and _pushed(known[column], seen[row], keyframe):
                     gains[row, column] += surprise
-                gains[row, column] += MODEL.gate / 4 * overlaps[row, at]
+                gains[row, column] += min(MODEL.gate / 4 * overlaps[row, at], MODEL.gate / 2)
         # A doubtful landmark must not take an object from a sure one.
         gains += (gains > 0) * [MODEL.listed * (e.presence is Presence.PRESENT) for e in known]
     free = [at for at, track in enumerate(tracks) if track.id not in landmarks]

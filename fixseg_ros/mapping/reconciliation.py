@@ -14,6 +14,8 @@ from fixseg_ros.mapping.look import unlikeness
 from fixseg_ros.mapping.parameters import MODEL
 from fixseg_ros.tracking.matching import best_pairs
 
+SAME = 0.5  # the cost of place and size under which there is no room for two objects
+
 Landmarks = Mapping[int, Landmark]
 
 
@@ -27,6 +29,8 @@ class Doubles:
         ours, theirs = ([e.estimate for e in each] for each in (self._found, self._absent))
         self._costs = compare(ours, theirs, drift)
         self._apart = np.array([[number in e.company for number in absent] for e in self._found])
+        # Two masks at once in the very same place were a fault of the masks.
+        self._apart &= self._costs.place + self._costs.size > SAME
 
     def in_one_place(self) -> list[tuple[int, int]]:
         """The pairs of ids that fit one object, and were never seen together."""

@@ -154,6 +154,8 @@ class Room:
         tracks, ids = self._identify(keyframe, segments, sightings, around, tracks, persistence)
         seen = {number: sightings[index] for index, number in ids.items() if sightings}
         given = {n: each for at, n in ids.items() if verdicts and (each := verdicts[at])}
+        carried = {n for n, each in given.items() if each.carried and n in working.landmarks}
+        seen = {number: each for number, each in seen.items() if number not in carried}
         found = working.observe(seen, keyframe, self._steady, given)
         self._dropped = {number for number, each in seen.items() if each.sunlight}
         if sample is not None and self._limits.sampled_only:
@@ -163,7 +165,9 @@ class Room:
         if posed:
             self._weigh(keyframe, seen, found, chosen)
             names = self.map.reconcile(
-                keyframe, found, {n: e for n, e in around.items() if n in working.landmarks}
+                keyframe,
+                found,
+                {n: e for n, e in around.items() if n in working.landmarks and n not in carried},
             )
             tracks, given = tracks.renamed(names), {names.get(n, n): e for n, e in given.items()}
         self._heed_verdicts(tracks, given, {segments[at].requested and n for at, n in ids.items()})

@@ -19,6 +19,7 @@ class Verdict:
         look: The number of the last look that it includes. 0 is none.
         votes: Looks that took it for a whole object, less those that did not.
         embedding: (d,) float32, summed over its views. Empty if it has none.
+        carried: Whether its mask is only an earlier frame's, moved, and so measures nothing.
     """
 
     look: int = 0
@@ -26,6 +27,7 @@ class Verdict:
     embedding: np.ndarray = field(default_factory=partial(np.zeros, 0, np.float32))
     name: str = ''
     namer: Callable[[np.ndarray], str] | None = None
+    carried: bool = False
 
     def joined(self, other: Verdict) -> Verdict:
         """The two together."""

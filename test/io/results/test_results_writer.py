@@ -61,6 +61,7 @@ def test_a_result_is_written_in_full(tmp_path):
         'objects': [
             {
                 'id': 60000,
+                'name': '',
                 'goodness': 0.9,
                 'area': 200,
                 'bbox': [5, 10, 20, 10],
@@ -124,6 +125,7 @@ def test_the_map_is_written_even_after_an_interruption_and_seen_from_above(tmp_p
     box = {'centre': [2, 1, 0.05], 'size': [0.2, 0.1, 0.1], 'orientation': [0, 0, 0, 1]}
     last = {
         'id': 2,
+        'name': '',
         'goodness': 0.9,
         'visible': False,
         'last_seen': 0.5,
