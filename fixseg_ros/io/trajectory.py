@@ -42,7 +42,7 @@ class Trajectory:
         old = max(bisect_left(self.stamps, self.stamps[-1] - seconds) - 1, len(self.stamps) - count)
         del self.stamps[: max(old, 0)], self.poses[: max(old, 0)]
 
-    def at(self, stamp: float, slack: float = 0.0) -> np.ndarray:
+    def at(self, stamp: float, slack: float = 0.0, max_gap: float = MAX_GAP) -> np.ndarray:
         """The 4x4 pose, interpolated. Where that cannot be, one within `slack` seconds will do."""
         stamps, after = self.stamps, bisect_left(self.stamps, stamp)
         exact = stamps[after : after + 1] == [stamp]
@@ -55,7 +55,7 @@ class Trajectory:
             start, end = (to_matrix(self.poses[place]) for place in around)
             turn = cv2.Rodrigues(start[:3, :3].T @ end[:3, :3])[0].ravel()
             shift = end[:3, 3] - start[:3, 3]
-            if gap <= MAX_GAP or max(math.hypot(*turn), math.hypot(*shift)) < _STILL:
+            if gap <= max_gap or max(math.hypot(*turn), math.hypot(*shift)) < _STILL:
                 share = (stamp - stamps[after - 1]) / gap
                 turned = start[:3, :3] @ cv2.Rodrigues(share * turn)[0]
                 return rigid(turned, start[:3, 3] + share * shift)

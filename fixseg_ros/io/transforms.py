@@ -49,6 +49,7 @@ class TransformTree:
 
     def __init__(self) -> None:
         self._links: dict[str, tuple[str, Trajectory | np.ndarray]] = {}
+        self._stale: dict[str, tuple[float, Sequence[float]]] = {}  # a link's last, if it was
 
     def add_message(self, message: Any, static: bool) -> None:
         """Take a tf2_msgs/TFMessage."""
@@ -70,31 +71,39 @@ class TransformTree:
     ) -> None:
         """Take the child's (x, y, z, qx, qy, qz, qw) in the parent. With no stamp it is static.
 
-        As in tf2, what is no transform is passed over. A stamp that jumps back, as when a bag
-        loops, starts the link's history afresh.
+        As in tf2, what is no transform is passed over, and a stale one is put in its place.
+        Two stale ones in a row, as when a bag loops, start the link's history afresh.
         """
         parent, child = parent.lstrip('/'), child.lstrip('/')
         if not (parent and child and parent != child and is_pose(pose)):
             return
         old_parent, link = self._links.pop(child, ('', None))
+        stale = self._stale.pop(child, None)
         if stamp is None:
             link = to_matrix(pose)
         else:
-            same = parent == old_parent
-            if not (same and isinstance(link, Trajectory) and stamp > link.stamps[-1] - _JUMP):
+            if parent != old_parent or not isinstance(link, Trajectory):
                 link = Trajectory()
+            elif stamp < link.stamps[-1] - _JUMP and stale and stamp > stale[0]:
+                link = Trajectory()
+                link.add(*stale)
+            elif stamp < link.stamps[-1] - _JUMP:
+                self._stale[child] = stamp, pose
             link.add(stamp, pose)
             link.trim(HISTORY, MAX_POSES)
         self._links[child] = parent, link
         if len(self._links) > MAX_FRAMES:  # as from a detector that names a frame for each sighting
             moving = (name for name, (_, old) in self._links.items() if isinstance(old, Trajectory))
-            del self._links[next(moving, next(iter(self._links)))]
+            del self._links[oldest := next(moving, next(iter(self._links)))]
+            self._stale.pop(oldest, None)
 
     def lookup(self, target: str, source: str, stamp: float, slack: float = 0.0) -> np.ndarray:
         """The 4x4 transform that takes points from `source` to `target`, or `MissingPose`.
 
-        A link's first or last pose is held for `slack` seconds.
+        A link's first or last pose is held for `slack` seconds. As in tf2, a gap of any length is
+        interpolated, and stamp 0 means the latest.
         """
+        stamp = stamp or self.newest(target, source) or 0.0
         down, up = self._ancestry(target.lstrip('/')), self._ancestry(source.lstrip('/'))
         common = next((name for name in up if name in down), None)
         if common is None:
@@ -108,6 +117,7 @@ class TransformTree:
     def locate(self, camera: str, stamp: float, target: str = '', slack: float = 0.0) -> Placement:
         """The camera's pose in `target`. With none: in odom, or else gravity from base_link."""
         fixed = target.lstrip('/') or FIXED_FRAME
+        stamp = stamp or self.newest(fixed, camera) or 0.0  # one time, for both poses
         try:
             pose, odometry = self.lookup(fixed, camera, stamp, slack), None
             if fixed != FIXED_FRAME and FIXED_FRAME in self._between(fixed, camera):
@@ -151,9 +161,10 @@ class TransformTree:
         for child in children:
             parent, link = self._links[child]
             try:
-                pose = (link.at(stamp, slack) if isinstance(link, Trajectory) else link) @ pose
+                step = link.at(stamp, slack, np.inf) if isinstance(link, Trajectory) else link
             except MissingPose as error:
                 raise MissingPose(f'TF from {parent!r} to {child!r} {error}') from None
+            pose = step @ pose
         return pose
 
     def _describe(self, ancestry: list[str]) -> str:

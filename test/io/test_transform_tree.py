@@ -40,12 +40,26 @@ def test_the_camera_gets_a_pose_or_else_gravity(tree):
     assert tree.locate('eye', 1.01, slack=0.02).frame == 'odom'
 
 
-def test_a_gap_is_bridged_only_if_nothing_moved(tree):
-    for stamp, x in ((1, 0), (4, 0), (7, 1)):
+def test_a_link_that_is_seldom_published_is_interpolated(tree):
+    for stamp, x in ((1, 0), (4, 0), (7, 3)):
         tree.add('odom', 'base_link', driven(x), stamp)
-    assert tree.lookup('odom', 'base_link', 2)[0, 3] == 0
-    with pytest.raises(MissingPose, match=r"'odom' to 'base_link' has a gap of 3\.0 s"):
-        tree.lookup('odom', 'eye', 5)
+    assert [tree.lookup('odom', 'base_link', stamp)[0, 3] for stamp in (2, 5)] == [0, 1]
+
+
+@pytest.mark.parametrize('stale', [0, 3.5, 18.5])
+def test_one_stale_transform_leaves_the_history(tree, stale):
+    for stamp in (*range(1, 21), stale, 21, stale, stale):
+        tree.add('odom', 'base_link', driven(stamp), stamp)
+    assert tree.lookup('odom', 'base_link', 16.5)[0, 3] == pytest.approx(16.5)
+
+
+def test_stamp_zero_is_the_latest_that_every_link_has(tree):
+    for stamp in (1, 2, 3):
+        tree.add('odom', 'base_link', driven(stamp), stamp)
+        tree.add('map', 'odom', driven(10), stamp - 0.5)
+    place = tree.locate('eye', 0, 'map')
+    assert (place.pose[0, 3], place.odometry[0, 3]) == pytest.approx((12.7, 2.7))
+    assert tree.lookup('odom', 'base_link', 0)[0, 3] == 3
 
 
 def test_history_is_bounded_and_starts_afresh_at_a_loop(tree):
@@ -53,8 +67,9 @@ def test_history_is_bounded_and_starts_afresh_at_a_loop(tree):
         tree.add('odom', 'base_link', driven(stamp), stamp)
     with pytest.raises(MissingPose, match='starts'):
         tree.lookup('odom', 'eye', 97 - HISTORY)
-    tree.add('odom', 'base_link', driven(0), 0)
-    assert tree.lookup('odom', 'eye', 0)[0, 3] == pytest.approx(0.2)
+    for stamp in (1, 2):
+        tree.add('odom', 'base_link', driven(0), stamp)
+    assert tree.lookup('odom', 'eye', 1)[0, 3] == pytest.approx(0.2)
     with pytest.raises(MissingPose, match='ends'):
         tree.lookup('odom', 'eye', 99)
 

@@ -16,11 +16,11 @@ from fixseg_ros.io.bags.odometry_topics import choose_odometry, odometry_samples
 from fixseg_ros.io.messages.header import NANOSECONDS
 from fixseg_ros.io.messages.message import Message
 from fixseg_ros.io.streams.frames import Lookup
-from fixseg_ros.io.streams.synchronizer import MAX_LAG
 from fixseg_ros.io.trajectory import SLACK, MissingPose
-from fixseg_ros.io.transforms import FIXED_FRAME, Placement, TransformTree, UnlinkedFrames
+from fixseg_ros.io.transforms import FIXED_FRAME, HISTORY, Placement, TransformTree, UnlinkedFrames
 
 _STEP = NANOSECONDS // 20  # reading no further ahead than needed keeps clear of a bag's loop
+_AHEAD = round(HISTORY / 2 * NANOSECONDS)  # at most, for a link that is late or seldom published
 
 
 class RecordedTransforms:
@@ -66,7 +66,7 @@ class RecordedTransforms:
         """Looks transforms up among those recorded by this image's time, or soon after."""
 
         def lookup(target: str, source: str, stamp: int) -> np.ndarray:
-            seconds = (stamp or image.time) / NANOSECONDS
+            seconds = stamp / NANOSECONDS
             for _ in self._reading_on(image.time):
                 with contextlib.suppress(MissingPose):
                     return self._tree.lookup(target, source, seconds)
@@ -76,7 +76,7 @@ class RecordedTransforms:
 
     def locate(self, image: Message, target: str) -> Placement:
         """Where this image's camera is."""
-        stamp = (image.stamp or image.time) / NANOSECONDS
+        stamp = image.stamp / NANOSECONDS
         for _ in self._reading_on(image.time):
             if (place := self._tree.locate(image.frame_id, stamp, target)).pose is not None:
                 return place
@@ -112,7 +112,7 @@ class RecordedTransforms:
         """Stop at this time of recording, and then at each step of the lag that TF may have."""
         self._read_until(time)
         yield
-        while self._next is not None and self._next.time <= time + MAX_LAG:
+        while self._next is not None and self._next.time <= time + _AHEAD:
             self._read_until(self._next.time + _STEP)
             yield
 
@@ -120,7 +120,7 @@ class RecordedTransforms:
         """Whether that comes about before the bag ends."""
         self._read_until(0)
         while self._next is not None and not self._tree.is_linked(one, other):
-            self._read_until(self._next.time + MAX_LAG)
+            self._read_until(self._next.time + _AHEAD)
         return self._tree.is_linked(one, other)
 
     def _read_until(self, time: int) -> None:
