@@ -1,8 +1,8 @@
-"""Geometry from a moving camera, through a buffer of three frames."""
+"""Geometry from a moving camera, through a ring buffer of three frames."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 import cv2
@@ -21,6 +21,7 @@ from fixseg_ros.geometry.motion.flow import dense_flow
 from fixseg_ros.geometry.motion.image_motion import NO_MOTION, ImageMotion, displacement
 from fixseg_ros.geometry.motion.matches import Matches, match_corners
 from fixseg_ros.geometry.motion.parallax import measure_parallax
+from fixseg_ros.geometry.motion.ring_buffer import BufferedFrame, RingBuffer
 from fixseg_ros.geometry.motion.rotation import fit_rotation, parallax_beyond
 from fixseg_ros.geometry.motion.sweep import soften
 from fixseg_ros.geometry.odometry.correspondences import Correspondences
@@ -40,19 +41,6 @@ MOVED_ON = 2.0  # px
 PARKED = 0.2  # px: a view this close to its old place means that the camera is too
 
 
-@dataclass(frozen=True, eq=False)
-class _Buffered:
-    """An earlier frame, and the homography that lays it roughly over the newest."""
-
-    soft: np.ndarray
-    grey: np.ndarray
-    alignment: np.ndarray
-    pose: np.ndarray | None
-
-    def moved(self, homography: np.ndarray) -> _Buffered:
-        return replace(self, alignment=homography @ self.alignment)
-
-
 class MotionSensor:
     """Compares the newest frame with a reference, and keeps a successor ready to take over.
 
@@ -65,8 +53,7 @@ class MotionSensor:
 
     def __init__(self, consecutive: bool = False) -> None:
         self._consecutive = consecutive
-        self._reference: _Buffered | None = None
-        self._successor: _Buffered | None = None
+        self._frames: RingBuffer | None = None
         self._expired = False  # whether the reference's useful life is over
         self._parked: list[tuple[np.ndarray, ImageMotion]] = []  # with the motion since each
 
@@ -83,22 +70,21 @@ class MotionSensor:
 
         It is metric where the `pose` of a calibrated camera, and the reference's, fit the corners.
         """
-        newest = _Buffered(soften(image), cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), np.eye(3), pose)
+        grey = cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)
+        newest, frames = BufferedFrame(soften(image), grey, np.eye(3), pose), self._frames
         geometry = Geometry.unknown(camera, image.shape)
-        if self._scene_changed(newest.soft, motion) or motion is None or self._reference is None:
-            self._reference, self._successor, self._expired = newest, None, False
+        if self._scene_changed(newest.soft, motion) or motion is None or frames is None:
+            self._frames, self._expired = RingBuffer(newest), False
             return geometry
-        reference = self._reference.moved(motion.homography)
-        successor = self._successor and self._successor.moved(motion.homography)
-        if (
-            self._expired
-            and successor
-            and displacement(motion.after, successor.alignment) > MOVED_ON
-        ):
-            reference, successor = successor, None
+        frames.push(newest, motion.homography)
+        successor = frames.successor if self._expired else None
+        if successor and displacement(motion.after, successor.alignment) > MOVED_ON:
+            frames.advance()
 
+        reference = frames.reference
         matches = match_corners(motion.after, newest.grey, reference.grey, reference.alignment)
-        reference = replace(reference, alignment=matches.alignment)
+        frames.align_reference(matches.alignment)
+        reference = frames.reference
         # Things that move in front of a parked camera are no parallax.
         parked = displacement(matches.here, reference.alignment) < PARKED
         step = None if pose is None or reference.pose is None else inverse(reference.pose) @ pose
@@ -111,21 +97,20 @@ class MotionSensor:
             matched = replace(motion, before=matches.there, after=matches.here)
             geometry = replace(geometry, baseline=(Correspondences.of(matched, camera, None), step))
         if self._consecutive:
-            self._reference = newest
+            frames.advance()
             return replace(geometry, find_shift=partial(dense_flow, newest.grey, reference.grey))
 
         staleness = _staleness(
             egomotion, reference, lost=len(matches.here) < 0.35 * len(motion.after)
         )
-        if successor is None and staleness >= 0.5:
-            successor = newest
+        if staleness >= 0.5:
+            frames.keep_newest()
         # Its successor may be where the camera now stops, so it serves until the view moves on.
         self._expired = staleness >= 1 and egomotion is not None
         if staleness >= 1 and not self._expired:
-            reference, successor = successor or newest, None
-        elif successor is not None and staleness < 0.15:  # the camera has come back
-            reference, successor = successor, reference
-        self._reference, self._successor = reference, successor
+            frames.advance()
+        elif frames.successor and staleness < 0.15:  # the camera has come back
+            frames.swap()
         return geometry
 
     def _scene_changed(self, image: np.ndarray, motion: ImageMotion | None) -> bool:
@@ -170,7 +155,7 @@ def _egomotion(matches: Matches, camera: Camera, step: np.ndarray | None) -> Ego
     return egomotion if parallax >= LEAST_PARALLAX else None
 
 
-def _staleness(egomotion: Egomotion | None, reference: _Buffered, lost: bool) -> float:
+def _staleness(egomotion: Egomotion | None, reference: BufferedFrame, lost: bool) -> float:
     """How far the reference is through its useful life, where 1 is the end."""
     if lost:
         return 1.0
