@@ -10,8 +10,10 @@ import pytest
 import yaml
 from messages import header
 from rig import LATCHED, RELIABLE
+from scipy.spatial.transform import Rotation
 from sensor_msgs.msg import PointCloud2
 from session import needs_robot
+from std_msgs.msg import String
 
 from fixseg_ros import Box
 from fixseg_ros.mapping.listing import KnownObject
@@ -22,13 +24,18 @@ from fixseg_ros.ros.transforms import to_transform
 RECIPES = Path(__file__).parents[2] / 'recipes'
 
 
-def start(rig, name):
-    return rig.run(sys.executable, RECIPES / name, '--ros-args', '-r', f'__ns:={rig.namespace}')
+def start(rig, name, *words):
+    arguments = '--ros-args', '-r', f'__ns:={rig.namespace}'
+    return rig.run(sys.executable, RECIPES / name, *words, *arguments)
 
 
-def boxes(centres):
+def latch(rig, topic):
+    return rig.node.create_publisher(detections.Detection3DArray, f'fixseg/{topic}', LATCHED)
+
+
+def boxes(centres, size=(0.3, 0.2, 0.1), stamp=5):
     known = (
-        KnownObject(identity, Box(centre, (0.3, 0.2, 0.1), (0, 0, 0, 1)), 0.9, True, 5)
+        KnownObject(identity, Box(centre, size, (0, 0, 0, 1)), 0.9, True, stamp)
         for identity, centre in centres.items()
     )
     found = [detections.to_known_detection(each, 'odom') for each in known]
@@ -54,38 +61,107 @@ def test_the_nearest_object_is_printed_in_base_link(rig):
     assert process.end(signal.SIGINT) == 0 and 'Traceback' not in process.log
 
 
+class MoveGroup:
+    """Answers the two services as MoveIt's planning scene does."""
+
+    def __init__(self, rig):
+        self.types, services = import_module('moveit_msgs.msg'), import_module('moveit_msgs.srv')
+        self.world, self.held, self.rounds = {'wall': None}, set(), 0
+        rig.node.create_service(services.GetPlanningScene, 'get_planning_scene', self.get)
+        rig.node.create_service(services.ApplyPlanningScene, 'apply_planning_scene', self.apply)
+
+    def get(self, _, answer):
+        box, attached = self.types.CollisionObject, self.types.AttachedCollisionObject
+        answer.scene.world.collision_objects = [box(id=name) for name in self.world]
+        held = [attached(object=box(id=name)) for name in self.held]
+        answer.scene.robot_state.attached_collision_objects = held
+        return answer
+
+    def apply(self, request, answer):
+        assert request.scene.is_diff and request.scene.robot_state.is_diff
+        for box in request.scene.world.collision_objects:
+            self.world.pop(box.id, None)
+            self.world |= {box.id: box} if box.operation == box.ADD else {}
+        self.rounds, answer.success = self.rounds + 1, True
+        return answer
+
+
 @needs_robot
 @pytest.mark.skipif(not find_spec('moveit_msgs'), reason='needs moveit_msgs')
-def test_the_planning_scene_follows_the_map_but_for_what_the_robot_holds(rig):
-    moveit = import_module('moveit_msgs.msg')
-    add, remove = moveit.CollisionObject.ADD, moveit.CollisionObject.REMOVE
-    known = rig.node.create_publisher(detections.Detection3DArray, 'fixseg/known_objects', LATCHED)
-    known.publish(boxes({1: (1, 2, 3), 2: (0, 0, 0), 3: (0, 0, 0)}))
-    process, scenes = (
-        start(rig, 'planning_scene.py'),
-        rig.listen(moveit.PlanningScene, 'planning_scene'),
+def test_the_planning_scene_follows_the_map_and_pick_and_place_leaves_no_ghost(rig):
+    moveit, known, tables = (
+        MoveGroup(rig),
+        latch(rig, 'known_objects'),
+        latch(rig, 'known_surfaces'),
     )
+    known.publish(boxes({1: (1, 2, 3), 2: (0, 0, 0), 3: (0, 0, 0)}))
+    tables.publish(boxes({1: (0, 0, 0), 2: (0, 0, 0.7)}))
+    process, lasting = start(rig, 'planning_scene.py'), {'wall', 'fixseg_surface_2'}
 
-    def changes():
-        return [{(o.id, o.operation) for o in scene.world.collision_objects} for scene in scenes]
+    def settles_on(*numbers):
+        rounds, names = moveit.rounds, lasting | {f'fixseg_{each}' for each in numbers}
+        rig.until(lambda: moveit.rounds > rounds + 1 and moveit.world.keys() == names)
 
-    scene = rig.until(lambda: scenes)[0]
-    box = scene.world.collision_objects[0]
-    assert scene.is_diff and scene.robot_state.is_diff
-    assert (box.id, box.header.frame_id, box.pose.position.y) == ('fixseg_1', 'odom', 2)
+    settles_on(1, 2, 3)
+    box = moveit.world['fixseg_1']
+    assert (box.header.frame_id, box.pose.position.y) == ('odom', 2)
     assert list(box.primitives[0].dimensions) == [0.3, 0.2, 0.1]
 
-    grasp, monitor = (
-        moveit.PlanningScene(),
-        rig.publisher(moveit.PlanningScene, 'monitored_planning_scene'),
-    )
-    grasp.robot_state.attached_collision_objects = [moveit.AttachedCollisionObject(object=box)]
-    rig.until(
-        lambda: {('fixseg_2', add), ('fixseg_3', add)} in changes(), lambda: monitor.publish(grasp)
-    )
-    known.publish(boxes({1: (1, 2, 3), 3: (0, 0, 0)}))
-    rig.until(lambda: {('fixseg_2', remove), ('fixseg_3', add)} in changes())
+    moveit.held = {'fixseg_1', 'fixseg_2'}
+    settles_on(3)
+    known.publish(boxes({1: (1, 2, 3)}))
+    settles_on()
+    moveit.held = set()
+    moveit.world |= {'fixseg_1': 'put down', 'fixseg_2': 'put down'}
+    settles_on(1)
+    assert moveit.world['fixseg_1'] == 'put down'
+    known.publish(boxes({1: (4, 5, 6)}, stamp=9))
+    rig.until(lambda: moveit.world['fixseg_1'] != 'put down')
+    assert moveit.world['fixseg_1'].pose.position.y == 5
     assert process.end(signal.SIGINT) == 0 and 'Traceback' not in process.log
+
+
+@needs_robot
+@pytest.mark.parametrize(
+    ('thing', 'robot', 'stand', 'heading'),
+    [
+        ((2.3, 0.4, 0.75), (4, 3), (2.3, 0.95), -90),  # the nearest edge
+        ((2.3, 0.4, 0.75), (4, -3), (3.45, 0.4), 180),  # ... of those that face the robot
+        ((2.3, 0.4, 0.05), (2.3, -3), (2.3, -0.15), 90),  # on the floor
+    ],
+)
+def test_fetch_prints_a_place_before_the_things_surface(rig, thing, robot, stand, heading):
+    from tf2_ros import TransformBroadcaster
+
+    odometry, matches = TransformBroadcaster(rig.node), latch(rig, 'matches')
+    latch(rig, 'known_surfaces').publish(boxes({1: (0, 0, 0), 2: (2, 0, 0.69)}, (2, 1, 0.02)))
+    matches.publish(boxes({1: (0, 0, 0)}))  # the answer to someone's earlier query
+    answers = {'red mug': boxes({7: thing, 8: (0, 0, 0)})}
+    rig.node.create_subscription(
+        String, 'fixseg/query', lambda text: matches.publish(answers[text.data]), 1
+    )
+    process = start(rig, 'fetch.py', 'red mug')
+    place = to_transform(
+        header(5, 'odom'), 'base_link', [*map(float, robot), 0.0, 0.0, 0.0, 0.0, 1.0]
+    )
+    rig.until(lambda: process.popen.poll() == 0, lambda: odometry.sendTransform(place))
+    printed = yaml.safe_load(process.log)
+    assert printed['id'] == 7 and len(printed['other_sides']) == 3
+    assert tuple(printed['object']['pose']['position'].values()) == thing
+    pose = printed['stand']['pose']
+    assert printed['stand']['header'] == {'frame_id': 'odom'}
+    assert list(pose['position'].values()) == pytest.approx([*stand, 0])
+    turn = Rotation.from_quat(list(pose['orientation'].values()))
+    assert (turn * Rotation.from_euler('z', -heading, degrees=True)).magnitude() < 1e-3
+
+
+@needs_robot
+def test_fetch_fails_when_nothing_fits(rig):
+    matches = latch(rig, 'matches')
+    rig.node.create_subscription(String, 'fixseg/query', lambda _: matches.publish(boxes({})), 1)
+    process = start(rig, 'fetch.py', 'violin')
+    rig.until(lambda: 'nothing in the map fits' in process.log)
+    assert process.end() == 1 and 'Traceback' not in process.log
 
 
 def test_the_costmap_layer_reads_a_cloud_that_the_node_publishes():
