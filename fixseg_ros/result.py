@@ -22,7 +22,7 @@ from fixseg_ros.imaging.boundary_map import BoundaryMap
 from fixseg_ros.imaging.segment import Segment, paint
 from fixseg_ros.imaging.working_image import PreprocessedFrame, known_depth, resize_nearest
 from fixseg_ros.mapping.listing import KnownObject
-from fixseg_ros.mapping.room import RoomView
+from fixseg_ros.mapping.room_view import RoomView
 from fixseg_ros.mapping.surfaces import KnownSurface, Surface
 
 SAMPLE_MISFIT = (

@@ -24,7 +24,8 @@ from fixseg_ros.imaging.segment import Segment
 from fixseg_ros.imaging.surface_model import SurfaceSample
 from fixseg_ros.imaging.working_image import PreprocessedFrame
 from fixseg_ros.mapping.limits import Limits
-from fixseg_ros.mapping.room import Room, RoomView
+from fixseg_ros.mapping.room import Room
+from fixseg_ros.mapping.room_view import RoomView
 from fixseg_ros.mapping.search import Match, rank
 from fixseg_ros.mapping.storage import Storage
 from fixseg_ros.mapping.surfaces import KnownSurface

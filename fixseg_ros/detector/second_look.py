@@ -161,10 +161,10 @@ class SecondLook:
         since = self._held and self._held.since
         new_view = not since or since.travel > NEW_VIEW[0] or since.slip > NEW_VIEW[1]
         # Back at a place that it has looked from, the map knows what the masks are.
-        if new_view and room.localiser.posed and not room.misses_approved:
+        if new_view and room.localiser.posed and not room.rulings.misses_approved:
             new_view = not any(length_of(inverse(e) @ pose) < SAME_PLACE for e in self._places)
         first_shape = self._parallax < SHAPE <= geometry.parallax
-        return new_view or first_shape or (room.has_unjudged and not paused)
+        return new_view or first_shape or (room.rulings.has_unjudged and not paused)
 
     def _look(
         self,

@@ -148,6 +148,8 @@ class Landmark:
         moved = math.dist(earlier.estimate.centre, later.estimate.centre) > earlier.estimate.radius
         better = later if moved or later.sightings >= earlier.sightings else earlier
         best = max(self, other, key=lambda each: each.worth)
+        # A look that refused a part of it said nothing against the whole.
+        votes = max((e.verdict.votes for e in (self, other) if e.verdict.given), default=0)
         vars(self).update(
             vars(later),
             estimate=better.estimate,
@@ -157,7 +159,7 @@ class Landmark:
             worth=best.worth,
             first=min(self.first, other.first),
             settled=later.first if moved else later.settled,
-            verdict=self.verdict.joined(other.verdict),
+            verdict=replace(self.verdict.joined(other.verdict), votes=votes),
             sightings=self.sightings + other.sightings,
             company=self.company | other.company,
             farthest=max(self.farthest, other.farthest),

@@ -72,7 +72,7 @@ class Listing:
         to_fixed: np.ndarray,
         admit: Callable[[Shape], bool],
     ) -> tuple[KnownObject, ...]:
-        """The landmarks that are present, and the likely ones in view, in order of id."""
+        """The entries, in order of id."""
         shown, entries = landmarks.keys() & visible, self._entries
         stale = self.stale | (shown ^ self._shown)
         if to_fixed is not self._to_fixed:
@@ -81,21 +81,23 @@ class Listing:
         boxes: dict[int, UprightBox] = {}
         for number in stale:
             entries.pop(number, None)
-            if (
-                (each := landmarks.get(number))
-                and each.shape.box
-                and each.verdict.votes >= 0
-                and admit(each.shape)
-            ):
-                likely = number in shown and each.existence >= MODEL.listed / 2
-                boxes |= (
-                    {number: each.shape.box} if likely or each.presence is Presence.PRESENT else {}
-                )
+            each = landmarks.get(number)
+            if each and each.shape.box and _is_listed(each, number in shown) and admit(each.shape):
+                boxes[number] = each.shape.box
         for number, box in to_boxes(boxes, to_fixed).items():
             entries[number] = _entry(number, landmarks[number], box, number in shown, to_fixed)
         for number in (shown & entries.keys()) - stale:
             entries[number] = replace(entries[number], last_seen=landmarks[number].stamp)
         return tuple(map(entries.__getitem__, sorted(entries)))
+
+
+def _is_listed(landmark: Landmark, visible: bool) -> bool:
+    """In view, a likely one is. Out of view, it must be present, and its place well known."""
+    if landmark.verdict.votes < 0:
+        return False
+    if visible:
+        return landmark.presence is Presence.PRESENT or landmark.existence >= MODEL.listed / 2
+    return landmark.presence is Presence.PRESENT and not landmark.shape.rough
 
 
 def _entry(

@@ -67,7 +67,8 @@ class ObjectMap:
         for number, sighting in sightings.items():
             landmark = self.landmarks.get(number) or Landmark(sighting.estimate, keyframe.number)
             if keyframe.number >= landmark.settled:
-                first = number in given and given[number].votes > 0 >= landmark.verdict.votes
+                approved = number in given and given[number].votes > 0
+                first = approved and not len(landmark.verdict.embedding)
                 landmark.observe(sighting, keyframe, steady and not first)
                 found[number] = self.landmarks[number] = landmark
         supports = self.surfaces.supports({n: each.shape for n, each in found.items()})
@@ -89,7 +90,7 @@ class ObjectMap:
             found[number].verdict = found[number].verdict.joined(verdict)
         approved = {number for number, verdict in fresh.items() if verdict.votes > 0}
         wholes = [box for number in approved if (box := found[number].shape.box)]
-        unjudged = (n for n, e in self.landmarks.items() if not (e.verdict.votes or n in found))
+        unjudged = (n for n, e in self.landmarks.items() if not (e.verdict.given or n in found))
         others = list(unjudged) if wholes else []
         centres = np.reshape([self.landmarks[n].estimate.centre for n in others], (-1, 3))
         within = [

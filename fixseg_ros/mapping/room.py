@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Container, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from fixseg_ros.geometry.boxes.box import Box, to_boxes
+from fixseg_ros.geometry.boxes.box import to_boxes
 from fixseg_ros.geometry.boxes.shape import Shape
 from fixseg_ros.geometry.measurement import Geometry
 from fixseg_ros.geometry.motion.image_motion import ImageMotion
@@ -27,8 +27,10 @@ from fixseg_ros.mapping.limits import Limits, unsampled
 from fixseg_ros.mapping.listing import KnownObject
 from fixseg_ros.mapping.map_file import StoredMap
 from fixseg_ros.mapping.object_map import ObjectMap
+from fixseg_ros.mapping.room_view import RoomView
+from fixseg_ros.mapping.rulings import Rulings
 from fixseg_ros.mapping.sighting import Keyframe, Sighting, sight
-from fixseg_ros.mapping.surfaces import KnownSurface, Surface, SurfaceMap
+from fixseg_ros.mapping.surfaces import SurfaceMap
 from fixseg_ros.mapping.verdict import Verdict
 from fixseg_ros.tracking.appearance import colour_histogram
 from fixseg_ros.tracking.matching import overlaps
@@ -36,40 +38,11 @@ from fixseg_ros.tracking.track import Ids, Track, Tracks
 from fixseg_ros.tracking.tracker import Persistence, update
 
 
-@dataclass(frozen=True, eq=False)
-class RoomView:
-    """What a frame shows of the room, for the fields of `Result`.
-
-    Attributes:
-        ids: The objects that are within the limits, front to back.
-        truncated: Those that the image's border cuts.
-        boxes: In the optical frame, by id.
-        supports: The id of each one's surface.
-        verdicts: The detector's, of those that it has looked at.
-    """
-
-    ids: tuple[int, ...]
-    truncated: set[int]
-    boxes: dict[int, Box]
-    supports: dict[int, int | None]
-    verdicts: dict[int, Verdict]
-    surfaces: tuple[Surface, ...]
-    known: tuple[KnownObject, ...]
-    known_surfaces: tuple[KnownSurface, ...]
-    pose: np.ndarray | None
-    pose_fault: PoseFault | None
-    map_fits: bool
-
-
 class Room:
     """All that is known in metres. Each frame is localised, and each finding is integrated.
 
     Only keyframes with a believed pose change the map. Others gather their boxes in a scratch map,
     which holds only the objects that are being tracked.
-
-    Attributes:
-        has_unjudged: Whether the last keyframe reported a mask that no look has judged.
-        misses_approved: Whether it had no mask for a thing in view that a look has found.
     """
 
     def __init__(self) -> None:
@@ -77,8 +50,7 @@ class Room:
         self._limits, self._steady = Limits(), True
         self._keyframes, self._clock, self._stamp = 0, 0.0, np.inf  # the clock never runs backward
         self._dropped: set[int] = set()
-        self._verdicts: dict[int, Verdict] = {}
-        self.has_unjudged = self.misses_approved = False
+        self.rulings = Rulings()
         self.load(None)
 
     def configure(self, limits: Limits, steady: bool) -> None:
@@ -152,9 +124,10 @@ class Room:
             sightings = sight(segments, keyframe, working.surfaces)
         around = working.around(keyframe) if posed else {}
         tracks, ids = self._identify(keyframe, segments, sightings, around, tracks, persistence)
-        seen = {number: sightings[index] for index, number in ids.items() if sightings}
         given = {n: each for at, n in ids.items() if verdicts and (each := verdicts[at])}
-        carried = {n for n, each in given.items() if each.carried and n in working.landmarks}
+        # A carried mask measures nothing. Without poses it may still give a first box.
+        carried = {n for n, e in given.items() if e.carried and (posed or n in working.landmarks)}
+        seen = {number: sightings[at] for at, number in ids.items() if sightings}
         seen = {number: each for number, each in seen.items() if number not in carried}
         found = working.observe(seen, keyframe, self._steady, given)
         self._dropped = {number for number, each in seen.items() if each.sunlight}
@@ -164,13 +137,14 @@ class Room:
         chosen = working.judge(found, given)
         if posed:
             self._weigh(keyframe, seen, found, chosen)
-            names = self.map.reconcile(
-                keyframe,
-                found,
-                {n: e for n, e in around.items() if n in working.landmarks and n not in carried},
-            )
+            still = {n: e for n, e in around.items() if n in working.landmarks and n not in carried}
+            names = self.map.reconcile(keyframe, found, still)
             tracks, given = tracks.renamed(names), {names.get(n, n): e for n, e in given.items()}
-        self._heed_verdicts(tracks, given, {segments[at].requested and n for at, n in ids.items()})
+        requested = {number for at, number in ids.items() if segments[at].requested}
+        self.rulings = self.rulings.updated(
+            tracks.reported, given, requested, self._working.landmarks, self.map.missed
+        )
+        self._dropped |= self.rulings.refused
         return tracks
 
     def integrate_late(
@@ -241,7 +215,7 @@ class Room:
             tracks.truncated(view.image.shape),
             to_boxes(boxes, inverse(pose)),
             {number: landmarks[number].surface for number in boxes},
-            {number: self._verdicts[number] for number in ids if number in self._verdicts},
+            {number: each for number, each in self.rulings.verdicts.items() if number in ids},
             self._working.surfaces.in_view(pose) if placed else (),
             self.listed(visible),
             believed.surfaces.known(to_fixed),
@@ -322,26 +296,6 @@ class Room:
             origin = keyframe.pose[:3, 3]
             if number not in self._dropped and self._limits.reach(landmark.shape, origin):
                 landmark.weigh(seen[number].evidence(number in chosen))
-
-    def _heed_verdicts(
-        self, tracks: Tracks, given: Mapping[int, Verdict], requested: Container[int]
-    ) -> None:
-        """Drop the masks that the looks have refused: by the map's count, or else by the last."""
-        landmarks = self._working.landmarks
-        mapped = {
-            n: e.verdict for n in tracks.reported if (e := landmarks.get(n)) and e.verdict.votes
-        }
-        kept = {n: self._verdicts[n] for n in tracks.reported if n in self._verdicts}
-        self._verdicts = kept | dict(given) | mapped
-        self._dropped |= {
-            n for n, e in self._verdicts.items() if e.votes < 0 and n not in requested
-        }
-        self.has_unjudged = any(
-            n not in self._verdicts and n not in requested for n in tracks.reported
-        )
-        self.misses_approved = any(
-            landmarks[n].verdict.votes > 0 for n in self.map.missed if n in landmarks
-        )
 
 
 def _paint(segments: Sequence[Segment], view: PreprocessedFrame) -> np.ndarray:

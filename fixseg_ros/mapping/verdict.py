@@ -29,6 +29,11 @@ class Verdict:
     namer: Callable[[np.ndarray], str] | None = None
     carried: bool = False
 
+    @property
+    def given(self) -> bool:
+        """Whether any look has judged it."""
+        return bool(self.votes or len(self.embedding))
+
     def joined(self, other: Verdict) -> Verdict:
         """The two together."""
         votes = min(max(self.votes + other.votes, -MOST_VOTES), MOST_VOTES)

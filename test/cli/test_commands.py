@@ -115,7 +115,9 @@ def test_every_setting_is_an_option_and_a_parameter(tmp_path):
     changed = {'method': 'mishra', 'provider': 'cuda', 'surfaces': 'sampled', 'threads': 1}
     changed |= {'min_goodness': 0.5, 'max_range': 2.0, 'min_size': 0.1, 'max_size': 0.2}
     changed |= {'memory': 9.0, 'workspace': [-1, -1, 0, 1, 1, 2], 'models': 'there'}
-    assert {*changed, 'weights', 'detector', 'persistence'} == {field.name for field in fields(Config)}
+    assert {*changed, 'weights', 'detector', 'persistence'} == {
+        field.name for field in fields(Config)
+    }
     words = [w for n, v in changed.items() for w in (f'--{n.replace("_", "-")}', *np.ravel(v))]
     changed |= {'detector': True}
     (tmp_path / 'p.yaml').write_text(json.dumps({'/**': {'ros__parameters': changed}}))

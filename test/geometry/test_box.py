@@ -79,6 +79,13 @@ def test_a_thing_whose_foot_is_hidden_still_stands_on_the_plane():
     assert_box(boxes(view)[3], view.point(0, 0.6, 0.075), (0.06, 0.06, 0.15))
 
 
+def test_a_thing_on_a_cupboard_whose_top_is_unseen_does_not_reach_down_to_the_floor():
+    cupboard, thing = block(0, 0.9, (0.4, 0.3, 0.2)), block(0, 0.9, (0.1, 0.1, 0.06), 0.2)
+    view = look([TABLE, cupboard, thing], 10, 0.2)
+    box = boxes(view, view.labels * (view.labels == 3))[3]
+    assert box.size[2] == pytest.approx(0.06, abs=0.01)
+
+
 @pytest.mark.parametrize(
     ('solid', 'size'),
     [

@@ -112,6 +112,14 @@ def test_one_look_joins_refuses_and_finds_for_the_frames_that_follow(depth, pose
     assert robot.segmenter.search('violin') == ()
 
 
+def test_a_mask_that_is_only_carried_on_from_a_look_measures_nothing():
+    robot = Looking()
+    robot.see(ROOM, PASS[0])
+    first = robot.known[robot.object(4).id]
+    robot.tour(ROOM, PASS[1:])
+    assert robot.known[robot.object(4).id].box == first.box and robot.known[first.id].visible
+
+
 def test_it_rests_until_something_new_appears_and_lets_go_of_what_has_gone():
     robot = Looking()
     robot.tour(room(CARTON, CAN, TAP), [START] * 15)

@@ -134,7 +134,10 @@ def _stands(
     geometry: Geometry,
     pose: np.ndarray,
 ) -> bool:
-    """Whether an object reaches down to `bottom`: whether all of the gap under it is unseen."""
+    """Whether an object reaches down to `bottom`: whether all of the gap under it is unseen.
+
+    If furniture hides a gap that is taller than the object, that is likelier what it stands on.
+    """
     gap, box = solid.heights[0] - bottom, solid.box
     if gap < CLEARANCE + 2 * np.linalg.norm(solid.noise):
         return True
@@ -143,5 +146,7 @@ def _stands(
     points = np.column_stack([np.tile(box.centre[:2], (len(_BENEATH), 1)), bottom + gap * _BENEATH])
     seen = Visibility.of(apply(inverse(pose), points), geometry)
     x, y = seen.pixels.T
-    shown = seen.in_view & (geometry.nearness[y, x] > 0) & ~seen.hidden & (labels[y, x] == 0)
+    shown = seen.in_view & (geometry.nearness[y, x] > 0) & (labels[y, x] == 0)
+    if gap < solid.heights[1] - solid.heights[0]:
+        shown &= ~seen.hidden
     return int(shown.sum()) < SHOWN
