@@ -12,7 +12,7 @@ LIBRARIES = [
     'numpy>=1.21',
     'opencv-python-headless>=4.5',
     'scipy>=1.8',
-    'numba>=0.55',
+    'numba>=0.55,!=0.58.0',  # which pip installs beside numpy 1.21, and which then refuses it
     'onnxruntime>=1.12',
     'Pillow>=9',
     'PyYAML',

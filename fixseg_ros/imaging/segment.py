@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -69,9 +70,13 @@ class Segment:
 
     def truncated(self, shape: tuple[int, ...]) -> bool:
         """Whether it reaches the border of an image of this shape."""
-        x, y, width, height = cv2.boundingRect(np.ascontiguousarray(self.mask).view(np.uint8))
+        x, y, width, height = self._bounds
         x, y = x + self.corner[0], y + self.corner[1]
         return min(x, y, shape[1] - x - width, shape[0] - y - height) <= BORDER
+
+    @cached_property
+    def _bounds(self) -> Sequence[int]:
+        return cv2.boundingRect(np.ascontiguousarray(self.mask).view(np.uint8))
 
     def holds(self, points: np.ndarray) -> np.ndarray:
         """Whether each of (n, 2) points (x, y) lies on it."""
@@ -82,14 +87,14 @@ class Segment:
 
     def shared_area(self, other: Segment) -> int:
         """How many pixels the two have in common."""
-        crops = []
-        for a, b in ((self, other), (other, self)):
-            rows, columns = (
-                slice(max(theirs.start - ours.start, 0), max(theirs.stop - ours.start, 0))
-                for ours, theirs in zip(a.window, b.window, strict=True)
-            )
-            crops.append(a.mask[rows, columns])
-        return int(np.count_nonzero(crops[0] & crops[1])) if crops[0].size and crops[1].size else 0
+        (x, y), (height, width) = self.corner, self.mask.shape
+        (u, v), (rows, columns) = other.corner, other.mask.shape
+        left, right = max(x, u), min(x + width, u + columns)
+        top, bottom = max(y, v), min(y + height, v + rows)
+        if left >= right or top >= bottom:
+            return 0
+        ours = self.mask[top - y : bottom - y, left - x : right - x]
+        return int(np.count_nonzero(ours & other.mask[top - v : bottom - v, left - u : right - u]))
 
     def iou(self, other: Segment) -> float:
         """Intersection over union."""
@@ -98,20 +103,19 @@ class Segment:
 
     def warped(self, homography: np.ndarray, shape: tuple[int, ...]) -> Segment | None:
         """What a 3x3 homography takes into an image of this shape, if anything."""
-        (x, y), (height, width) = self.corner, self.mask.shape
-        box = np.array([[x, y], [x + width, y], [x, y + height], [x + width, y + height]])
-        moved = box @ homography[:, :2].T + homography[:, 2]
-        if (moved[:, 2] <= 0).any():
+        height, width = self.mask.shape
+        local = homography @ translation(self.corner)
+        us, vs, ws = (local @ ((0, width, 0, width), (0, 0, height, height), (1,) * 4)).tolist()
+        if min(ws) <= 0:
             return None
-        moved = moved[:, :2] / moved[:, 2:]
-        low = np.floor(moved.min(axis=0).clip(0, shape[1::-1])).astype(int)
-        size = np.ceil(moved.max(axis=0).clip(0, shape[1::-1])).astype(int) - low
-        if size.min() < 1:
+        xs, ys = ([each / w for each, w in zip(axis, ws, strict=True)] for axis in (us, vs))
+        left, top = max(math.floor(min(xs)), 0), max(math.floor(min(ys)), 0)
+        size = min(math.ceil(max(xs)), shape[1]) - left, min(math.ceil(max(ys)), shape[0]) - top
+        if min(size) < 1:
             return None
-        local = translation(-low) @ homography @ translation(np.array([x, y]))
-        pixels = self.mask.astype(np.uint8) * np.uint8(255)
-        mask = cv2.warpPerspective(pixels, local, (int(size[0]), int(size[1]))) > 127
-        return replace(self, mask=mask, corner=(int(low[0]), int(low[1]))) if mask.any() else None
+        pixels = self.mask.view(np.uint8) * np.uint8(255)
+        mask = cv2.warpPerspective(pixels, translation((-left, -top)) @ local, size) > 127
+        return replace(self, mask=mask, corner=(left, top)) if mask.any() else None
 
     def full(self, shape: tuple[int, ...]) -> np.ndarray:
         """The mask in an image of this shape."""
@@ -120,7 +124,7 @@ class Segment:
         return mask
 
 
-def translation(shift: np.ndarray) -> np.ndarray:
+def translation(shift: Sequence[float] | np.ndarray) -> np.ndarray:
     """The homography that shifts by (x, y)."""
     return np.array([[1.0, 0, shift[0]], [0, 1, shift[1]], [0, 0, 1]])
 

@@ -8,7 +8,7 @@ from enum import Enum, auto
 import cv2
 import numpy as np
 
-from fixseg_ros.geometry.pose import apply, inverse
+from fixseg_ros.geometry.pose import apply
 from fixseg_ros.geometry.visibility import project
 from fixseg_ros.imaging.segment import Segment
 from fixseg_ros.mapping.landmark import Landmark
@@ -34,7 +34,7 @@ def explain_absence(landmark: Landmark, keyframe: Keyframe, displaced: bool) -> 
     offset, before = box.centre - keyframe.pose[:3, 3], box.centre - estimate.origin
     distance = math.hypot(*offset.tolist())
     core = box.corners(0.6)  # which the object itself surely fills
-    pixels, in_view = project(apply(inverse(keyframe.pose), core), geometry)
+    pixels, in_view = project(apply(keyframe.to_optical, core), geometry)
     scale = geometry.camera.fx / distance
     margin = np.minimum(pixels, np.array(keyframe.labels.shape[::-1]) - pixels).min()
     drift = landmark.drift(keyframe.travelled)

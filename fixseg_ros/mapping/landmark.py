@@ -15,8 +15,10 @@ from fixseg_ros.geometry.pose import apply
 from fixseg_ros.mapping.parameters import MODEL
 from fixseg_ros.mapping.sighting import Estimate, Keyframe, Sighting
 from fixseg_ros.mapping.verdict import Verdict
+from fixseg_ros.runtime.kernel import kernel
 
 MOST_POINTS = 1000
+CELLS = 14  # along each side of a box, each of which keeps one point
 PICTURE_SIDE = 64  # px, at most
 
 
@@ -175,11 +177,7 @@ class Landmark:
         if solid and solid.measured and box:
             points = np.vstack([solid.seen, self.points])
             local = (points - box.centre) @ box.axes.T / (box.size + MODEL.range_noise)
-            inside = np.flatnonzero((np.abs(local) < 0.5).all(axis=1))
-            cells = ((local[inside] + 0.5) * 14).astype(int) @ (196, 14, 1)
-            kept = np.full(14**3, -1)
-            kept[cells[::-1]] = inside[::-1]
-            self.points = points[np.sort(kept[kept >= 0])[:MOST_POINTS]]
+            self.points = points[_one_a_cell(local)[:MOST_POINTS]]
 
     def _photograph(self, sighting: Sighting, keyframe: Keyframe) -> None:
         mask, whole = sighting.mask, sighting.estimate.whole
@@ -190,3 +188,17 @@ class Landmark:
             size = [max(round(side * scale), 1) for side in crop.shape[1::-1]]
             self.picture = cv2.resize(crop, size, interpolation=cv2.INTER_AREA)
             self.picture.flags.writeable, self.worth = False, worth * keyframe.legible
+
+
+@kernel
+def _one_a_cell(points: np.ndarray) -> np.ndarray:
+    """The index of the first of (n, 3) points in each cell of the unit cube about the origin."""
+    taken, kept, count = np.zeros(CELLS**3, np.bool_), np.empty(len(points), np.int64), 0
+    for i in range(len(points)):
+        cell, inside = 0, True
+        for axis in range(3):
+            inside &= abs(points[i, axis]) < 0.5
+            cell = cell * CELLS + min(int((points[i, axis] + 0.5) * CELLS), CELLS - 1)
+        if inside and not taken[cell]:
+            taken[cell], kept[count], count = True, i, count + 1
+    return kept[:count]

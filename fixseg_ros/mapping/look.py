@@ -60,8 +60,8 @@ def unlikeness(one: np.ndarray, other: np.ndarray) -> np.ndarray:
     """
     change = (one - other) / MODEL.colour_noise
     own, lights = change[..., None, :5, :], change[..., 4:, None, :] * [[[0]], [[1]], [[1]]]
-    squares = np.square(own - lights).sum(axis=-1).mean(axis=-1).min(axis=-1)
-    return np.nan_to_num(4 * np.log1p(squares / 8))
+    squares = np.square(own - lights).sum(axis=(-1, -2)).min(axis=-1) / len(_QUANTILES)
+    return np.fmax(4 * np.log1p(squares / 8), 0)
 
 
 def is_bright(look: np.ndarray) -> bool:

@@ -9,7 +9,7 @@ from copy import copy
 import numpy as np
 
 from fixseg_ros.geometry.boxes.triangulation import ANYWHERE
-from fixseg_ros.geometry.pose import apply, inverse
+from fixseg_ros.geometry.pose import apply
 from fixseg_ros.geometry.visibility import project
 from fixseg_ros.mapping.absence import Absence, explain_absence
 from fixseg_ros.mapping.drift import Correction
@@ -40,7 +40,7 @@ class ObjectMap:
         if not self.landmarks:
             return {}
         centres = np.array([each.estimate.centre for each in self.landmarks.values()])
-        points, camera = apply(inverse(keyframe.pose), centres), keyframe.geometry.camera
+        points, camera = apply(keyframe.to_optical, centres), keyframe.geometry.camera
         corner = math.hypot(*keyframe.labels.shape) / 2 / min(camera.fx, camera.fy)
         outside = np.hypot(*points[:, :2].T) - corner * points[:, 2]
         near = np.flatnonzero(outside < 1 / ANYWHERE[0])
@@ -105,7 +105,7 @@ class ObjectMap:
         """Why a keyframe did not find these landmarks, for some of those whose place is in view."""
         absent = [n for n in numbers if n in self.landmarks and self.landmarks[n].shape.box]
         centres = np.reshape([self.landmarks[n].estimate.centre for n in absent], (-1, 3))
-        _, in_view = project(apply(inverse(keyframe.pose), centres), keyframe.geometry)
+        _, in_view = project(apply(keyframe.to_optical, centres), keyframe.geometry)
         turns = np.roll(np.flatnonzero(in_view), -keyframe.number * MOST_CHECKED)[:MOST_CHECKED]
         boxes = [each.shape.box for each in found.values() if each.shape.box]
         return {

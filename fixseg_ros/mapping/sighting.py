@@ -48,6 +48,11 @@ class Keyframe:
     noise: float = 0.0
 
     @cached_property
+    def to_optical(self) -> np.ndarray:
+        """From the map frame."""
+        return inverse(self.pose)
+
+    @cached_property
     def light(self) -> np.ndarray:
         """The view's median colour; NaN in the dark."""
         return light_of(self.view.image)
@@ -63,11 +68,8 @@ class Keyframe:
 
     def sees(self, points: np.ndarray) -> Visibility:
         """What it shows at (n, 3) points of the map frame. The robot's own body hides them."""
-        seen, ignore = (
-            Visibility.of(apply(inverse(self.pose), points), self.geometry),
-            self.view.ignore,
-        )
-        if ignore is None:
+        seen = Visibility.of(apply(self.to_optical, points), self.geometry)
+        if (ignore := self.view.ignore) is None:
             return seen
         return replace(seen, hidden=seen.hidden | ignore[tuple(seen.pixels.T[::-1])])
 
@@ -199,7 +201,7 @@ def _is_free(solid: Solid, keyframe: Keyframe) -> bool:
     """Whether the camera sees past the space just over a solid, or sees another object there."""
     box, gap = solid.box, MODEL.height_noise
     above = box.centre + np.outer(box.size[2] / 2 + gap * np.array([1, 1.75, 2.5]), (0, 0, 1))
-    points = apply(inverse(keyframe.pose), above)
+    points = apply(keyframe.to_optical, above)
     pixels, in_view = project(points, keyframe.geometry)
     x, y = np.rint(pixels).astype(int).T
     filled = keyframe.geometry.nearness[y, x] * (points[:, 2] + gap) > 1

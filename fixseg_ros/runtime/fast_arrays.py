@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import cv2
 import numpy as np
 
@@ -29,6 +31,12 @@ def relabel(labels: np.ndarray, numbers: np.ndarray) -> np.ndarray:
         for x in range(labels.shape[1]):
             result[y, x] = numbers[np.uint32(labels[y, x])]
     return result
+
+
+def median(values: np.ndarray) -> Any:
+    """`np.median(values, axis=0)` of a few thousand finite values."""
+    ordered = np.sort(values, axis=0)
+    return (ordered[(len(ordered) - 1) // 2] + ordered[len(ordered) // 2]) / 2
 
 
 def percentiles(values: np.ndarray, *percents: float) -> list[float]:

@@ -10,6 +10,7 @@ from fixseg_ros.geometry.motion.corners import transform
 from fixseg_ros.geometry.motion.image_motion import ImageMotion
 from fixseg_ros.imaging.segment import translation
 from fixseg_ros.imaging.working_image import PreprocessedFrame
+from fixseg_ros.runtime.fast_arrays import median
 from fixseg_ros.tracking.alignment import align
 from fixseg_ros.tracking.track import Track, Tracks
 
@@ -63,4 +64,4 @@ def _own_shift(track: Track, motion: ImageMotion) -> np.ndarray:
     own = track.segment.holds(transform(motion.before, np.linalg.inv(track.homography)))
     if own.sum() < FEWEST_CORNERS:
         return np.zeros(2)
-    return np.median(motion.after[own] - transform(motion.before[own], motion.homography), axis=0)
+    return median(motion.after[own] - transform(motion.before[own], motion.homography))

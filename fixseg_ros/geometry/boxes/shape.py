@@ -13,6 +13,7 @@ from fixseg_ros.geometry.boxes.solid import ANGLE_STEP, ANGLES, Solid
 from fixseg_ros.geometry.boxes.triangulation import Outline, triangulate
 from fixseg_ros.geometry.pose import apply, yaw_of
 from fixseg_ros.geometry.visibility import Visibility
+from fixseg_ros.runtime.fast_arrays import median
 
 MOST_CHANGE = 0.008  # metres by which a still object's side or centre may change in a frame
 GROSS = 0.12  # ... unless most views say that a side is wrong by this much
@@ -172,7 +173,7 @@ def add_solid(
         if turned.size[:2].prod() < TIGHTER[square] * now.size[:2].prod():
             now, sizes = turned, (old.size,)
     sizes, centres = (*sizes, now.size)[-SIZES:], (*shape.centres, now.centre)[-CENTRES:]
-    target = UprightBox(_median(centres), _median(sizes), now.yaw)
+    target = UprightBox(median(np.array(centres)), median(np.array(sizes)), now.yaw)
     points = points if (now.size > SHRUNK * old.size).all() else shape.points
     return Shape(
         _towards(old, target, MOST_CHANGE) if watched else target,
@@ -237,11 +238,6 @@ def _at_either(solid: Solid, yaw: float, size: np.ndarray) -> UprightBox:
     if (box.size[0] > box.size[1]) == (size[0] > size[1]):
         return box
     return UprightBox(box.centre, box.size[[1, 0, 2]], yaw + math.pi / 2)
-
-
-def _median(views: tuple[np.ndarray, ...]) -> np.ndarray:
-    ordered = np.sort(views, axis=0)
-    return (ordered[(len(views) - 1) // 2] + ordered[len(views) // 2]) / 2
 
 
 def _towards(old: UprightBox, target: UprightBox, most: float) -> UprightBox:

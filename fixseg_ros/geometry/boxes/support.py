@@ -21,6 +21,7 @@ from fixseg_ros.geometry.measurement import Geometry
 from fixseg_ros.geometry.plane import SupportPlane
 from fixseg_ros.geometry.pose import apply, inverse, rigid, upright
 from fixseg_ros.geometry.visibility import Visibility
+from fixseg_ros.runtime.fast_arrays import median
 
 OVERHANG = 0.02  # metres, beyond its own radius, by which an object may lie outside an outline
 LOW_SHARE = 0.15  # of an object's points, that may seem to lie beneath its surface
@@ -62,7 +63,7 @@ def _measure(
     """An object, and the height of the surface beneath it, which is -inf if there is none."""
     inner, up = inner_points(silhouette), pose[2, :3]
     if len(inner):
-        middle = np.median(inner, axis=0)
+        middle = median(inner)
         radius = float(middle[2]) * silhouette.pitch * math.sqrt(len(silhouette.rays) / math.pi)
         if any(_covers(each, middle, radius) for each in surfaces):
             return None

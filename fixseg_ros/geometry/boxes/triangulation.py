@@ -19,6 +19,7 @@ from fixseg_ros.geometry.boxes.box import MIN_SIDE, UprightBox
 from fixseg_ros.geometry.measurement import Geometry
 from fixseg_ros.geometry.pose import apply
 from fixseg_ros.imaging.segment import Segment
+from fixseg_ros.runtime.fast_arrays import median
 
 TANGENTS = 12
 GUARD = 3  # px beyond a tangent's point, at which the border or an occluder voids it
@@ -95,7 +96,7 @@ class Outline:
         matched = segment.mask & (geometry.confidence[segment.window] > MATCHED)
         ranged = 0.0, math.inf
         if geometry.metric and np.count_nonzero(matched) >= FEWEST_MATCHED:
-            nearness = float(np.median(geometry.nearness[segment.window][matched]))
+            nearness = float(median(geometry.nearness[segment.window][matched]))
             nearness *= float(direction @ pose[:3, 2]) / (1 + FRONT * radius)
             ranged = nearness, PARALLAX_NOISE / geometry.parallax + RANGE_NOISE * nearness
         noise = math.hypot(PIXEL_NOISE / camera.fx, SHAPE_NOISE * radius)

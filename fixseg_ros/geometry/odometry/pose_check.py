@@ -13,7 +13,7 @@ from fixseg_ros.geometry.odometry.calibration import Calibration
 from fixseg_ros.geometry.odometry.correspondences import Correspondences
 from fixseg_ros.geometry.odometry.trust import CONFIRMING, PoseFault, Tally, Trust
 from fixseg_ros.geometry.pose import LEVER, length_of, rigid
-from fixseg_ros.runtime.fast_arrays import percentiles
+from fixseg_ros.runtime.fast_arrays import median, percentiles
 
 FEWEST_CORNERS = 15
 SURVIVORS = 0.45  # with fewer, corners may have been matched by chance, as on a patterned floor
@@ -99,7 +99,7 @@ class PoseChecker:
         self._before, self._jumps = step, 0
         self._rest = self._rest.then(step, motion) if motion.still else Span(np.eye(4))
         if motion.still:
-            expected = np.median(corners.expected_flow(self._rest.step))
+            expected = median(corners.expected_flow(self._rest.step))
             if self._rest.motion.travel <= MUCH_LESS * expected:
                 self.calibration.interrupt()
                 self._compare(np.eye(4), motion, camera, nearness)
@@ -122,9 +122,9 @@ class PoseChecker:
         """The step before, if it explains the picture and this one misses it by far."""
         if miss <= JUMP or self._before is None or self._jumps >= JUMPS_IN_A_ROW:
             return None
-        stalled = np.median(corners.expected_flow(step)) < SLACK
+        stalled = median(corners.expected_flow(step)) < SLACK
         (before,) = percentiles(corners.miss(self._before, JUMP_FARTHEST), 100 * AGREEING)
-        allowed = min(MUCH_LESS * miss, JUMP + SLACK_SHARE * np.median(corners.flow))
+        allowed = min(MUCH_LESS * miss, JUMP + SLACK_SHARE * median(corners.flow))
         if stalled or before >= allowed or self.axes.failing or self.scale.failing:
             return None
         self._jumps += 1
@@ -143,7 +143,8 @@ class PoseChecker:
             if along and not self.axes.failing and self.scale.trust is not Trust.CONFIRMED:
                 self._scales.append(given / measured)
                 if len(self._scales) > FEWEST_SCALES:
-                    self.scale.vote(bool(1 / SAME_SCALE < np.median(self._scales) < SAME_SCALE))
+                    usual = median(np.array(self._scales))
+                    self.scale.vote(bool(1 / SAME_SCALE < usual < SAME_SCALE))
             self._travel = np.zeros((2, 3))
 
     def _compare(
@@ -188,7 +189,7 @@ def _measured_step(corners: Correspondences, step: np.ndarray, miss: float) -> n
     if corners.ranged:
         for guess in [step] * (miss < JUMP) + [rigid(step[:3, :3], np.zeros(3))]:
             seen = corners.fit_step(guess)
-            if np.median(corners.miss(seen, np.inf)[corners.nearness > 0]) < SLACK:
+            if median(corners.miss(seen, np.inf)[corners.nearness > 0]) < SLACK:
                 return seen
     return None
 
@@ -198,8 +199,8 @@ def _other_axes_fit(corners: Correspondences, step: np.ndarray) -> bool:
 
     One camera needs this: it can take a turn the wrong way for a shift past something near.
     """
-    own = np.median(corners.miss(step, np.inf))
-    others = (np.median(corners.miss(each @ step @ each.T, np.inf)) for each in _CONVENTIONS)
+    own = median(corners.miss(step, np.inf))
+    others = (median(corners.miss(each @ step @ each.T, np.inf)) for each in _CONVENTIONS)
     return bool(own > SLACK / 2 and any(miss < MUCH_LESS**2 * own for miss in others))
 
 
