@@ -19,6 +19,7 @@ from fixseg_ros.geometry.estimator import GeometryEstimator, ranges_of
 from fixseg_ros.geometry.measurement import Geometry
 from fixseg_ros.geometry.motion.image_motion import ImageMotion, ImageMotionEstimator
 from fixseg_ros.geometry.radial_depth import RadialDepth, along_axis
+from fixseg_ros.geometry.visibility import Visibility
 from fixseg_ros.imaging.resampling import resample
 from fixseg_ros.imaging.segment import Segment
 from fixseg_ros.imaging.surface_model import SurfaceSample
@@ -326,6 +327,7 @@ def _play_synthetic_frames(segmenter: Segmenter, source: str) -> None:
     for posed in (False, True):
         for fields in synthetic_frames(source, posed):
             segmenter.process(Frame(camera=Camera(**INTRINSICS), **fields))
+    Visibility.of(np.ones((1, 3)), segmenter._geometry)  # one camera uses it only on a miss
 
 
 def _warm_up_all_but_the_method(source: str) -> None:

@@ -38,9 +38,8 @@ class Visibility:
         """For (n, 3) points in the optical frame. Without metres, none is empty or hidden."""
         pixels, in_view = project(points, geometry)
         pixels, (empty, hidden) = np.rint(pixels).astype(int), np.zeros((2, len(points)), bool)
-        if geometry.metric:
-            maps = geometry.nearness, geometry.confidence
-            _compare(pixels, points[:, 2].astype(float), in_view, *maps, empty, hidden)
+        depths, told = points[:, 2].astype(float), in_view & geometry.metric
+        _compare(pixels, depths, told, geometry.nearness, geometry.confidence, empty, hidden)
         return cls(pixels, in_view, empty, hidden)
 
 
@@ -77,7 +76,7 @@ def _clip(pixels: np.ndarray, in_view: np.ndarray, height: int, width: int) -> N
 def _compare(
     pixels: np.ndarray,
     depths: np.ndarray,
-    in_view: np.ndarray,
+    told: np.ndarray,
     nearness: np.ndarray,
     confidence: np.ndarray,
     empty: np.ndarray,
@@ -86,7 +85,7 @@ def _compare(
     height, width = nearness.shape
     for i in range(len(pixels)):
         x, y = pixels[i, 0], pixels[i, 1]
-        if in_view[i] and confidence[y, x] > LEAST_CONFIDENCE:
+        if told[i] and confidence[y, x] > LEAST_CONFIDENCE:
             margin, nearest = MARGIN + MARGIN_SHARE * depths[i] ** 2, nearness[y, x]
             for row in (max(y - SPREAD, 0), y, min(y + SPREAD, height - 1)):
                 for column in (max(x - SPREAD, 0), x, min(x + SPREAD, width - 1)):
