@@ -19,7 +19,7 @@ settings.load_profile('fixseg')
 
 STAND_INS = Path(__file__).parent / 'ros' / 'stand_ins'
 HAS_ROS = find_spec('rclpy') is not None
-STOOD_IN = ['cv_bridge'] if HAS_ROS and not find_spec('cv_bridge') else []
+STOOD_IN = [name for name in ('cv_bridge', 'message_filters') if HAS_ROS and not find_spec(name)]
 
 # Not importorskip: launch_testing's plugin makes a module that skips itself skip its whole folder.
 OPTIONAL = {

@@ -6,7 +6,7 @@ import numpy as np
 
 from fixseg_ros.io.messages.header import NANOSECONDS
 from fixseg_ros.io.messages.message import Message
-from fixseg_ros.io.streams.synchronizer import MAX_BYTES
+from fixseg_ros.io.streams.message_set import MAX_BYTES
 from fixseg_ros.ros.lateness import MAX_LATE, Lateness
 
 KEPT = 32  # a second's worth at 30 Hz

@@ -13,7 +13,7 @@ from fixseg_ros.config import Config
 from fixseg_ros.errors import InputError
 from fixseg_ros.frame import MAX_FIXATIONS
 from fixseg_ros.io.messages.header import NANOSECONDS
-from fixseg_ros.io.streams.synchronizer import MAX_BYTES, MessageSet
+from fixseg_ros.io.streams.message_set import MAX_BYTES, MessageSet
 from fixseg_ros.ros.clicks import Click
 from fixseg_ros.ros.ignore_masks import IgnoreMasks
 from fixseg_ros.ros.lateness import MAX_LATE

@@ -17,14 +17,13 @@ from fixseg_ros.errors import InputError
 from fixseg_ros.frame import MAX_FIXATIONS
 from fixseg_ros.io.messages.header import NANOSECONDS
 from fixseg_ros.io.messages.images import decode_mask
-from fixseg_ros.io.messages.message import Message
-from fixseg_ros.io.streams.synchronizer import Synchronizer
 from fixseg_ros.ros import image_loss
 from fixseg_ros.ros.clicks import Click
 from fixseg_ros.ros.health import Health
 from fixseg_ros.ros.images import wrap
 from fixseg_ros.ros.input_buffer import InputBuffer
 from fixseg_ros.ros.subscription import MatchedSubscription
+from fixseg_ros.ros.synchronizer import Synchronizer
 from fixseg_ros.ros.topic_diagnosis import why_no_messages, why_unmatched
 
 # Each source's topics, with their roles in the synchronizer.
@@ -57,7 +56,7 @@ class Inputs:
     def __init__(self, node: Node, buffer: InputBuffer, health: Health) -> None:
         self._node, self._buffer, self._health = node, buffer, health
         settings, subscribe = buffer.setup.settings, partial(MatchedSubscription, node)
-        self._synchronizer = Synchronizer(settings.source, None, live=True)
+        self._synchronizer = Synchronizer(settings.source)
         self._images, self._infos = [], {}
         self._losses = {role: image_loss.LossMeter() for role in INFO_TOPICS}
         self._lags: deque[int] = deque(maxlen=LATE_PAIRS)
@@ -131,7 +130,7 @@ class Inputs:
             self._subscribed_since = None
             for subscription in self._images:
                 subscription.close()
-            self._synchronizer.flush()
+            self._synchronizer.restart()
             for meter in self._losses.values():
                 meter.clear()
 
@@ -194,15 +193,12 @@ class Inputs:
     def _on_calibration(self, role: str, message: CameraInfo) -> None:
         info = wrap(message)
         self._losses[role].add_calibration(info)
-        self._synchronize(INFO_TOPICS[role][1], info)
+        self._synchronizer.infos[INFO_TOPICS[role][1]] = info
 
     def _on_image(self, role: str, message: Any) -> None:
         image = wrap(message)
         self._losses[role].add_image(image)
-        self._synchronize(role, image)
-
-    def _synchronize(self, role: str, message: Message) -> None:
-        for messages in self._synchronizer.add(role, message):
+        if messages := self._synchronizer.add(role, image):
             if messages.partner:
                 self._lags.append(messages.partner.time - messages.image.time)
             self._last_frame = time.monotonic()

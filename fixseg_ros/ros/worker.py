@@ -19,7 +19,7 @@ from fixseg_ros.io.messages.images import size_of
 from fixseg_ros.io.messages.message import Message
 from fixseg_ros.io.registration import fit_mask
 from fixseg_ros.io.streams.frames import FrameBuilder
-from fixseg_ros.io.streams.synchronizer import MessageSet
+from fixseg_ros.io.streams.message_set import MessageSet
 from fixseg_ros.io.unit_check import UnitCheck
 from fixseg_ros.mapping.listing import KnownObject
 from fixseg_ros.result import SAMPLE_MISFIT

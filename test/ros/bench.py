@@ -8,7 +8,7 @@ import numpy as np
 from messages import blank, header
 
 from fixseg_ros import Config, Result, Segmenter, Status
-from fixseg_ros.io.streams.synchronizer import MessageSet
+from fixseg_ros.io.streams.message_set import MessageSet
 from fixseg_ros.io.transforms import TransformTree
 from fixseg_ros.ros import images, lateness
 from fixseg_ros.ros.camera_pose import CameraPose

@@ -26,7 +26,8 @@ from fixseg_ros.io.messages.images import size_of
 from fixseg_ros.io.messages.message import Message
 from fixseg_ros.io.recording import Clock, Event, NewSurface, Recording, Sensors, Skipped, Warn
 from fixseg_ros.io.streams.frames import FrameBuilder
-from fixseg_ros.io.streams.synchronizer import CALIBRATIONS, MAX_LAG, MessageSet, Synchronizer
+from fixseg_ros.io.streams.message_set import CALIBRATIONS, MessageSet
+from fixseg_ros.io.streams.pairing import MAX_LAG, Pairing
 from fixseg_ros.io.transforms import FIXED_FRAME, UnlinkedFrames
 
 
@@ -145,11 +146,11 @@ class _Reader:
             return None
 
     def _synchronized(self) -> Iterator[MessageSet]:
-        synchronizer = Synchronizer(self.source, self.options.sync_tolerance, live=False)
+        pairing = Pairing(self.source, self.options.sync_tolerance)
         for role in self.topics.keys() & CALIBRATIONS:  # the first also serves earlier images
-            synchronizer.add(role, self.topics[role].sample)
+            pairing.add(role, self.topics[role].sample)
         for message in self.bag.messages({topic.name for topic in self.topics.values()}):
             for role, topic in self.topics.items():
                 if topic.name == message.topic:
-                    yield from synchronizer.add(role, message)
-        yield from synchronizer.flush()
+                    yield from pairing.add(role, message)
+        yield from pairing.remaining()

@@ -17,7 +17,7 @@ from fixseg_ros.io.bags.topic import CALIBRATION, COLOUR, DEPTH, GREY, Topic
 from fixseg_ros.io.bags.video_packets import VIDEO
 from fixseg_ros.io.messages.message import IMAGE
 from fixseg_ros.io.recording import Warn
-from fixseg_ros.io.streams.synchronizer import CALIBRATIONS
+from fixseg_ros.io.streams.message_set import CALIBRATIONS
 
 _KINDS = {'depth': (DEPTH,), **dict.fromkeys(CALIBRATIONS, (CALIBRATION,))}
 _PICTURES = (COLOUR, GREY)

@@ -39,6 +39,11 @@ class Message:
     fault: str = ''
 
     @property
+    def header(self) -> Any:
+        """The body's, so that it can go through message_filters."""
+        return self.body.header
+
+    @property
     def stamp(self) -> int:
         """Its header's stamp, or 0."""
         return 0 if self.body is None else nanoseconds(self.body)

@@ -1,1 +1,1 @@
-"""Streams to frames: one synchronizer and one frame builder, for the node and for bags."""
+"""Streams to frames: the pairing of recorded messages, and one frame builder for all."""

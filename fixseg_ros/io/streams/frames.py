@@ -21,7 +21,7 @@ from fixseg_ros.io.messages.images import Size, size_of
 from fixseg_ros.io.messages.message import Message
 from fixseg_ros.io.pictures import BitDepth
 from fixseg_ros.io.registration import register, same_shape
-from fixseg_ros.io.streams.synchronizer import CALIBRATIONS, MessageSet
+from fixseg_ros.io.streams.message_set import CALIBRATIONS, MessageSet
 
 # (target frame, source frame, nanoseconds) to a 4x4 transform; raises InputError if there is none.
 Lookup = Callable[[str, str, int], np.ndarray]

@@ -1,30 +1,30 @@
-"""Live streams. test_bag_frames.py has recordings."""
+"""Live streams, on the real message_filters or its stand-in. test_bag_frames.py has recordings."""
 
 from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from messages import header
 
 from fixseg_ros.io.messages.message import IMAGE, Message
-from fixseg_ros.io.streams.synchronizer import DEFAULT_TOLERANCE, LIVE_QUEUE, Synchronizer
+from fixseg_ros.io.streams.message_set import DEFAULT_TOLERANCE
+from fixseg_ros.ros.synchronizer import QUEUE_SIZE, Synchronizer
 
 ROLES = ('image', 'depth')
 
 
 class Stream:
     def __init__(self, source='depth', tolerance=DEFAULT_TOLERANCE):
-        self.synchronizer, self.sets, self.now = Synchronizer(source, tolerance, live=True), [], 0
+        self.synchronizer, self.sets, self.now = Synchronizer(source, tolerance), [], 0
 
-    def play(self, *arrivals):
+    def play(self, *arrivals, length=0):
         """Add (topic, seconds) in turn, and give the stamps of the sets that these release."""
         known = len(self.sets)
         for topic, seconds in arrivals:
-            sec, nanosec = divmod(round(seconds * 1e9), 10**9)
-            header = SimpleNamespace(stamp=SimpleNamespace(sec=sec, nanosec=nanosec))
             self.now += 10**9
-            message = Message(IMAGE, self.now, SimpleNamespace(header=header), None)
-            self.sets += self.synchronizer.add(ROLES[topic], message)
+            message = Message(IMAGE, self.now, SimpleNamespace(header=header(seconds)), None, length=length)
+            self.sets += filter(None, [self.synchronizer.add(ROLES[topic], message)])
         return [
             tuple(message.stamp / 1e9 for message in (each.image, each.partner) if message)
             for each in self.sets[known:]
@@ -97,20 +97,21 @@ def test_a_lost_image_does_not_shift_later_pairs_at_90_hz():
 
 def test_a_looping_bag_pairs_again_at_once_as_a_new_scene():
     stream = Stream()
-    stream.play((0, 99), (1, 99), *((0, 100 + i) for i in range(LIVE_QUEUE)), (1, 200))
+    stream.play((0, 99), (1, 99), *((0, 100 + i) for i in range(QUEUE_SIZE)), (1, 200))
     assert stream.play((0, 1), (1, 1), (1, 2), (0, 2)) == [(1, 1), (2, 2)] and stream.scenes == 2
 
 
-def test_a_flush_drops_what_waits_and_starts_a_new_scene():
+def test_a_restart_drops_what_waits_and_starts_a_new_scene():
     stream = Stream()
     stream.play((0, 1), (1, 1), (1, 2))
-    stream.synchronizer.flush()
+    stream.synchronizer.restart()
     assert stream.play((0, 2), (0, 3), (1, 3)) == [(3, 3)] and stream.scenes == 2
 
 
-def test_only_so_many_images_wait():
+@pytest.mark.parametrize(('length', 'room'), [(0, QUEUE_SIZE), (64 << 20, 4)])
+def test_only_so_many_images_wait(length, room):
     stream = Stream()
-    stream.play(*((0, 1 + i) for i in range(LIVE_QUEUE + 1)))
+    stream.play(*((0, 1 + i) for i in range(room + 1)), length=length)
     assert stream.play((1, 1), (1, 2)) == [(2, 2)]
 
 
@@ -140,6 +141,6 @@ def test_a_message_pairs_once_and_never_out_of_order():
     assert stream.play((1, 1.25)) == [(1.5, 1.25)]
 
 
-@given(st.lists(st.tuples(st.integers(0, 1), st.sampled_from([-(2**31), -1, 0, 1, 2, 2**31]))))
+@given(st.lists(st.tuples(st.integers(0, 1), st.sampled_from([-(2**31), -1, 0, 1, 2, 2**31 - 1]))))
 def test_no_stamps_stop_it(arrivals):
     assert Stream().play(*arrivals, (0, 50), (1, 50), (0, 51), (1, 51))[-1] == (51, 51)
