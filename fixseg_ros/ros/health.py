@@ -19,7 +19,7 @@ class Health:
     """Keeps the present problems, and logs them at a pace that a person can read.
 
     It throttles by subject and on the steady clock. rclpy throttles by call site, where one fault
-    would hide another. Both of the node's threads call it.
+    would hide another. Any thread may call it.
 
     Attributes:
         processed: How many frames gave a result.

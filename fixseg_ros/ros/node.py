@@ -22,10 +22,11 @@ from fixseg_ros.ros.outputs import Outputs
 from fixseg_ros.ros.parameters import warn_of_unused_overrides
 from fixseg_ros.ros.reconfigure import first_setup, setup_changes
 from fixseg_ros.ros.report import Report
-from fixseg_ros.ros.transforms import TransformListener
+from fixseg_ros.ros.subscription import MATCH_SECONDS
+from fixseg_ros.ros.transforms import TfListener
 from fixseg_ros.ros.worker import Worker
 
-WATCH_SECONDS = 0.25  # how soon a new publisher's QoS is matched, and the map is published
+WATCH_SECONDS = MATCH_SECONDS  # also how soon the map is published
 
 
 class FixsegNode(BackgroundNode):
@@ -36,11 +37,11 @@ class FixsegNode(BackgroundNode):
         self._buffer = buffer = InputBuffer(first_setup(self))
         self._health = health = Health(self.get_logger())
         self._inputs = Inputs(self, buffer, health)
+        self._tf = TfListener(self, health)
         warn_of_unused_overrides(self)
         self._outputs, self._map = Outputs(self), MapOutputs(self)
         self._enabled, self._finder = True, Finder(self, health, self._follow)
-        tf = TransformListener(self, self.publish_lock, health)
-        poses = CameraPose(tf.tree, tf.update, health)
+        poses = CameraPose(self._tf.tree, health)
         self._worker = Worker(buffer, poses, health, self._publish, self._want_stages)
         diagnostics = Diagnostics(self, self._inputs.camera, buffer, self._worker, health)
 
@@ -51,7 +52,13 @@ class FixsegNode(BackgroundNode):
         steady = Clock(clock_type=ClockType.STEADY_TIME)
         self.create_timer(WATCH_SECONDS, self._watch, clock=steady)
         self.create_timer(PERIOD_SECONDS, diagnostics.report, clock=steady)
+        self._tf.start()
         self.start(self._worker.run)
+
+    def destroy_node(self) -> None:
+        """Stop the threads first."""
+        self._tf.close()
+        super().destroy_node()
 
     def _watch(self) -> None:
         self._finder.check()

@@ -77,5 +77,5 @@ def warn_of_unused_overrides(node: Node) -> None:
         if '.subscription.' in name and not node.describe_parameter(name).read_only:
             node.get_logger().warning(
                 f'ignoring {name!r}: name the full topic after remapping, with any transport '
-                'suffix, and reliability or durability'
+                'suffix, and reliability, durability, history or depth'
             )

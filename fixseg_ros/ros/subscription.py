@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from rclpy.node import Node
-from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rclpy.qos import DurabilityPolicy, HistoryPolicy, QoSProfile, ReliabilityPolicy
 
 # Its home moved from `qos_event` to `event_handler` after Humble; this module has it in both.
 from rclpy.subscription import SubscriptionEventCallbacks
@@ -18,9 +18,12 @@ from fixseg_ros.ros.parameters import declare
 
 Policies = tuple[ReliabilityPolicy, DurabilityPolicy]
 
-_OVERRIDES = {
-    'reliability': ('auto', 'reliable', 'best_effort'),
-    'durability': ('auto', 'volatile', 'transient_local'),
+MATCH_SECONDS = 0.25  # how soon a new publisher's QoS should be matched
+_OVERRIDES: dict[str, dict[str, Any]] = {
+    'reliability': {'choices': ('auto', 'reliable', 'best_effort')},
+    'durability': {'choices': ('auto', 'volatile', 'transient_local')},
+    'history': {'choices': ('keep_last', 'keep_all')},
+    'depth': {'range': (1, 100_000)},
 }
 
 
@@ -37,6 +40,7 @@ class MatchedSubscription:
         latched: Also fetch what was latched. The callback may then get a message twice.
         transport: For an image, as in image_transport: any but `raw` is a `CompressedImage` on
             the subtopic of that name.
+        host: The node that subscribes, if not the one whose remappings and parameters apply.
 
     Attributes:
         name: The input's, which users remap.
@@ -54,6 +58,7 @@ class MatchedSubscription:
         depth: int = 1,
         latched: bool = False,
         transport: str = 'raw',
+        host: Node | None = None,
     ) -> None:
         self.name, self.transport = name, transport
         self.kind = kind if transport == 'raw' else CompressedImage
@@ -64,11 +69,13 @@ class MatchedSubscription:
             self._subscribed_as = f'{base}/{transport}'
         self.topic: str = node.resolve_topic_name(self._subscribed_as)
         self.last_received: float | None = None
-        self._node, self._callback = node, callback
-        self._depth, self._latched = depth, latched
+        self._subscribed_as = self.topic if host else self._subscribed_as
+        self._node, self._callback, self._latched = host or node, callback, latched
         self._subscriptions: dict[Policies, Any] = {}
-        self._reliability = self._override('reliability')
-        self._durability = self._override('durability')
+        self._reliability = self._override(node, 'reliability', 'auto')
+        self._durability = self._override(node, 'durability', 'auto')
+        history = HistoryPolicy[self._override(node, 'history', 'keep_last').upper()]
+        self._queue = {'history': history, 'depth': self._override(node, 'depth', depth)}
 
     def match(self) -> None:
         """Subscribe anew if the publishers have changed."""
@@ -106,7 +113,7 @@ class MatchedSubscription:
                 self.kind,
                 self._subscribed_as,
                 self._receive,
-                QoSProfile(depth=self._depth, reliability=reliability, durability=durability),
+                QoSProfile(reliability=reliability, durability=durability, **self._queue),
                 # rclpy would warn of a mismatch that the next `match` repairs.
                 event_callbacks=SubscriptionEventCallbacks(use_default_callbacks=False),
             )
@@ -133,14 +140,12 @@ class MatchedSubscription:
             return ReliabilityPolicy.BEST_EFFORT
         return ReliabilityPolicy.RELIABLE
 
-    def _override(self, policy: str) -> str:
+    def _override(self, node: Node, policy: str, default: Any) -> Any:
         # rclpy's QoSOverridingOptions has these names, but would freeze the first guess in them.
-        metadata = {
-            'description': f'The {policy} asked of {self.topic}; auto follows its publishers.',
-            'choices': _OVERRIDES[policy],
-        }
+        follows = '; auto follows its publishers' * (default == 'auto')
+        described = {'description': f'The {policy} asked of {self.topic}{follows}.'}
         name = f'qos_overrides.{self.topic}.subscription.{policy}'
-        return declare(self._node, name, 'auto', metadata)
+        return declare(node, name, default, described | _OVERRIDES[policy])
 
     def _receive(self, message: Any) -> None:
         self.last_received = time.monotonic()

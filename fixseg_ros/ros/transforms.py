@@ -1,80 +1,100 @@
-"""/tf and /tf_static, read into a transform tree only when a frame needs them."""
+"""Listening to TF, off the node's executor."""
 
 from __future__ import annotations
 
+import posixpath
 import threading
-from typing import Any
+from functools import partial
+from pathlib import PurePosixPath
 
 from geometry_msgs.msg import TransformStamped
-from rclpy.callback_groups import ReentrantCallbackGroup
+from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
-from rclpy.qos import DurabilityPolicy, QoSProfile
-from rclpy.subscription import SubscriptionEventCallbacks
 from std_msgs.msg import Header
 
 from fixseg_ros.errors import InputError
-from fixseg_ros.io.messages.tf_message import read_links
-from fixseg_ros.io.messages.transform import numbers_of
-from fixseg_ros.io.transforms import TransformTree
 from fixseg_ros.ros.health import Health
+from fixseg_ros.ros.subscription import MATCH_SECONDS, MatchedSubscription
+from fixseg_ros.ros.tf_tree import TfTree
 
 try:
     from tf2_msgs.msg import TFMessage
-except ImportError:  # no wheel has it
-    TFMessage = None
+    from tf2_ros import Buffer
+except ImportError:  # no wheel has them
+    TFMessage = Buffer = None
 
 QUEUE_SIZE = 500  # messages: at 200 Hz, more than an image and its depth may be late
-STATIC_QUEUE_SIZE = 100  # as tf2's listener has
 
 
-class TransformListener:
-    """Keeps /tf off the executor, where each message would cost a pass over every subscription.
+class TfListener:
+    """Fills a `tf2_ros.Buffer`, from a node and an executor of its own.
 
-    The messages wait in DDS, which drops the oldest, and so cost nothing while no frames come.
-
-    Args:
-        lock: Keeps the node from being destroyed.
-
-    Attributes:
-        tree: For the thread that calls `update`.
+    On the node's executor, each message would cost a pass over every subscription. It subscribes by
+    itself, because in Python `tf2_ros.TransformListener` has one fixed QoS and one pair of topics.
     """
 
-    def __init__(self, node: Node, lock: threading.Lock, health: Health) -> None:
-        self.tree, self._lock, self._health = TransformTree(), lock, health
-        self._static: dict[str, TransformStamped] = {}
-        self._moving = None
-        if TFMessage is None:
-            health.info('tf2_msgs is not installed, so there are no poses and no map')
+    def __init__(self, node: Node, health: Health) -> None:
+        self.tree, self._health = TfTree(Buffer and Buffer()), health
+        self._subscriptions: list[MatchedSubscription] = []
+        self._thread: threading.Thread | None = None
+        if Buffer is None:
+            health.info('tf2_ros is not installed, so there are no poses and no map')
             return
-        latched = QoSProfile(depth=STATIC_QUEUE_SIZE, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-        quiet = SubscriptionEventCallbacks(use_default_callbacks=False)
-        node.create_subscription(
-            TFMessage, '/tf_static', self._on_static, latched, event_callbacks=quiet
+        # Without the global arguments, which would rename it too. `node` resolves its topics.
+        self._node = Node(
+            f'{node.get_name()}_tf',
+            namespace=node.get_namespace(),
+            use_global_arguments=False,
+            start_parameter_services=False,
+            enable_rosout=False,
         )
-        self._group = _NeverExecuted()
-        self._moving = node.create_subscription(
-            TFMessage, '/tf', _unused, QUEUE_SIZE, callback_group=self._group, event_callbacks=quiet
-        )
+        for name, static in (('tf', False), ('tf_static', True)):
+            for rank, topic in enumerate(_topics(node, name)):
+                receive = partial(self._receive, static, rank)
+                self._subscriptions.append(
+                    MatchedSubscription(
+                        node,
+                        TFMessage,
+                        topic,
+                        receive,
+                        depth=QUEUE_SIZE,
+                        latched=static,
+                        host=self._node,
+                    )
+                )
+        self._match()
+        self._node.create_timer(MATCH_SECONDS, self._match)
+        self._executor = SingleThreadedExecutor()
+        self._executor.add_node(self._node)
 
-    def update(self) -> None:
-        """Add to the tree all that has come since the last call."""
-        while self._static:
-            child, each = self._static.popitem()
-            self.tree.add(each.header.frame_id, child, numbers_of(each.transform))
-        if self._moving is None:
-            return
-        with self._lock, self._moving.handle:
-            for _ in range(QUEUE_SIZE):  # however fast they come
-                if (taken := self._moving.handle.take_message(TFMessage, True)) is None:
-                    break
-                try:
-                    for link in read_links(taken[0]):
-                        self.tree.add(*link)
-                except InputError as error:
-                    self._health.refuse('message on /tf', error)
+    def start(self) -> None:
+        """Begin to listen."""
+        if self._subscriptions:
+            self._thread = threading.Thread(target=self._spin, daemon=True)
+            self._thread.start()
 
-    def _on_static(self, message: Any) -> None:
-        self._static.update({each.child_frame_id: each for each in message.transforms})
+    def close(self) -> None:
+        """Stop, before the context is shut down under the thread."""
+        thread, self._thread = self._thread, None
+        if thread:
+            self._executor.wake()
+            thread.join()
+            self._node.destroy_node()
+
+    def _spin(self) -> None:
+        while self._thread:
+            self._executor.spin_once()
+
+    def _match(self) -> None:
+        for subscription in self._subscriptions:
+            subscription.match()
+
+    def _receive(self, static: bool, rank: int, message: TFMessage) -> None:
+        for transform in message.transforms:
+            try:
+                self.tree.add(transform, static, rank)
+            except InputError as error:
+                self._health.refuse('transform', error)
 
 
 def to_transform(header: Header, child: str, pose: list[float]) -> TransformStamped:
@@ -85,10 +105,12 @@ def to_transform(header: Header, child: str, pose: list[float]) -> TransformStam
     return message
 
 
-class _NeverExecuted(ReentrantCallbackGroup):
-    def can_execute(self, entity: Any) -> Any:
-        return False
+def _topics(node: Node, name: str) -> list[str]:
+    """The global topic, and unless that is remapped, the same in each namespace down to the node's.
 
-
-def _unused(message: Any) -> None:
-    """rclpy wants a callback."""
+    Nav2 and Clearpath's robots move TF into their namespace.
+    """
+    if node.resolve_topic_name(f'/{name}') != f'/{name}':
+        return [f'/{name}']
+    own = PurePosixPath(node.get_namespace())
+    return [posixpath.join(each, name) for each in (*reversed(own.parents), own)]

@@ -50,7 +50,7 @@ class Timing:
 
 
 class Worker:
-    """The only user of the `Segmenter` and of TF. No frame, however bad, ends it.
+    """The only user of the `Segmenter`. No frame, however bad, ends it.
 
     Args:
         publish: Also gets the setup that the result was made under.
@@ -104,7 +104,6 @@ class Worker:
 
     def _take(self, waiting: list[MessageSet], setup: Setup) -> MessageSet | None:
         """The newest frame that is not waiting for its pose or its mask; or None, after a pause."""
-        self._poses.update()
         for messages in reversed(waiting):
             late = self._poses.awaited(messages.image, setup.settings.target_frame)
             if not (late or self._buffer.masks.awaited(messages.image)):

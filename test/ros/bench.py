@@ -6,16 +6,17 @@ from unittest.mock import Mock
 
 import numpy as np
 from messages import blank, header
+from tf_buffer import Buffer, link
 
 from fixseg_ros import Config, Result, Segmenter, Status
 from fixseg_ros.io.streams.message_set import MessageSet
-from fixseg_ros.io.transforms import TransformTree
 from fixseg_ros.ros import images, lateness
 from fixseg_ros.ros.camera_pose import CameraPose
 from fixseg_ros.ros.health import Health
 from fixseg_ros.ros.images import wrap
 from fixseg_ros.ros.input_buffer import InputBuffer, Setup
 from fixseg_ros.ros.settings import NodeSettings
+from fixseg_ros.ros.tf_tree import TfTree
 from fixseg_ros.ros.worker import Worker
 
 NOTHING = Result(np.zeros((32, 32)), (), Status.MOTION)
@@ -33,13 +34,16 @@ class Bench:
         self.segmenter, self.logger, self.publish = Mock(Segmenter), Mock(), Mock()
         self.answer()
         self.buffer = InputBuffer(Setup(NodeSettings(**settings), Config(), self.segmenter))
-        self.health, self.tree = Health(self.logger), TransformTree()
-        poses = CameraPose(self.tree, lambda: None, self.health)
+        self.health, self.tree = Health(self.logger), TfTree(Buffer())
+        poses = CameraPose(self.tree, self.health)
         self.worker = Worker(self.buffer, poses, self.health, self.publish, lambda: False)
         self.worker.step()
 
     def answer(self, **fields):
         self.segmenter.process.return_value = replace(NOTHING, **fields)
+
+    def link(self, parent, child, pose, seconds=None, rank=0):
+        self.tree.add(link(parent, child, pose, seconds or 0), seconds is None, rank)
 
     def put(self, seconds=5.0, image=None, partner=None, info=None, jumps=0, depth_info=None):
         image = image or blank()

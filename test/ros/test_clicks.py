@@ -24,8 +24,8 @@ def clicked(click, camera=CAMERA):
     """The camera looks down from (2, 0, 1) in odom, which is 10 m along in a seldom sent map."""
     bench = Bench()
     bench.answer(labels=LABELS, objects=(THING,), known=(BEHIND,))
-    bench.tree.add('odom', 'eye', (2, 0, 1, *DOWN))
-    bench.tree.add('map', 'odom', (10, 0, 0, *UPRIGHT), 3.0)
+    bench.link('odom', 'eye', (2, 0, 1, *DOWN))
+    bench.link('map', 'odom', (10, 0, 0, *UPRIGHT), 3.0)
     bench.give(info=camera_info(camera, (32, 32)))
     bench.buffer.put_click(click)
     for _ in range(2):

@@ -113,10 +113,10 @@ def test_the_log_names_an_unknown_parameter_and_a_silent_topic(motion):
 def check_documented_topics(session):
     rig, prefix = session.rig, session.rig.namespace + '/'
 
-    def real(query):
+    def real(query, node='fixseg'):
         return {
             (name.removeprefix(prefix).replace('fixseg/', '~/').replace('eye/raw', 'image'), kind)
-            for name, (kind,) in query('fixseg', rig.namespace)
+            for name, (kind,) in query(node, rig.namespace)
             if not re.search('parameter|/rosout|/clock|type_description', name)
         }
 
@@ -132,7 +132,12 @@ def check_documented_topics(session):
             else (name, kind)
             for name, kind in inputs
         }
-    assert real(rig.node.get_subscriber_names_and_types_by_node) == inputs
+    subscribed = real(rig.node.get_subscriber_names_and_types_by_node)
+    if find_spec('tf2_ros'):
+        listened = real(rig.node.get_subscriber_names_and_types_by_node, 'fixseg_tf')
+        assert {name for name, _ in listened} == {'/tf', '/tf_static', 'tf', 'tf_static'}
+        subscribed |= {each for each in listened if each[0].startswith('/')}
+    assert subscribed == inputs
     for heading, query in [
         ('Outputs', rig.node.get_publisher_names_and_types_by_node),
         ('Services', rig.node.get_service_names_and_types_by_node),

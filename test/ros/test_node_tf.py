@@ -12,11 +12,11 @@ from rig import LATCHED
 from session import CLOCK, Session, block_id, needs_robot
 from std_msgs.msg import UInt16
 from std_srvs.srv import SetBool, Trigger
+from tf_buffer import link
 
 from fixseg_ros.io.messages.transform import numbers_of
 from fixseg_ros.io.trajectory import to_matrix
 from fixseg_ros.io.transforms import TransformTree
-from fixseg_ros.ros.transforms import to_transform
 
 pytestmark = needs_robot
 BLOCK = (3.027, 1, 0.1)  # in odom
@@ -54,10 +54,6 @@ class Robot(Session):
             return ids == [str(identity)] and identity
 
         return self.rig.until(found)
-
-
-def link(parent, child, pose, seconds=0.0):
-    return to_transform(header(seconds, parent), child, [float(each) for each in pose])
 
 
 def centre(detection):

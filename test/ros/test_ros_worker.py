@@ -100,7 +100,7 @@ def test_unregistered_depth_is_refused_with_the_topic_to_use(depth, cause):
 def test_depth_in_its_own_frame_is_registered_by_its_calibration_and_tf():
     bench, depth = Bench(source='depth'), MILLIMETRES.copy()
     depth[10:20, 10:20] = 500
-    bench.tree.add('eye', 'infrared', (0.05, 0, 0, 0, 0, 0, 1))
+    bench.link('eye', 'infrared', (0.05, 0, 0, 0, 0, 0, 1))
     info = camera_info(Camera(40, 40, 15.5, 15.5), (32, 32))
     bench.give(partner=image(depth, '16UC1', frame='infrared'), info=info, depth_info=info)
     near = np.flatnonzero(abs(bench.frames[0].depth[15] - 0.5) < 0.01)
@@ -130,8 +130,8 @@ def test_a_far_wall_is_no_fault_and_has_metres_after_a_near_view():
 
 def test_a_pose_in_the_map_comes_with_that_in_odom():
     bench = Bench(target_frame='map')
-    bench.tree.add('map', 'odom', (5, 0, 0, 0, 0, 0, 1))
-    bench.tree.add('odom', 'eye', (1, 0, 0, 0, 0, 0, 1))
+    bench.link('map', 'odom', (5, 0, 0, 0, 0, 0, 1))
+    bench.link('odom', 'eye', (1, 0, 0, 0, 0, 0, 1))
     bench.give()
     assert (bench.frames[0].pose[0, 3], bench.frames[0].odometry[0, 3]) == (6, 1)
 
