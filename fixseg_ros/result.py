@@ -135,6 +135,8 @@ class Result:
         map_fits: False while a loaded map is set aside, because the room in view is another.
         radial_depth: Whether the frame's depth was found to be along each ray, and was converted.
         look_error: Why the detector's last look failed, if it did. The method's masks then stand.
+        looked: Whether a look of the detector was taken in at this frame.
+        look_awaited: Whether the look of `Segmenter.request_look` has yet to end.
         sample_fits: False if the surface sample is mostly objects, and so was not used.
         familiar: False if the weights were adapted, but to nothing like this view.
     """
@@ -157,6 +159,8 @@ class Result:
     map_fits: bool = True
     radial_depth: bool = False
     look_error: str = ''
+    looked: bool = False
+    look_awaited: bool = False
 
 
 def build_result(

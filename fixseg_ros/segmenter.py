@@ -25,6 +25,7 @@ from fixseg_ros.imaging.segment import Segment
 from fixseg_ros.imaging.surface_model import SurfaceSample
 from fixseg_ros.imaging.working_image import PreprocessedFrame
 from fixseg_ros.mapping.limits import Limits
+from fixseg_ros.mapping.listing import KnownObject
 from fixseg_ros.mapping.room import Room
 from fixseg_ros.mapping.room_view import RoomView
 from fixseg_ros.mapping.search import Match, rank
@@ -80,12 +81,12 @@ class Segmenter:
         self.configure(Config() if config is None else config)
         self.restart()
 
-    def configure(self, config: Config) -> None:
-        """Change the settings. Ids stay, and so does the map."""
+    def configure(self, config: Config, reload: bool = False) -> None:
+        """Change the settings. Ids and the map stay. `reload` reads the same weights file again."""
         if not isinstance(config, Config):
             raise InputError(f'config must be a Config, not {type(config).__name__}')
         looks = self._second_look(config)
-        if (key := (config.method, config.weights, config.provider)) != self._method_key:
+        if (key := (config.method, config.weights, config.provider)) != self._method_key or reload:
             self._method, self._method_key = self._given_method or create_method(*key), key
             self._geometry_estimator = GeometryEstimator(self._method.needs_consecutive_frames)
             self._keyframe_selector = KeyframeSelector()
@@ -136,11 +137,21 @@ class Segmenter:
         if not isinstance(text, str):
             raise InputError(f'search takes text, not {type(text).__name__}')
         seen, landmarks = self._seen, self._room.map.believed.landmarks
-        entries = {each.id: each for each in (seen.known if seen else self._room.listed())}
+        entries = {each.id: each for each in self.known}
         verdicts = {number: landmarks[number].verdict for number in entries if number in landmarks}
         if seen and seen.pose is None and not entries:
             verdicts = seen.verdicts
         return rank(verdicts, entries, partial(self._looks.detector.scores, text))
+
+    def request_look(self) -> None:
+        """Have any detector look again. `Result.look_awaited` is true until it has."""
+        if self._looks:
+            self._looks.request()
+
+    @property
+    def known(self) -> tuple[KnownObject, ...]:
+        """The map's objects, also before any frame."""
+        return self._seen.known if self._seen else self._room.listed()
 
     @property
     def known_surfaces(self) -> tuple[KnownSurface, ...]:
@@ -298,6 +309,8 @@ class Segmenter:
             depth=depth,
             carried=carried,
             look_error=self._looks.error if self._looks else '',
+            looked=bool(self._looks and self._looks.looked),
+            look_awaited=bool(self._looks and self._looks.awaited),
             radial_depth=self._radial,
             sample_fits=self._findings.sample_fits,
             familiar=self._findings.familiar,

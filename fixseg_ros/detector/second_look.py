@@ -63,6 +63,7 @@ class Looker(Protocol):
 class _Pending:
     """A look behind the camera, and the `frames` since, unless the picture was lost on the way."""
 
+    requested: bool = False
     keyframe: Keyframe | None = None
     frames: deque[tuple[ImageMotion, PreprocessedFrame]] | None = field(default_factory=deque)
     answer: Future[tuple[list[Judged], Held]] = field(default_factory=Future)
@@ -76,6 +77,7 @@ class SecondLook:
 
     Attributes:
         error: Why the last look failed, if it did.
+        looked: Whether a look was taken in at the last frame.
     """
 
     def __init__(self, detector: Looker, wait: bool) -> None:
@@ -84,6 +86,16 @@ class SecondLook:
         self._pending: _Pending | None = None
         self._places: deque[np.ndarray] = deque(maxlen=MOST_PLACES)
         self._seconds, self._parallax, self._started = np.inf, 0.0, False
+        self.looked = self._requested = False
+
+    @property
+    def awaited(self) -> bool:
+        """Whether a look that was requested has yet to be taken in, or to fail."""
+        return self._requested or bool(self._pending and self._pending.requested)
+
+    def request(self) -> None:
+        """Look at a coming keyframe, even if there is nothing new to see."""
+        self._requested = self._requested or not self.awaited
 
     def forget(self) -> None:
         """Drop all that belongs to the present map. A look that is running comes to nothing."""
@@ -95,6 +107,7 @@ class SecondLook:
     def follow(self, motion: ImageMotion | None, view: PreprocessedFrame) -> None:
         """Take each frame, with the picture's motion to it. None starts a scene."""
         self._seconds += motion.seconds if motion else np.inf
+        self.looked = False
         self._held = self._held if motion else None
         if motion and self._held:
             self._held.follow(motion, view)
@@ -131,7 +144,8 @@ class SecondLook:
             self._collect(self._pending, room, tracks)
         self._started = self._pending is None and self._due(view, geometry, room)
         if self._started:
-            self._seconds, self._parallax, pending = 0.0, geometry.parallax, _Pending()
+            self._seconds, self._parallax = 0.0, geometry.parallax
+            pending, self._requested = _Pending(self._requested), False
             verdict = Verdict(next(_NUMBERS), namer=self._name)
             if room.localiser.posed:
                 self._places.append(room.localiser.pose)
@@ -144,6 +158,7 @@ class SecondLook:
             else:
                 try:
                     judged, self._held = self._look(view, geometry, fast, verdict, earlier, pending)
+                    self.looked = True
                     return judged
                 except Exception as error:
                     self._fail(error)
@@ -164,7 +179,8 @@ class SecondLook:
         if new_view and room.localiser.posed and not room.rulings.misses_approved:
             new_view = not any(length_of(inverse(e) @ pose) < SAME_PLACE for e in self._places)
         first_shape = self._parallax < SHAPE <= geometry.parallax
-        return new_view or first_shape or (room.rulings.has_unjudged and not paused)
+        unjudged = room.rulings.has_unjudged and not paused
+        return self._requested or new_view or first_shape or unjudged
 
     def _look(
         self,
@@ -190,6 +206,7 @@ class SecondLook:
         except Exception as error:
             self._fail(error)
             return
+        self.looked = True
         _catch_up(held, pending)
         self._held = self._held if pending.frames is None else held
         if pending.keyframe is not None:

@@ -40,6 +40,7 @@ class Storage:
             replace(room.store(), models=self._models).write(file, frame_id)
         except OSError as error:
             raise InputError(f'cannot save the map {path}: {error.strerror or error}') from None
+        self._unreadable.discard(file)
 
     def load(self, room: Room, path: str | os.PathLike[str], frame_id: str, models: str) -> None:
         """As `Segmenter.load_map`, with the detector's `models` or none."""

@@ -14,8 +14,9 @@ from fixseg_ros.frame import SOURCES
 from fixseg_ros.io.config_files.yaml_file import read_mapping
 
 NODE_NAME = 'fixseg'
-# These say how to subscribe, and so mean nothing for files.
+# These say how to subscribe, and so mean nothing for files. A run must not write the robot's map.
 IGNORED = (
+    'map_file',
     'image_transport',
     'depth_image_transport',
     'sync_tolerance',
