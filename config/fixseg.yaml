@@ -66,6 +66,10 @@
     # otherwise for gravity alone from base_link.
     target_frame: ''
 
+    # The file that the map is loaded from at the start, and saved in every minute and at the end.
+    # With none, the map ends with the node.
+    map_file: ''
+
     # Set it when `image` is a rectified topic, to use P from camera_info instead of K and D.
     # Stereo always does.
     rectified: false

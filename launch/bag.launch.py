@@ -5,7 +5,7 @@ import os
 import posixpath
 import time
 from contextlib import suppress
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 import yaml
 from launch.actions import (
@@ -115,7 +115,9 @@ def image_topics(metadata: Path) -> list[str]:
 
 def topics_to_play(context: LaunchContext) -> list[str]:
     """The node's inputs and TF. A bag may also hold old results, and commands to a robot."""
-    topics = {'/tf', '/tf_static'}
+    own, given = PurePosixPath(resolve(context, '')), argument(context, 'tf')
+    trees = [resolve(context, given)] if given else [each / 'tf' for each in (own, *own.parents)]
+    topics = {f'{tree}{kind}' for tree in trees for kind in ('', '_static')}
     for name in TRANSPORTS:
         topics.update(forms_of(context, name))
     for info, image in CALIBRATIONS.items():

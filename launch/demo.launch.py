@@ -70,6 +70,7 @@ def start_player(context: LaunchContext) -> list[Node]:
         executable='fixseg_player',
         namespace=LaunchConfiguration('namespace'),
         parameters=[parameters],
+        remappings=[('/tf', LaunchConfiguration('tf').perform(context) or '/tf')],
         additional_env=context.locals.fixseg_environment,
         output='screen',
         on_exit=on_exit,

@@ -39,6 +39,7 @@ ARGUMENTS = [
     ('fixation', 'fixation', 'The topic of pixels at which an object is wanted.'),
     ('clicked_point', 'clicked_point', 'The topic of 3D points at which an object is wanted.'),
     ('ignore_mask', 'ignore_mask', 'The topic of masks of pixels that are never an object.'),
+    ('tf', '', "TF's topic. Empty for /tf, and tf in each namespace down to the node's."),
     ('use_sim_time', 'false', 'Follow /clock.'),
     ('rviz', 'false', 'Also start RViz.'),
     ('fixed_frame', '', "RViz's Fixed Frame. Empty for one at the map, or else the camera."),
@@ -46,7 +47,7 @@ ARGUMENTS = [
     ('required', 'false', 'End the whole launch, with status 1, if the node ends.'),
 ]
 PLAIN_TOPICS = ('image', 'depth', 'surface_sample', 'fixation', 'clicked_point', 'ignore_mask')
-FILES = ('weights', 'surface_image', 'ignore_image')
+FILES = ('weights', 'surface_image', 'ignore_image', 'models', 'map_file')
 # Kilted renamed the first, and warns of the old name.
 DDS_VARIABLES = ('FASTRTPS_DEFAULT_PROFILES_FILE', 'FASTDDS_DEFAULT_PROFILES_FILE')
 DDS_FILES = (
@@ -133,6 +134,8 @@ def start_node(context: LaunchContext) -> list[Node]:
     depth_info = given['depth_camera_info'] or sibling_info('depth')
     if depth_info != remappings['camera_info']:  # which describes another lens
         remappings['depth/camera_info'] = depth_info
+    if given['tf']:
+        remappings |= {'/tf': given['tf'], '/tf_static': f'{given["tf"]}_static'}
     environment = dds_environment()
     context.extend_globals({'fixseg_environment': environment})  # for a player beside the node
 

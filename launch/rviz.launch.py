@@ -27,9 +27,10 @@ ARGUMENTS = [
     ('namespace', '', 'The namespace of the node.'),
     ('use_sim_time', 'false', 'Follow /clock, if fixed_frame is given.'),
     ('clicked_point', 'clicked_point', 'The topic of the Publish Point tool.'),
+    ('tf', '', "TF's topic, such as tf for that in the namespace. Empty for /tf."),
     ('fixed_frame', '', "RViz's Fixed Frame. Empty for one at the map, or else the camera."),
 ]
-SHOWN = ('overlay', 'camera_info', 'markers', 'points', 'map_markers')
+SHOWN = ('overlay', 'camera_info', 'markers', 'points', 'map_markers', 'selected_points')
 # REP 103's body axes (x forward, z up) in an optical frame (z forward, y down). RViz orbits
 # about its Fixed Frame's z, so the optical frame itself would be awkward to look around in.
 UPRIGHT = ('--qx', '0.5', '--qy', '-0.5', '--qz', '0.5', '--qw', '0.5')
@@ -43,6 +44,8 @@ def start_rviz(context: LaunchContext) -> list[Action]:
     view = f'{node[1:]}_view'  # named after the node, so that two cameras' frames differ
     # When a bag loops on simulated time, Lyrical's tf2 forgets the static transform to the view.
     simulated = IfCondition(given['use_sim_time']).evaluate(context) and bool(given['fixed_frame'])
+    tree = posixpath.join(posixpath.dirname(node), given['tf'] or '/tf')
+    to_tf = [('/tf', tree), ('/tf_static', f'{tree}_static')]
     rviz = Node(
         package='rviz2',
         executable='rviz2',
@@ -52,17 +55,19 @@ def start_rviz(context: LaunchContext) -> list[Action]:
         # The layout cannot use relative topics: the Camera display would make its camera_info
         # absolute.
         remappings=[(f'/fixseg/{name}', f'{node}/{name}') for name in SHOWN]
-        + [('/clicked_point', given['clicked_point'])],
+        + [('/clicked_point', given['clicked_point']), *to_tf],
     )
     if given['fixed_frame']:
         return [rviz]
     # Joining the graph blocks, so it comes first: launch hangs on a Ctrl-C in mid-spawn.
     info = first_message(context, CameraInfo, f'{node}/camera_info', lambda _: True)
     room = first_message(context, MarkerArray, f'{node}/map_markers', first_box)
-    return [rviz, OpaqueCoroutine(coroutine=attach_view, args=[info, room, view])]
+    return [rviz, OpaqueCoroutine(coroutine=attach_view, args=[info, room, view, to_tf])]
 
 
-async def attach_view(context: LaunchContext, info: Future, room: Future, view: str) -> None:
+async def attach_view(
+    context: LaunchContext, info: Future, room: Future, view: str, to_tf: list[tuple[str, str]]
+) -> None:
     """Publish the view as a child of the camera's frame, and once there is a map, of the map's."""
 
     async def attach(parent: str, *place: str) -> Node:
@@ -70,6 +75,7 @@ async def attach_view(context: LaunchContext, info: Future, room: Future, view: 
             package='tf2_ros',
             executable='static_transform_publisher',
             arguments=[*place, '--frame-id', parent, '--child-frame-id', view],
+            remappings=to_tf,
         )
         await context.emit_event(IncludeLaunchDescription(LaunchDescription([transform])))
         return transform

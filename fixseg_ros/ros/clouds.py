@@ -20,6 +20,7 @@ OBJECT_LAYOUT = np.dtype(
 )
 # The fields of PCL's PointXYZRGBL, whose `rgb` is a float that holds the bytes B, G, R, 0.
 POINT_LAYOUT = np.dtype([(name, '<f4') for name in ('x', 'y', 'z', 'rgb')] + [('label', '<u4')])
+PLAIN_LAYOUT = np.dtype([(name, '<f4') for name in ('x', 'y', 'z')])
 
 _DATATYPES = {'f': PointField.FLOAT32, 'u': PointField.UINT32}
 
@@ -49,6 +50,11 @@ def to_point_cloud(
     points['rgb'] = colours.view('<f4')[:, 0]
     points['label'] = result.labels[rows, columns]
     return _cloud(header, points)
+
+
+def to_plain_cloud(header: Header, points: np.ndarray) -> PointCloud2:
+    """Of (n, 3) points."""
+    return _cloud(header, np.ascontiguousarray(points, '<f4').reshape(-1).view(PLAIN_LAYOUT))
 
 
 def _cloud(header: Header, points: np.ndarray) -> PointCloud2:

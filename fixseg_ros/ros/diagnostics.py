@@ -11,6 +11,7 @@ from rclpy.node import Node
 
 from fixseg_ros.ros.health import Health
 from fixseg_ros.ros.input_buffer import InputBuffer
+from fixseg_ros.ros.map_keeper import SUBJECTS, MapKeeper
 from fixseg_ros.ros.outputs import advertise
 from fixseg_ros.ros.worker import Timing, Worker
 
@@ -22,9 +23,15 @@ class Diagnostics:
     """Publishes one status, named after the node. Call `report` each period."""
 
     def __init__(
-        self, node: Node, camera: str, buffer: InputBuffer, worker: Worker, health: Health
+        self,
+        node: Node,
+        camera: str,
+        buffer: InputBuffer,
+        worker: Worker,
+        keeper: MapKeeper,
+        health: Health,
     ) -> None:
-        self._node, self._camera = node, camera
+        self._node, self._camera, self._keeper = node, camera, keeper
         self._buffer, self._worker, self._health = buffer, worker, health
         self._publisher = advertise(node, DiagnosticArray, '/diagnostics')
         self._counts = deque([(time.monotonic(), 0, 0)], maxlen=RATE_PERIODS + 1)
@@ -54,12 +61,15 @@ class Diagnostics:
         """The state, its level, and its cause in the log's words."""
         health, problems = self._health, self._health.problems()
         causes = '. Also, '.join(problems)
+        of_the_file = health.missing(SUBJECTS)
         if not self._buffer.setup.enabled:
-            return 'disabled', DiagnosticStatus.OK, 'disabled through ~/enable'
+            level = DiagnosticStatus.WARN if of_the_file else DiagnosticStatus.OK
+            return 'disabled', level, '. Also, '.join(['disabled through ~/enable', *of_the_file])
         if health.is_missing('frames'):
             return 'no frames', DiagnosticStatus.ERROR, causes
         if not self._worker.ready.is_set():
-            return 'compiling', DiagnosticStatus.WARN, 'compiling, which can take a minute'
+            message = '. Also, '.join(['compiling, which can take a minute', *of_the_file])
+            return 'compiling', DiagnosticStatus.WARN, message
         if health.failing and problems:
             return 'refusing frames', DiagnosticStatus.ERROR, causes
         if health.status is None:
@@ -81,6 +91,9 @@ class Diagnostics:
             'status': health.status or '',
             'objects': health.objects,
             'pose': health.pose,
+            'known_objects': self._keeper.count,
+            'map_file': self._keeper.saved_as,
+            'look_age_s': f'{time.monotonic() - health.looked:.1f}' if health.looked else '',
             'input_hz': f'{received / seconds:.1f}',
             'output_hz': f'{processed / seconds:.1f}',
             'latency_ms': milliseconds([timing.latency for timing in timings]),

@@ -1,4 +1,4 @@
-"""The service `~/find`: wake, wait until the result has settled, and answer."""
+"""The service `~/find`: wake, wait for a look and until the result has settled, and answer."""
 
 from __future__ import annotations
 
@@ -20,6 +20,7 @@ VERSION = 1  # of the answer; raised when a key changes its meaning
 LEAST_RESULTS = 5  # objects may first appear in the third
 STEADY_RESULTS = 3  # in a row, with the same ids
 SETTLE_SECONDS = 3.0  # from the first result, after which a changing scene is answered as it is
+LOOK_SECONDS = 30.0  # from the call, after which the detector's look is waited for no longer
 GIVE_UP_SECONDS = 5.0  # without a result, once the reason is known; a driver may have to start
 
 
@@ -37,16 +38,23 @@ class Search:
     ids: list[list[int]] = field(default_factory=list)
     report: Report | None = None
 
+    def __post_init__(self) -> None:
+        self._called = self.waiting_since
+
     def add(self, report: Report, now: float) -> None:
-        """Take a result."""
+        """Take a result. Those before the detector's look do not count."""
+        if report.result.look_awaited and now - self._called < LOOK_SECONDS:
+            self.ids, self.waiting_since = [], now
+            return
         self.first_result = self.first_result if self.ids else now
         self.report, self.waiting_since = report, now  # before another thread can see it complete
         self.ids.append([found.id for found in report.result.objects])
 
     @property
     def settled(self) -> bool:
-        """Whether the last few results agree."""
-        return all(ids == self.ids[-1] for ids in self.ids[-STEADY_RESULTS:])
+        """Whether the last few results agree, and rest on any look."""
+        looked = not (self.report and self.report.result.look_awaited)
+        return looked and all(ids == self.ids[-1] for ids in self.ids[-STEADY_RESULTS:])
 
     @property
     def complete(self) -> bool:
@@ -61,10 +69,13 @@ class Finder:
     Args:
         on_change: Called on the executor's thread after a search has begun, and before one is
             answered.
+        look: Asks any detector to look.
     """
 
-    def __init__(self, node: Node, health: Health, on_change: Callable[[], None]) -> None:
-        self._health, self._on_change = health, on_change
+    def __init__(
+        self, node: Node, health: Health, on_change: Callable[[], None], look: Callable[[], object]
+    ) -> None:
+        self._health, self._on_change, self._look = health, on_change, look
         self._searches: list[Search] = []
         # In the default group, a waiting call would keep every other callback out.
         node.create_service(Trigger, '~/find', self._find, callback_group=ReentrantCallbackGroup())
@@ -107,6 +118,7 @@ class Finder:
         search = Search(time.monotonic())
         self._searches = [*self._searches, search]
         self._on_change()
+        self._look()  # after any change of the setup, so that no frame comes between
         response.message = await search.answer
         if search.complete and search.report:
             response.success, response.message = True, to_json(search.report, search.settled)

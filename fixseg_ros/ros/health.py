@@ -6,6 +6,7 @@ import math
 import threading
 import time
 from collections import Counter
+from collections.abc import Iterable
 from typing import Any
 
 from fixseg_ros.result import Status
@@ -28,6 +29,7 @@ class Health:
         objects: How many that result had.
         failing: Whether the newest frame was dropped.
         pose: What TF gave for the newest frame, and why no more.
+        looked: The monotonic time at which the detector's last look was taken in.
     """
 
     def __init__(self, logger: Any) -> None:
@@ -36,11 +38,12 @@ class Health:
         self.status: Status | None = None
         self.failing = False
         self.pose = ''
+        self.looked: float | None = None
         self._logger = logger
         self._lock = threading.Lock()
         self._said: dict[str, tuple[float, str]] = {}
         self._missing: dict[str, str] = {}
-        self._refusals: dict[str, tuple[float, str]] = {}
+        self._events: dict[str, tuple[float, str]] = {}
 
     def info(self, text: str, subject: str | None = None) -> None:
         """Log a line, throttled if it has a subject."""
@@ -70,15 +73,25 @@ class Health:
         """Whether this is missing now."""
         return what in self._missing
 
+    def missing(self, subjects: Iterable[str]) -> list[str]:
+        """The warning for each of these that is missing now."""
+        return list(filter(None, map(self._missing.get, subjects)))
+
     def refuse(self, what: str, why: object) -> None:
         """Count a dropped input, and warn."""
         text = self._count_refusal(what, why)
         if self._due(what, text, REPEAT_SECONDS):
             self._logger.warning(text)
 
-    def fail(self, trace: str) -> None:
-        """Count a frame that was lost to a fault of this package, and log its traceback."""
-        text = self._count_refusal('frame', 'an internal error; please report it')
+    def warn(self, subject: str, text: str) -> None:
+        """Log something that has happened once. It counts as a problem for as long as a refusal."""
+        with self._lock:
+            self._events[subject] = time.monotonic(), text
+        self._logger.warning(text)
+
+    def fail(self, what: str, trace: str) -> None:
+        """Count an input that was lost to a fault of this package, and log its traceback."""
+        text = self._count_refusal(what, 'an internal error; please report it')
         if self._due('fault', trace, REMINDER_SECONDS):
             self._logger.error(f'{text}\n{trace}')
 
@@ -99,7 +112,7 @@ class Health:
         """What is missing now and what was lately refused, in the log's words. Frames lead."""
         since = time.monotonic() - RECENT_SECONDS
         with self._lock:
-            recent = {what: text for what, (at, text) in self._refusals.items() if at > since}
+            recent = {what: text for what, (at, text) in self._events.items() if at > since}
             found = self._missing | recent
         return [found[what] for what in sorted(found, key=lambda x: (x != 'frames', x != 'frame'))]
 
@@ -108,7 +121,7 @@ class Health:
             self.refused[what] += 1
             self.failing |= what == 'frame'
             text = f'dropped a {what} ({self.refused[what]} so far): {why}'
-            self._refusals[what] = time.monotonic(), text
+            self._events[what] = time.monotonic(), text
         return text
 
     def _due(self, subject: str, text: str, if_unchanged: float) -> bool:

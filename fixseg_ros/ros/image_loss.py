@@ -7,11 +7,14 @@ from collections import deque
 from itertools import pairwise
 from pathlib import Path
 
+from rclpy.utilities import get_rmw_implementation_identifier
+
 from fixseg_ros.io.messages.header import NANOSECONDS
 from fixseg_ros.io.messages.message import Message
 
 ENOUGH = 0.9  # the share of images that must arrive
 _PROFILE = 'config/fastdds.xml'  # in a checkout, or in an install space's share folder
+_VARIABLES = 'FASTRTPS_DEFAULT_PROFILES_FILE', 'FASTDDS_DEFAULT_PROFILES_FILE'
 _WINDOW = 45  # images
 _LEAST_MISSING = 5
 _PAUSE = 10 * NANOSECONDS  # a longer gap is a camera that had stopped
@@ -21,17 +24,27 @@ _ANNOUNCED = 1000  # calibrations: a window's worth where one image in twenty ar
 def profile() -> tuple[str, str]:
     """The variable that names a Fast DDS profile, and the path of the one for large images."""
     renamed = os.environ.get('ROS_DISTRO', '') >= 'kilted'  # which warns of the old name
-    variable = 'FASTDDS_DEFAULT_PROFILES_FILE' if renamed else 'FASTRTPS_DEFAULT_PROFILES_FILE'
     roots = (up / down for up in Path(__file__).parents for down in ('', 'share/fixseg_ros'))
     found = (root / _PROFILE for root in roots if (root / _PROFILE).is_file())
-    return variable, str(next(found, _PROFILE))
+    return _VARIABLES[renamed], str(next(found, _PROFILE))
 
 
 def cure() -> str:
-    """What gets large best-effort messages through."""
+    """What gets large best-effort messages through this middleware."""
+    middleware, (variable, ours) = get_rmw_implementation_identifier(), profile()
+    other = 'make the driver reliable, or use a compressed transport'
+    if 'cyclone' in middleware:
+        return f'raise net.core.rmem_max and the SocketReceiveBufferSize of Cyclone DDS, or {other}'
+    if 'fastrtps' not in middleware:
+        return other
+    given = (os.environ.get(name, '') for name in _VARIABLES)
+    if own := next((each for each in given if each not in ('', ours)), None):
+        return (
+            f"add the transport in {ours} to the driver's profile, which may be {own}; or {other}"
+        )
     return (
-        f'start the driver with {"=".join(profile())}, or make it reliable, or use a compressed '
-        'transport'
+        f'start the driver with {variable}={ours}, or if it has a profile, add the transport in '
+        f'that file to it; or {other}'
     )
 
 

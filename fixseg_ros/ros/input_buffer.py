@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -20,6 +21,8 @@ from fixseg_ros.ros.lateness import MAX_LATE
 from fixseg_ros.ros.settings import NodeSettings
 from fixseg_ros.segmenter import Segmenter
 
+MAX_TASKS = 64  # that wait for the worker
+
 
 @dataclass(frozen=True, eq=False)
 class Setup:
@@ -30,6 +33,7 @@ class Setup:
         surface: The BGR sample.
         ignore: The mask from `ignore_image`.
         resets: How often a reset was asked for.
+        reloads: How often `weights` was set to a file, which may have changed under its name.
         enabled: Whether frames are wanted, through `~/enable` or for `~/find`.
     """
 
@@ -39,6 +43,7 @@ class Setup:
     surface: np.ndarray | None = None
     ignore: np.ndarray | None = None
     resets: int = 0
+    reloads: int = 0
     enabled: bool = True
 
 
@@ -57,6 +62,7 @@ class InputBuffer:
         self._changed = threading.Condition()
         self._frames: deque[MessageSet] = deque()
         self._clicks: list[Click] = []
+        self._tasks: list[Callable[[Setup], None]] = []
 
     def change(self, **changes: Any) -> None:
         """Replace some fields of the setup."""
@@ -77,9 +83,9 @@ class InputBuffer:
             self._changed.notify()
 
     def wait(self, known: Setup | None) -> tuple[Setup, list[MessageSet]]:
-        """Wait for a frame, or for a setup other than the known one. The newest frame is last."""
+        """Wait for a frame, a task, or a setup other than the known one. The newest is last."""
         with self._changed:
-            self._changed.wait_for(lambda: self.setup is not known or self._frames)
+            self._changed.wait_for(lambda: self.setup is not known or self._frames or self._tasks)
             return self.setup, list(self._frames)
 
     def take(self, messages: MessageSet) -> bool:
@@ -103,6 +109,20 @@ class InputBuffer:
         with self._changed:
             clicks, self._clicks = self._clicks, []
             return clicks
+
+    def put_task(self, task: Callable[[Setup], None]) -> bool:
+        """Leave a function for the worker to call between frames. False if too many wait."""
+        with self._changed:
+            if len(self._tasks) >= MAX_TASKS:
+                return False
+            self._tasks.append(task)
+            self._changed.notify()
+            return True
+
+    def take_task(self, setup: Setup) -> Callable[[Setup], None] | None:
+        """The oldest, unless the setup has changed, which a task may have been meant to follow."""
+        with self._changed:
+            return self._tasks.pop(0) if self._tasks and setup is self.setup else None
 
     def clear(self) -> None:
         """Drop the frames and the clicks that wait."""

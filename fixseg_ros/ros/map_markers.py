@@ -8,20 +8,20 @@ from visualization_msgs.msg import Marker
 
 from fixseg_ros.mapping.listing import KnownObject
 from fixseg_ros.mapping.surfaces import KnownSurface
-from fixseg_ros.ros.markers import PLANE_OPACITY, colour, fan, set_box
+from fixseg_ros.ros.markers import PLANE_OPACITY, caption, colour, fan, set_box
 
-OPACITY = 0.9
+OPACITY = 0.6  # through which the selected object's points show
 FADED = 0.4  # of its opacity, for what is out of view
 TEXT_HEIGHT = 0.08  # metres
 
 
 def object_markers(known: KnownObject, frame_id: str) -> list[Marker]:
-    """A box, and its id above it."""
+    """A box, and its id and name above it."""
     opacity = OPACITY if known.visible else OPACITY * FADED
     box = _marker(frame_id, 'objects', known.id, Marker.CUBE, colour(known.id, opacity))
     set_box(box.pose, box.scale, known.box)
     text = _marker(frame_id, 'ids', known.id, Marker.TEXT_VIEW_FACING, _white(opacity))
-    text.text, text.scale.z = str(known.id), TEXT_HEIGHT
+    text.text, text.scale.z = caption(known.id, known.name), TEXT_HEIGHT
     at = box.pose.position
     text.pose.position = Point(x=at.x, y=at.y, z=at.z + box.scale.z / 2 + TEXT_HEIGHT)
     return [box, text]

@@ -56,6 +56,11 @@ def set_box(pose: Pose, size: Vector3, box: Box) -> None:
     size.x, size.y, size.z = (max(float(side), THINNEST) for side in box.size)
 
 
+def caption(identity: int, name: str) -> str:
+    """What is written on an object."""
+    return f'{identity} {name}'.strip()
+
+
 def fan(corners: Sequence[Point]) -> list[Point]:
     """The corners of the triangles that fill a convex polygon."""
     return [corners[k] for i in range(1, len(corners) - 1) for k in (0, i, i + 1)]
@@ -107,7 +112,7 @@ class MarkerMaker:
 
         x, y, width, height = map(float, found.bbox)
         text = self._marker('ids', place)
-        text.text = str(found.id)
+        text.text = caption(found.id, found.name)
         text.scale.z = TEXT_HEIGHT * diagonal * across
         at = text.pose.position
         at.x, at.y, at.z = (x + width / 2 - cx) * across, (y + height / 2 - cy) * down, distance

@@ -13,7 +13,7 @@ from rclpy.publisher import Publisher, PublisherEventCallbacks
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.qos_overriding_options import QoSOverridingOptions
 from sensor_msgs.msg import CameraInfo, Image, PointCloud2
-from std_msgs.msg import Header, UInt16
+from std_msgs.msg import Header
 from visualization_msgs.msg import MarkerArray
 
 from fixseg_ros.drawing.overlay import draw_overlay
@@ -65,12 +65,10 @@ class Outputs:
 
     def __init__(self, node: Node) -> None:
         self._publishers = {name: advertise(node, kind, name) for name, kind in TOPICS.items()}
-        self._selected = advertise(node, UInt16, '~/selected', latched=True)
-        self._selection = 0
         if not detections:
             node.get_logger().info(
-                'vision_msgs is not installed, so there are no ~/detections, ~/detections_3d or '
-                '~/known_objects'
+                'vision_msgs is not installed, so there are no ~/detections, ~/detections_3d, '
+                '~/known_objects, ~/known_surfaces or ~/matches'
             )
         self._markers = MarkerMaker()
         self._last_header: Header | None = None
@@ -83,11 +81,6 @@ class Outputs:
         """Take the last result off the screen, where it would otherwise stay."""
         if (header := self._last_header) is not None:
             self._send('~/markers', lambda: cleared(header))
-
-    def clear_selection(self) -> None:
-        """Withdraw the selected id, which another object is about to get."""
-        if self._selection:
-            self._select(0)
 
     def publish(self, report: Report) -> None:
         """Send a result under the header of the image that it describes."""
@@ -110,15 +103,9 @@ class Outputs:
                 send('~/points', lambda: to_point_cloud(header, frame.image, camera, result))
             if detections:
                 send('~/detections_3d', lambda: detections.to_detections_3d(report))
-        if report.selected is not None:
-            self._select(report.selected)
         if (stages := result.stages) is not None:
             send('~/debug/boundary', lambda: encode(_boundary(stages), 'bgr8', header))
             send('~/debug/geometry', lambda: encode(_geometry(stages), 'bgr8', header))
-
-    def _select(self, identity: int) -> None:
-        self._selection = identity
-        self._selected.publish(UInt16(data=identity))
 
     def _has_subscribers(self, name: str) -> bool:
         return self._publishers[name].get_subscription_count() > 0

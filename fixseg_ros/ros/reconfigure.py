@@ -17,8 +17,8 @@ from fixseg_ros.ros.settings import NodeSettings
 from fixseg_ros.segmenter import Segmenter
 
 Settings = TypeVar('Settings', NodeSettings, Config)
-# Only making a segmenter shows whether these can be used. The rest change under its tracks and map.
-_MODEL = ('method', 'persistence', 'weights', 'provider', 'detector', 'models')
+# Only making a segmenter shows whether these can be used.
+_METHOD, _DETECTOR = {'method', 'weights', 'provider'}, {'detector', 'models', 'provider'}
 
 
 def first_setup(node: Node) -> Setup:
@@ -44,9 +44,12 @@ def setup_changes(setup: Setup, values: dict[str, Any]) -> dict[str, Any]:
         changes['surface'] = _surface(settings)
     if 'ignore_image' in values:
         changes['ignore'] = _ignore(settings)
-    if values.get('weights') or any(getattr(config, n) != getattr(setup.config, n) for n in _MODEL):
-        changes['segmenter'] = Segmenter(config, wait=False)
-    if 'segmenter' in changes or settings.fixed_frame != setup.settings.fixed_frame:
+    changed = {name for name, old in asdict(setup.config).items() if getattr(config, name) != old}
+    if values.get('weights'):
+        changes['reloads'] = setup.reloads + 1
+    if 'reloads' in changes or changed & (_METHOD | _DETECTOR):
+        Segmenter(config if changed & _DETECTOR else replace(config, detector=False))
+    if settings.fixed_frame != setup.settings.fixed_frame:
         changes['resets'] = setup.resets + 1
     return changes
 

@@ -37,6 +37,9 @@ class NodeSettings:
     target_frame: str = setting(
         '', 'The fixed frame, with z up. Empty for odom, or else gravity alone from base_link.'
     )
+    map_file: str = setting(
+        '', 'The file that the map is loaded from and saved in. Empty for none.', fixed=True
+    )
     rectified: bool = setting(
         False, 'The image is rectified: use P from camera_info, not K and D. Stereo always does.'
     )

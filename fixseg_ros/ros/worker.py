@@ -7,7 +7,8 @@ import threading
 import time
 import traceback
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -21,12 +22,13 @@ from fixseg_ros.io.registration import fit_mask
 from fixseg_ros.io.streams.frames import FrameBuilder
 from fixseg_ros.io.streams.message_set import MessageSet
 from fixseg_ros.io.unit_check import UnitCheck
-from fixseg_ros.mapping.listing import KnownObject
 from fixseg_ros.result import SAMPLE_MISFIT
+from fixseg_ros.ros.blank_frames import BlankFrames
 from fixseg_ros.ros.camera_pose import CameraPose
 from fixseg_ros.ros.clicks import Target, aim
 from fixseg_ros.ros.health import Health
 from fixseg_ros.ros.input_buffer import InputBuffer, Setup
+from fixseg_ros.ros.map_keeper import MapKeeper
 from fixseg_ros.ros.report import Report
 from fixseg_ros.tracking.tracker import MOST_TRACKS
 
@@ -58,6 +60,7 @@ class Worker:
 
     Attributes:
         ready: Set while the kernels of the present method are compiled.
+        lock: Held while the segmenter or its map is in use.
         timings: Grows by each result, for another thread to empty.
     """
 
@@ -65,18 +68,20 @@ class Worker:
         self,
         buffer: InputBuffer,
         poses: CameraPose,
+        keeper: MapKeeper,
         health: Health,
         publish: Callable[[Setup, Report], None],
         wants_stages: Callable[[], bool],
     ) -> None:
-        self.ready = threading.Event()
+        self.ready, self.lock = threading.Event(), threading.Lock()
         self.timings: deque[Timing] = deque()
         self._buffer, self._poses, self._health = buffer, poses, health
+        self._keeper, self._blank = keeper, BlankFrames(health)
         self._publish, self._wants_stages = publish, wants_stages
+        self._first = buffer.setup
         self._setup: Setup | None = None
         self._frames, self._unit = FrameBuilder(), UnitCheck()
         self._jumps: tuple[int, ...] = (0, 0)
-        self._known: tuple[KnownObject, ...] = ()
         self._counted = 0.0  # this thread's CPU time when it last finished something
 
     def run(self) -> None:
@@ -87,19 +92,27 @@ class Worker:
             self.step()
 
     def step(self) -> None:
-        """Wait for input. Apply a new setup, and publish a frame's result or count it dropped."""
+        """Wait for input. Apply a new setup, do a task, and publish a frame's result or drop it."""
         setup, waiting = self._buffer.wait(self._setup)
         if setup is not self._setup:
             self._apply(setup)
-        try:
-            if not (waiting and (messages := self._take(waiting, setup))):
-                return
-            self._segment(messages, setup)
-        except InputError as error:
-            self._health.refuse('frame', error)
-        except Exception:
-            self._health.fail(traceback.format_exc())
-            setup.segmenter.restart()  # its state is in doubt
+        if task := self._buffer.take_task(setup):
+            with self._guarded('request', setup):
+                task(setup)
+        if waiting and (messages := self._take(waiting, setup)):
+            with self._guarded('frame', setup):
+                self._segment(messages, setup)
+
+    @contextmanager
+    def _guarded(self, what: str, setup: Setup) -> Iterator[None]:
+        with self.lock:
+            try:
+                yield
+            except InputError as error:
+                self._health.refuse(what, error)
+            except Exception:
+                self._health.fail(what, traceback.format_exc())
+                setup.segmenter.restart()  # its state is in doubt
         self._counted = time.thread_time()
 
     def _take(self, waiting: list[MessageSet], setup: Setup) -> MessageSet | None:
@@ -114,21 +127,18 @@ class Worker:
     def _apply(self, setup: Setup) -> None:
         old, self._setup, segmenter = self._setup, setup, setup.segmenter
         settings = setup.settings
+        with self._guarded('change of parameters', setup):
+            self._reconfigure(old or self._first, setup)
         if old is None or old.config.method != setup.config.method:
             self.ready.clear()
             self._health.info(
                 f'compiling {setup.config.method} for {settings.source} before taking '
                 'frames; the first time after an install can take a minute'
             )
-            segmenter.warm_up(settings.source)
+            segmenter.warm_up(settings.source)  # which leaves the map alone, so needs no lock
             self._buffer.clear()  # what came meanwhile is stale
             self.ready.set()
-        if old is not None and old.config != setup.config:
-            segmenter.configure(setup.config)
-        if old is not None and old.resets != setup.resets:
-            segmenter.reset()
-            self._known = ()
-        if old is None or old.segmenter is not segmenter or old.surface is not setup.surface:
+        if old is None or old.surface is not setup.surface:
             try:
                 segmenter.set_surface(setup.surface)
             except InputError as error:
@@ -143,6 +153,12 @@ class Worker:
             self._frames, self._unit = frames, UnitCheck()
         self._counted = time.thread_time()
 
+    def _reconfigure(self, old: Setup, setup: Setup) -> None:
+        if old.resets != setup.resets:
+            self._keeper.reset(setup.settings.fixed_frame)
+        if old.config != setup.config or old.reloads != setup.reloads:
+            setup.segmenter.configure(setup.config, reload=old.reloads != setup.reloads)
+
     def _segment(self, messages: MessageSet, setup: Setup) -> None:
         if messages.jumps != self._jumps:  # skipped frames may hide the jump from the segmenter
             self._jumps = messages.jumps
@@ -152,7 +168,7 @@ class Worker:
         if frame.depth is not None and not setup.settings.depth_scale:
             self._unit.add_view(frame)
             frame = frame if self._unit.confirmed else replace(frame, camera=None)
-        targets = self._targets(frame, image)
+        targets = self._targets(frame, image, setup)
         frame = replace(frame, fixations=[each.pixel for each in targets if each.pixel] or None)
         stages = self._wants_stages()
 
@@ -163,7 +179,9 @@ class Worker:
         if not setup.settings.depth_scale:
             self._unit.add_things(given, result)
         self._health.set_missing('believable unit of depth', self._unit.doubt)
-        self._known = result.known
+        self._keeper.note(result)
+        if result.looked:
+            self._health.looked = time.monotonic()
         self._health.set_missing('second look', result.look_error or None)
         self._health.set_missing('bare sample', None if result.sample_fits else SAMPLE_MISFIT)
         self._health.set_missing('believable pose', result.pose_fault and str(result.pose_fault))
@@ -183,6 +201,7 @@ class Worker:
 
     def _frame(self, messages: MessageSet, setup: Setup) -> Frame:
         frame, problem = self._frames.build(messages, self._poses.lookup)
+        self._blank.check(frame)
         placed = self._poses.locate(messages.image, setup.settings.target_frame)
         if frame.source == 'motion' and placed.pose is not None and not (frame.camera or problem):
             problem = InputError('one camera needs a calibration for boxes and the map')
@@ -200,14 +219,14 @@ class Worker:
             frame, pose=placed.pose, up=placed.up, ignore=ignore, odometry=placed.odometry
         )
 
-    def _targets(self, frame: Frame, image: Message) -> list[Target]:
+    def _targets(self, frame: Frame, image: Message, setup: Setup) -> list[Target]:
         def to_camera(source: str) -> np.ndarray:
             return self._poses.lookup_nearest(image.frame_id, source, image.stamp)
 
         targets = []
         for click in self._buffer.take_clicks():
             try:
-                targets.append(aim(click, frame, image.frame_id, to_camera, self._known))
+                targets.append(aim(click, frame, image.frame_id, to_camera, setup.segmenter.known))
             except InputError as error:
                 self._health.refuse('clicked point' if click.metric else 'fixation', error)
                 targets.append(Target())  # so that an older selection does not pass for its answer

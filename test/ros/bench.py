@@ -15,6 +15,7 @@ from fixseg_ros.ros.camera_pose import CameraPose
 from fixseg_ros.ros.health import Health
 from fixseg_ros.ros.images import wrap
 from fixseg_ros.ros.input_buffer import InputBuffer, Setup
+from fixseg_ros.ros.map_keeper import MapKeeper
 from fixseg_ros.ros.settings import NodeSettings
 from fixseg_ros.ros.tf_tree import TfTree
 from fixseg_ros.ros.worker import Worker
@@ -36,11 +37,13 @@ class Bench:
         self.buffer = InputBuffer(Setup(NodeSettings(**settings), Config(), self.segmenter))
         self.health, self.tree = Health(self.logger), TfTree(Buffer())
         poses = CameraPose(self.tree, self.health)
-        self.worker = Worker(self.buffer, poses, self.health, self.publish, lambda: False)
+        keeper = MapKeeper('', self.segmenter, 'odom', self.health)
+        self.worker = Worker(self.buffer, poses, keeper, self.health, self.publish, lambda: False)
         self.worker.step()
 
     def answer(self, **fields):
         self.segmenter.process.return_value = replace(NOTHING, **fields)
+        self.segmenter.known = fields.get('known', ())
 
     def link(self, parent, child, pose, seconds=None, rank=0):
         self.tree.add(link(parent, child, pose, seconds or 0), seconds is None, rank)

@@ -47,7 +47,7 @@ def compressed_depth(millimetres, seconds=0.0, frame='eye'):
 
 
 def blank(seconds=0.0):
-    return image(np.zeros((32, 32, 3), np.uint8), seconds=seconds)
+    return image(np.full((32, 32, 3), 128, np.uint8), seconds=seconds)
 
 
 def pixels_of(message):

@@ -74,14 +74,14 @@ class Rig:
         self.processes.append(Process(command, log_path, environment))
         return self.processes[-1]
 
-    def start(self, entry, *remappings, **parameters):
-        """Start 'node' or 'player' as its executable does."""
+    def start(self, entry, *remappings, prelude='', **parameters):
+        """Start 'node' or 'player' as its executable does, after any `prelude` of code."""
         arguments = ['--ros-args', '-r', f'__ns:={self.namespace}']
         for remapping in remappings:
             arguments += ['-r', remapping]
         for name, value in parameters.items():
             arguments += ['-p', f'{name}:={value}']
-        code = f'from fixseg_ros.ros.main import {entry}; {entry}()'
+        code = f'{prelude}\nfrom fixseg_ros.ros.main import {entry}; {entry}()'
         return self.run(sys.executable, '-c', code, *arguments)
 
     def until(self, condition, meanwhile=lambda: None, every=0.2):

@@ -7,6 +7,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from fixseg_ros.ros import image_loss
 from fixseg_ros.ros.image_loss import LossMeter, cure
 
 
@@ -49,3 +50,19 @@ def test_the_cure_names_the_distros_variable(monkeypatch, distro, name):
     monkeypatch.setenv('ROS_DISTRO', distro)
     path = re.search(f'FAST{name}_DEFAULT_PROFILES_FILE=(/.*?), or', cure())[1]
     assert 'segment_size' in Path(path).read_text()
+
+
+@pytest.mark.parametrize(
+    ('middleware', 'own', 'advice'),
+    [
+        ('rmw_fastrtps_cpp', '/etc/turtlebot4/fastdds_rpi.xml', 'add the transport in /'),
+        ('rmw_cyclonedds_cpp', '', 'raise net.core.rmem_max'),
+        ('rmw_zenoh_cpp', '', 'make the driver reliable'),
+    ],
+)
+def test_the_cure_suits_the_middleware_and_replaces_no_profile(
+    monkeypatch, middleware, own, advice
+):
+    monkeypatch.setattr(image_loss, 'get_rmw_implementation_identifier', lambda: middleware)
+    monkeypatch.setenv('FASTRTPS_DEFAULT_PROFILES_FILE', own)
+    assert cure().startswith(advice) and own in cure() and 'PROFILES_FILE' not in cure()

@@ -10,26 +10,32 @@ from unittest.mock import Mock
 
 import numpy as np
 import pytest
-from messages import header
+from messages import header, points_of
+from rig import LATCHED
+from scipy.spatial.transform import Rotation
+from sensor_msgs.msg import PointCloud2
 from visualization_msgs.msg import Marker, MarkerArray
 
 from fixseg_ros import Box, Camera, Frame, Object, Result, Status
 from fixseg_ros.mapping.listing import KnownObject
+from fixseg_ros.mapping.search import Match
 from fixseg_ros.mapping.surfaces import KnownSurface
 from fixseg_ros.ros import find, map_outputs, outputs
 from fixseg_ros.ros.map_outputs import MapOutputs
 from fixseg_ros.ros.report import Report
+from fixseg_ros.ros.selection import Selection
 
 POSE = np.array([[1, 0, 0, 5], [0, -1, 0, 0], [0, 0, -1, 2], [0, 0, 0, 1.0]])  # looking down
 FRAME = Frame(np.zeros((60, 80, 3), np.uint8), 3.0, camera=Camera(100, 100, 40, 30), pose=POSE)
 BOX = Box((0.4, -0.3, 1.95), (0.4, 0.2, 0.1), (1.0, 0.0, 0.0, 0.0))
 OBJECTS = (
-    Object(3, np.zeros((1, 2), np.int32), (50, 10, 20, 10), 200, 0.75, BOX),
+    Object(3, np.zeros((1, 2), np.int32), (50, 10, 20, 10), 200, 0.75, BOX, name='tea pot'),
     Object(4, np.zeros((1, 2), np.int32), (0, 0, 1, 1), 1, 0.5),
 )
+SPREAD = np.array([[4, 1, 0], [1, 3, 0], [0, 0, 2]]) / 1e4
 KNOWN = (
     KnownObject(2, Box((1, 2, 3), BOX.size, (0, 0, 0, 1)), 0.6, False, 1.25),
-    KnownObject(3, BOX.transformed(POSE), 0.75, True, 3.0),
+    KnownObject(3, BOX.transformed(POSE), 0.75, True, 3.0, SPREAD, name='tea pot'),
 )
 FLOOR = KnownSurface(1, np.array([[0, 0, 0], [1, 0, 0], [1, 1, 0], [0, 1, 0.0]]), True)
 RESULT = Result(np.zeros((60, 80), np.uint16), OBJECTS, Status.MOTION, pose=POSE)
@@ -76,7 +82,7 @@ def test_boxes_are_in_the_fixed_frame_if_the_pose_is_believed(detections, report
     answer = json.loads(find.to_json(report, settled=True))
     assert (answer['version'], answer['stamp'], answer['frame_id']) == (1, 3, frame)
     boxed, flat = answer['objects']
-    assert (boxed['id'], flat['box']) == (3, None)
+    assert (boxed['id'], flat['box']) == (3, None) and boxed['name'] == 'tea pot'
     assert boxed['box']['centre'] == pytest.approx(centre)
 
 
@@ -86,8 +92,63 @@ def test_a_known_object_is_stamped_when_it_was_last_seen(detections):
     assert xyz(found.bbox.center.position) == (1, 2, 3)
 
 
+def test_detections_have_names_and_the_covariance_of_their_centres(detections):
+    flat = detections.to_detections_2d(header(3), RESULT).detections
+    assert [each.results[0].hypothesis.class_id for each in flat] == ['tea pot', 'object']
+    expected = np.pad(SPREAD, (0, 3)).ravel()
+    (in_view,) = detections.to_detections_3d(REPORT).detections
+    for found in (in_view, detections.to_known_detection(KNOWN[1], 'odom')):
+        assert found.results[0].hypothesis.class_id == 'tea pot'
+        assert list(found.results[0].pose.covariance) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize('degrees', [0, 30, 90, 135])
+def test_a_surface_is_the_top_of_a_thin_box_even_far_from_the_origin(detections, degrees):
+    turn, middle = Rotation.from_euler('z', degrees, degrees=True), (5e5 + 0.01, 4e6 + 0.01, 0.7)
+    corners = np.array([(-1, -0.3, 0), (1, -0.3, 0), (1, 0.1, 0), (0.9, 0.3, 0), (-1, 0.3, 0)])
+    found = detections.to_surface_detection(
+        KnownSurface(4, turn.apply(corners) + middle, False), 'map'
+    )
+    at, size, its = found.bbox.center.position, found.bbox.size, found.bbox.center.orientation
+    assert (found.id, found.header.frame_id) == ('4', 'map')
+    assert (at.x, at.y, at.z + size.z / 2) == pytest.approx(middle, abs=1e-4)
+    assert xyz(size) == pytest.approx((2, 0.6, 0.02), abs=1e-4)
+    axes = (turn.inv() * Rotation.from_quat([*xyz(its), its.w])).as_matrix()
+    assert (abs(axes[0, 0]), axes[2, 2]) == pytest.approx((1, 1))
+
+
+def test_matches_have_the_searchs_scores_and_with_no_map_the_boxes_in_view(detections):
+    matches = Match(3, 0.9, 'tea pot', KNOWN[1]), Match(7, 0.2), Match(8, 0.1)
+    found = detections.to_matches(header(9, 'odom'), matches, {7: BOX}).detections
+    said = [(e.id, e.results[0].hypothesis.class_id, e.results[0].hypothesis.score) for e in found]
+    assert said == [('3', 'tea pot', 0.9), ('7', 'object', 0.2), ('8', 'object', 0.1)]
+    assert [xyz(each.bbox.size) for each in found] == [BOX.size, BOX.size, (0, 0, 0)]
+
+
+def test_the_selected_points_follow_the_map_and_are_withdrawn(rig):
+    room, points = MapOutputs(rig.node, 'odom'), np.arange(9.0).reshape(3, 3)
+    selection, clouds = (
+        Selection(rig.node, room),
+        rig.listen(PointCloud2, '~/selected_points', LATCHED),
+    )
+
+    def shows(count, selected=None):
+        known = (replace(KNOWN[0], points=points[:count]),) if count else ()
+        report = replace(REPORT, result=replace(RESULT, known=known), selected=selected)
+        room.update(report)
+        selection.update(report)
+        selection.follow()
+        cloud = rig.until(lambda: clouds and clouds[-1].width == count and clouds[-1])
+        assert cloud.header == header(3, 'odom')
+        return [list(each) for each in points_of(cloud).tolist()] == points[:count].tolist()
+
+    assert shows(2, selected=2) and shows(3) and shows(0) and shows(1)
+    selection.clear()
+    rig.until(lambda: not clouds[-1].width)
+
+
 def test_the_map_is_shown_to_a_late_viewer_with_unseen_objects_faded_and_is_cleared(rig):
-    publishers = MapOutputs(rig.node)
+    publishers = MapOutputs(rig.node, 'odom')
     publishers.update(REPORT)
     publishers.flush()
     received = rig.listen(MarkerArray, '~/map_markers')
@@ -97,8 +158,9 @@ def test_the_map_is_shown_to_a_late_viewer_with_unseen_objects_faded_and_is_clea
     assert {marker.header.frame_id for marker in (first, *markers)} == {'odom'}
     assert named['objects', 2].color.a < named['objects', 3].color.a / 2
     assert xyz(named['objects', 3].pose.position) == pytest.approx((5.4, 0.3, 0.05))
+    assert (named['ids', 2].text, named['ids', 3].text) == ('2', '3 tea pot')
     assert len(named['surfaces', 1].points) == 6
-    publishers.clear()
+    publishers.clear('odom')
     rig.until(lambda: len(received[-1].markers) == 1, publishers.flush)
 
 
@@ -110,13 +172,13 @@ def test_a_large_map_is_sent_less_often_but_cleared_at_once(monkeypatch, count, 
     monkeypatch.setattr(map_outputs, 'detections', None)
     monkeypatch.setattr(map_outputs, 'time', SimpleNamespace(monotonic=lambda: now))
     known = tuple(replace(KNOWN[0], id=number + 1) for number in range(count))
-    publishers = MapOutputs(None)
+    publishers = MapOutputs(None, 'odom')
     for seconds in (0, 0.125, 0.75, 1):
         now = seconds
         publishers.update(replace(REPORT, result=replace(RESULT, known=known)))
         publishers.flush()
     assert sent == times
-    publishers.clear()
+    publishers.clear('odom')
     publishers.flush()
     assert sent == [*times, 1]
 
@@ -132,3 +194,12 @@ def test_a_search_ends_when_the_ids_hold_or_time_is_up():
     assert results_needed(0, 0, 0, 0, 0, 0) == (5, True)
     assert results_needed(0, 0, 1, 2, 2, 2, 2) == (6, True)
     assert results_needed(*[1, 2] * 10) == (8, False)
+
+
+@pytest.mark.parametrize(('look', 'answered', 'settled'), [(10, 14, True), (1000, 34, False)])
+def test_a_search_waits_for_the_look_but_not_for_ever(look, answered, settled):
+    search, now = find.Search(0.0), 0
+    while not search.complete:
+        now += 1
+        search.add(replace(REPORT, result=replace(RESULT, look_awaited=1 < now < look)), now)
+    assert (now, search.settled) == (answered, settled)

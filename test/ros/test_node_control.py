@@ -11,7 +11,7 @@ from messages import compressed, header, image, pixels_of, points_of
 from rig import BEST_EFFORT, LATCHED, RELIABLE
 from sensor_msgs.msg import CompressedImage, Image
 from session import BLOCK, SIZE, Session, block_id, texture, view
-from std_msgs.msg import UInt16
+from std_msgs.msg import String, UInt16
 from std_srvs.srv import SetBool, Trigger
 from visualization_msgs.msg import Marker
 
@@ -138,10 +138,21 @@ def test_find_wakes_the_node_answers_and_sleeps_or_says_why_not(session):
     rig.until(lambda: labels, session.send)
 
 
-def test_persistence_changes_with_a_reset(session):
+def test_persistence_changes_under_the_ids(session):
+    identity = session.block()
     assert session.set(persistence=False).successful
-    assert block_id(pixels_of(session.ask()['labels'])) == 1
+    assert block_id(pixels_of(session.ask()['labels'])) == identity
     assert session.set(persistence=True).successful
+
+
+def test_a_query_with_no_detector_and_a_save_with_no_file_say_so(session):
+    rig = session.rig
+    selected = rig.listen(UInt16, 'fixseg/selected', LATCHED)
+    query = rig.publisher(String, 'fixseg/query')
+    session.logs('it needs the detector', lambda: query.publish(String(data='mug')))
+    rig.until(lambda: selected and selected[-1].data == 0)
+    reply = rig.call(Trigger, 'fixseg/save_map')
+    assert not reply.success and 'map_file:=FILE' in reply.message
 
 
 def test_the_tolerance_changes_while_running(session):

@@ -4,12 +4,12 @@ import json
 
 import numpy as np
 import pytest
-from bench import DOWN
 from geometry_msgs.msg import Point, PointStamped
-from messages import header, pixels_of
+from messages import header
 from rclpy.time import Time
-from rig import LATCHED
-from session import CLOCK, Session, block_id, needs_robot
+from rig import BEST_EFFORT, LATCHED
+from robot import BLOCK, Robot, centre
+from session import CLOCK, needs_robot
 from std_msgs.msg import UInt16
 from std_srvs.srv import SetBool, Trigger
 from tf_buffer import link
@@ -19,46 +19,6 @@ from fixseg_ros.io.trajectory import to_matrix
 from fixseg_ros.io.transforms import TransformTree
 
 pytestmark = needs_robot
-BLOCK = (3.027, 1, 0.1)  # in odom
-
-
-class Robot(Session):
-    """It stands at (3, 1), and its camera looks down from 1 m. Each pose follows its image."""
-
-    def __init__(self, rig):
-        from tf2_ros import StaticTransformBroadcaster, TransformBroadcaster
-        from vision_msgs.msg import Detection2DArray, Detection3DArray
-
-        self.odometry, self.silent = TransformBroadcaster(rig.node), False
-        self.mount = StaticTransformBroadcaster(rig.node)
-        self.mount.sendTransform(link('base_link', 'eye', (0, 0, 1, *DOWN)))
-        self.flat = rig.listen(Detection2DArray, 'fixseg/detections')
-        self.boxes = rig.listen(Detection3DArray, 'fixseg/detections_3d')
-        self.known = rig.listen(Detection3DArray, 'fixseg/known_objects', LATCHED)
-        super().__init__(rig, 'depth')
-
-    def send(self, *arguments, **options):
-        seconds = super().send(*arguments, **options)
-        for later in () if self.silent else (-0.02, 0.02):
-            self.odometry.sendTransform(
-                link('odom', 'base_link', (3, 1, 0, 0, 0, 0, 1), seconds + later)
-            )
-        return seconds
-
-    def mapped(self):
-        """Send frames until the map holds the block alone, and give its id."""
-
-        def found():
-            identity = block_id(pixels_of(self.ask()['labels']))
-            ids = [each.id for each in self.known[-1].detections] if self.known else []
-            return ids == [str(identity)] and identity
-
-        return self.rig.until(found)
-
-
-def centre(detection):
-    at = detection.bbox.center.position
-    return at.x, at.y, at.z
 
 
 @pytest.fixture(scope='module')
@@ -106,15 +66,27 @@ def test_find_answers_in_odom_with_the_maps_id(robot):
     rig.until(lambda: robot.received['labels'][-1].header.stamp.sec > answer['stamp'], robot.send)
 
 
-def test_a_limit_changes_under_the_map_and_a_loop_or_a_reset_clears_it(robot):
+def test_only_a_reset_clears_the_map(robot):
     identity = robot.mapped()
     assert robot.set(max_range=3.0, workspace=[0.0, 0.0, -1.0, 5.0, 5.0, 1.0]).successful
-    assert robot.mapped() == identity
     robot.ask(seconds=next(CLOCK) / 10 - 100)
-    assert robot.mapped() > identity
+    assert robot.mapped() == identity
+    for changes in ({'persistence': False}, {'method': 'kootstra'}, {'method': 'fused'}):
+        assert robot.set(**changes).successful
+        robot.known.clear()
+        assert robot.rig.until(lambda: robot.known, robot.send)[-1].detections[0].id == str(
+            identity
+        )
     robot.rig.call(Trigger, 'fixseg/reset')
     robot.rig.until(lambda: not robot.known[-1].detections)
-    assert 'Traceback' not in robot.process.log
+    robot.logs('objects was reset, and there is no copy')
+    assert 'Traceback' not in robot.process.log and 'TF_OLD_DATA' not in robot.process.log
+
+
+def test_best_effort_tf_in_the_namespace_is_heard_and_its_qos_may_be_overridden(rig):
+    depth = f'qos_overrides.{rig.namespace}/tf.subscription.depth'
+    robot = Robot(rig, tf='tf', qos=BEST_EFFORT, **{depth: 50})
+    assert robot.mapped() and robot.get(depth) == 50 and 'ignoring' not in robot.process.log
 
 
 def test_the_tree_gives_what_tf2_gives(ros):

@@ -4,6 +4,7 @@ import struct
 import zlib
 from array import array
 from dataclasses import replace
+from pathlib import Path
 from unittest.mock import Mock
 
 import cv2
@@ -13,8 +14,10 @@ from bench import NOTHING, Bench
 from messages import camera_info, compressed, image
 from sensor_msgs.msg import CameraInfo
 
-from fixseg_ros import Camera, Config, Segmenter
+from fixseg_ros import Camera, Config
+from fixseg_ros.geometry.odometry.trust import PoseFault
 from fixseg_ros.result import Object
+from fixseg_ros.ros.blank_frames import IN_A_ROW
 from fixseg_ros.ros.clicks import Click
 from fixseg_ros.ros.reconfigure import setup_changes
 from fixseg_ros.ros.worker import MAX_OBJECTS
@@ -161,17 +164,59 @@ def test_too_many_objects_are_refused():
     assert bench.publish.call_count == 1 and f'the limit is {MAX_OBJECTS}' in bench.warnings[0]
 
 
-def test_a_new_method_is_compiled_at_once_and_gets_the_surface():
-    bench, surface, new = Bench(source='depth'), np.zeros((4, 4, 3), np.uint8), Mock(Segmenter)
-    ready_meanwhile = []
-    new.warm_up.side_effect = lambda _: ready_meanwhile.append(bench.worker.ready.is_set())
-    for changes in ({'surface': surface}, {'config': Config('mishra'), 'segmenter': new}):
-        bench.buffer.change(**changes)
+def test_a_new_method_is_compiled_at_once_and_keeps_the_map():
+    bench, ready_meanwhile = Bench(source='depth'), []
+    bench.segmenter.warm_up.side_effect = lambda source: ready_meanwhile.append(
+        (source, bench.worker.ready.is_set(), bench.worker.lock.locked())
+    )
+    bench.buffer.change(**setup_changes(bench.buffer.setup, {'method': 'mishra'}))
+    bench.worker.step()
+    bench.segmenter.configure.assert_called_once_with(Config('mishra'), reload=False)
+    assert ready_meanwhile == [('depth', False, False)] and bench.worker.ready.is_set()
+    assert not bench.calls
+
+
+def test_a_weights_file_is_read_again_under_its_old_name():
+    bench = Bench()
+    weights = str(Path(__file__).parents[1] / 'models' / 'version1.npz')
+    for _ in range(2):
+        bench.buffer.change(**setup_changes(bench.buffer.setup, {'weights': weights}))
         bench.worker.step()
-    new.warm_up.assert_called_once_with('depth')
-    assert ready_meanwhile == [False] and bench.worker.ready.is_set()
-    for segmenter in (bench.segmenter, new):
-        assert segmenter.set_surface.call_args.args[0] is surface
+    assert [call.kwargs for call in bench.segmenter.configure.mock_calls] == [{'reload': True}] * 2
+
+
+@pytest.mark.parametrize(
+    ('colour', 'depth', 'warning'),
+    [(16, 700, 'no picture: the image is black'), (128, 0, 'no known depth: depth is zero')],
+)
+def test_frames_that_show_nothing_are_named_while_they_last(colour, depth, warning):
+    bench = Bench(source='depth')
+
+    def give(colour, depth):
+        pixels = image(np.full((32, 32, 3), colour, np.uint8))
+        bench.give(image=pixels, partner=image(np.full((32, 32), depth, np.uint16), '16UC1'))
+        return bench.health.problems()
+
+    *first, (problem,) = (give(colour, depth) for _ in range(IN_A_ROW))
+    assert not any(first) and problem.startswith(warning) and not give(128, 700)
+
+
+def test_a_map_that_loses_all_its_objects_at_once_is_named():
+    bench = Bench()
+    for count in (1, 0, 5):
+        bench.answer(known=(None,) * count)
+        bench.give()
+    assert not bench.health.problems()
+    bench.answer(pose_fault=PoseFault.WRONG_AXES)
+    bench.give()
+    assert 'the map has lost all its 5 objects: ' in str(bench.health.problems())
+
+
+def test_a_task_that_fails_costs_no_frame():
+    bench = Bench()
+    bench.buffer.put_task(lambda _: 1 / 0)
+    bench.give()
+    assert bench.publish.call_count == 1 and bench.health.refused == {'request': 1}
 
 
 def test_a_surface_image_is_read_and_emptying_it_drops_the_sample(tmp_path):
@@ -186,7 +231,6 @@ def test_setting_what_is_already_set_loses_neither_the_sample_nor_the_ids():
     setup = Bench().buffer.setup
     same = {'surface_image': '', 'weights': '', 'method': 'fused', 'use_sim_time': True}
     assert setup_changes(setup, same) == {'settings': setup.settings, 'config': setup.config}
-    assert setup_changes(setup, {'method': 'mishra'})['segmenter'].config.method == 'mishra'
 
 
 def test_only_another_fixed_frame_forgets_the_map():
@@ -195,5 +239,5 @@ def test_only_another_fixed_frame_forgets_the_map():
         assert not bench.calls
         bench.buffer.change(**setup_changes(bench.buffer.setup, values))
         bench.worker.step()
-    bench.segmenter.configure.assert_called_once_with(Config(memory=5))
+    bench.segmenter.configure.assert_called_once_with(Config(memory=5), reload=False)
     assert bench.calls == ['reset']

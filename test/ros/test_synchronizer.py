@@ -23,7 +23,9 @@ class Stream:
         known = len(self.sets)
         for topic, seconds in arrivals:
             self.now += 10**9
-            message = Message(IMAGE, self.now, SimpleNamespace(header=header(seconds)), None, length=length)
+            message = Message(
+                IMAGE, self.now, SimpleNamespace(header=header(seconds)), None, length=length
+            )
             self.sets += filter(None, [self.synchronizer.add(ROLES[topic], message)])
         return [
             tuple(message.stamp / 1e9 for message in (each.image, each.partner) if message)
