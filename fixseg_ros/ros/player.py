@@ -111,7 +111,7 @@ class Player(BackgroundNode):
             link = to_transform(fixed, header.frame_id, to_numbers(frame.pose))
             self._tf.publish(TFMessage(transforms=[link]))
         elif frame.pose is not None:
-            self.get_logger().info('tf2_msgs is not installed, so poses are not played', once=True)
+            self.get_logger().info('tf2_ros is not installed, so poses are not played', once=True)
         if frame.camera is not None:
             size = size_of(frame.image)
             info = CameraInfo(header=header, **camera_fields(frame.camera, size))

@@ -43,7 +43,7 @@ class Timing:
     Attributes:
         latency: From its arrival until its results were out.
         processing: In `Segmenter.process`.
-        overhead: This thread's CPU time outside that call: reading TF, decoding and publishing.
+        overhead: This thread's CPU time outside that call: poses, decoding and publishing.
     """
 
     latency: float

@@ -40,7 +40,7 @@ class FaultyCamera:
     Attributes:
         sent: The monotonic time at which each stamp, in nanoseconds, was published.
         faults: How many of each kind it has committed.
-        odometry: None where tf2_msgs is missing.
+        odometry: None where tf2_ros is missing.
     """
 
     def __init__(self, node: Node, rate: float) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 WARM_UP_SHARE = 0.2  # of the run, in which queues, tracks and the allocator's pools fill
 MAX_DRIFT = 0.05
 MAX_LATENCY = 3.0  # processing times
-MAX_OVERHEAD_MS = 5.0
+MAX_OVERHEAD_MS = 5.0, 12.0  # with the default topics, and with every one
 MAX_IDLE_CORES = 0.02
 LEAST_POSED = 0.75  # TF is silent for an eighth of the frames
 DRIFT_PARTS = 8  # of the run after warm-up; a part's median smooths out the frames in flight
@@ -30,9 +30,12 @@ class Measurements:
         receiving: CPU seconds of the node's executor thread over the run.
         idle: The share of a core that the node used once the camera had stopped.
         answered: Whether a frame sent after the run still got a result.
+        saves: Whether each call of `~/save_map` succeeded.
+        saved_objects: How many the file held at the end. None if it could not be loaded.
     """
 
     frames: int
+    every_topic: bool = False
     faults: Counter[str] = field(default_factory=Counter)
     latencies: list[float] = field(default_factory=list)
     memory: list[int] = field(default_factory=list)
@@ -44,6 +47,8 @@ class Measurements:
     answered: bool = False
     exit_status: int | None = None
     tracebacks: int = 0
+    saves: list[bool] = field(default_factory=list)
+    saved_objects: int | None = None
 
 
 def check_limits(run: Measurements) -> list[tuple[bool, str]]:
@@ -68,6 +73,7 @@ def check_limits(run: Measurements) -> list[tuple[bool, str]]:
     steady = run.memory[int(WARM_UP_SHARE * len(run.memory)) :]
     first, *later = (np.median(part) for part in np.array_split(steady, DRIFT_PARTS))
     posed = sum(run.posed) / max(len(run.posed), 1)
+    most_added = MAX_OVERHEAD_MS[run.every_topic]
     drift = max(later) / first - 1
     return [
         stayed_up,
@@ -87,18 +93,23 @@ def check_limits(run: Measurements) -> list[tuple[bool, str]]:
             f'processing time of {processing:.0f} ms (limit {MAX_LATENCY:g})',
         ),
         (
-            working < MAX_OVERHEAD_MS,
-            f'added to a frame: {working:.1f} ms of CPU for TF, decoding and publishing (limit '
-            f'{MAX_OVERHEAD_MS:g}); meanwhile, {receiving:.1f} ms to receive the next',
+            working < most_added,
+            f'added to a frame: {working:.1f} ms of CPU for poses, decoding and publishing (limit '
+            f'{most_added:g}); meanwhile, {receiving:.1f} ms to receive the next',
         ),
         (
             run.idle < MAX_IDLE_CORES,
             f'idle: {run.idle:.1%} of a core (limit {MAX_IDLE_CORES:.0%})',
         ),
         (
+            all(run.saves) and run.saved_objects is not None,
+            f'saving: {sum(run.saves)} of {len(run.saves)} calls succeeded; the last file '
+            + ('is unusable' if run.saved_objects is None else f'has {run.saved_objects} objects'),
+        ),
+        (
             posed >= LEAST_POSED,
             f'poses: {posed:.0%} of the frames had one (least {LEAST_POSED:.0%})',
         )
         if run.posed
-        else (True, 'poses: not tried, as tf2_msgs is not installed'),
+        else (True, 'poses: not tried, as tf2_ros is not installed'),
     ]
