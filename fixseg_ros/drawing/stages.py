@@ -15,6 +15,7 @@ REJECTED = (30, 30, 255)
 _TICK_SPACING = 14  # pixels between ownership ticks
 _TICK_LENGTH = 7
 _TICK_FLOOR = 0.3  # the least boundary probability that gets a tick
+_SAMPLES = 20_000  # pixels that set the range of the colours
 _NEAREST = 1e-3  # of the plane's distance: where an outline that passes the camera is cut off
 
 
@@ -23,8 +24,8 @@ def draw_geometry(stages: Stages) -> np.ndarray:
     geometry = stages.geometry
     canvas = _backdrop(stages.image, 0.6)
     known = geometry.nearness > 0
-    if known.any():
-        far, near = np.percentile(geometry.nearness[known], (2, 99.5))
+    if len(values := geometry.nearness[known]):
+        far, near = np.percentile(values[:: 1 + len(values) // _SAMPLES], (2, 99.5))
         level = np.clip((geometry.nearness - far) / max(near - far, 1e-6), 0, 1)
         colours = cv2.applyColorMap((20 + 225 * level).astype(np.uint8), cv2.COLORMAP_TURBO)
         weight = (0.85 * known * np.sqrt(geometry.confidence.clip(0, 1))).astype(np.float32)
@@ -39,9 +40,10 @@ def draw_geometry(stages: Stages) -> np.ndarray:
 def draw_boundary(stages: Stages) -> np.ndarray:
     """Boundary probability in white, ticks on the side that owns it, and the fixations."""
     probability = stages.boundary.probability.clip(0, 1).astype(np.float32)
-    backdrop = _backdrop(stages.image, 0.35)
-    canvas = cv2.blendLinear(np.full_like(backdrop, 255), backdrop, probability, 1 - probability)
-    starts = _tick_places(probability * stages.boundary.ownership.any(axis=2))
+    grey = _grey(stages.image, 0.35)
+    grey += cv2.convertScaleAbs(probability * ~grey)
+    canvas = cv2.cvtColor(grey, cv2.COLOR_GRAY2BGR)
+    starts = _tick_places(probability, stages.boundary.ownership)
     ends = starts + _TICK_LENGTH * stages.boundary.ownership[starts[:, 1], starts[:, 0]]
     ticks = np.rint(np.stack([starts, ends], axis=1)).astype(np.int32)
     cv2.polylines(canvas, list(ticks), False, OWNER, 1, cv2.LINE_AA)
@@ -73,8 +75,11 @@ def draw_segments(stages: Stages) -> np.ndarray:
 
 
 def _backdrop(image: np.ndarray, brightness: float) -> np.ndarray:
-    grey = cv2.convertScaleAbs(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), alpha=brightness)
-    return cv2.cvtColor(grey, cv2.COLOR_GRAY2BGR)
+    return cv2.cvtColor(_grey(image, brightness), cv2.COLOR_GRAY2BGR)
+
+
+def _grey(image: np.ndarray, brightness: float) -> np.ndarray:
+    return cv2.convertScaleAbs(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), alpha=brightness)
 
 
 def _dot(canvas: np.ndarray, points: np.ndarray, radius: int) -> None:
@@ -83,9 +88,11 @@ def _dot(canvas: np.ndarray, points: np.ndarray, radius: int) -> None:
         cv2.circle(canvas, (x, y), radius, FIXATION, -1, cv2.LINE_AA)
 
 
-def _tick_places(strength: np.ndarray) -> np.ndarray:
-    """The (n, 2) pixels (x, y) of the strongest boundary in each cell of a grid."""
-    rows, columns = np.nonzero(strength >= _TICK_FLOOR)
+def _tick_places(strength: np.ndarray, ownership: np.ndarray) -> np.ndarray:
+    """The (n, 2) pixels (x, y) of the strongest owned boundary in each cell of a grid."""
+    rows, columns = np.divmod(np.flatnonzero(strength >= _TICK_FLOOR), strength.shape[1])
+    owned = ownership[rows, columns].any(axis=1)
+    rows, columns = rows[owned], columns[owned]
     order = np.argsort(-strength[rows, columns], kind='stable')
     places = np.column_stack([columns, rows])[order]
     cells = (places // _TICK_SPACING) @ (1, strength.shape[1])

@@ -59,6 +59,8 @@ def boundary_map(superpixels: Superpixels, boundaries: RegionBoundaries) -> Boun
     ours = (superpixels.labels[y, x] == superpixels.pairs[pair, 0]) == (owner[pair] > 0.5)
     steps = np.zeros((*probability.shape, 2), np.float32)
     steps[y, x, axis] = np.where(ours, -1, 1) * boundary[pair]
-    inward = cv2.blur(steps, (7, 7)) * (probability > 0.5)[..., None]
-    length = np.linalg.norm(inward, axis=2, keepdims=True)
-    return BoundaryMap(probability, inward / np.maximum(length, 1e-9))
+    sure = probability[y, x] > 0.5
+    inward, ownership = cv2.blur(steps, (7, 7))[y[sure], x[sure]], np.zeros_like(steps)
+    length = np.linalg.norm(inward, axis=1, keepdims=True)
+    ownership[y[sure], x[sure]] = inward / np.maximum(length, 1e-9)
+    return BoundaryMap(probability, ownership)
