@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from array import array
+from functools import lru_cache
 
+import cv2
 import numpy as np
 from sensor_msgs.msg import PointCloud2, PointField
 from std_msgs.msg import Header
@@ -41,14 +42,12 @@ def to_point_cloud(
     """One point for each pixel of an object whose depth is known."""
     if result.depth is None:
         return _cloud(header, np.empty(0, POINT_LAYOUT))
-    rows, columns = np.nonzero((result.labels > 0) & (result.depth > 0))
-    points = np.empty(len(rows), POINT_LAYOUT)
-    points['z'] = result.depth[rows, columns]
-    points['x'], points['y'] = camera.unproject(np.column_stack([columns, rows])).T * points['z']
-    colours = np.zeros((len(rows), 4), np.uint8)
-    colours[:, :3] = image[rows, columns]
-    points['rgb'] = colours.view('<f4')[:, 0]
-    points['label'] = result.labels[rows, columns]
+    pixels = np.flatnonzero((result.labels > 0) & (result.depth > 0))
+    points, rays = np.empty(len(pixels), POINT_LAYOUT), _rays(camera, image.shape[:2], pixels)
+    points['z'] = depth = result.depth.take(pixels)
+    points['x'], points['y'] = rays.real * depth, rays.imag * depth
+    colours = cv2.cvtColor(image, cv2.COLOR_BGR2BGRA).view('<u4').take(pixels) & 0xFFFFFF
+    points['rgb'], points['label'] = colours.view('<f4'), result.labels.take(pixels)
     return _cloud(header, points)
 
 
@@ -57,8 +56,24 @@ def to_plain_cloud(header: Header, points: np.ndarray) -> PointCloud2:
     return _cloud(header, np.ascontiguousarray(points, '<f4').reshape(-1).view(PLAIN_LAYOUT))
 
 
+def _rays(camera: Camera, shape: tuple[int, ...], pixels: np.ndarray) -> np.ndarray:
+    """X/Z + iY/Z at these flat indices. Each is worked out once, since undistorting is slow."""
+    table = _ray_table(camera, shape)
+    rays = table.take(pixels)
+    if len(new := pixels[np.isnan(rays.real)]):
+        x, y = camera.unproject(np.column_stack(np.divmod(new, shape[1])[::-1])).T
+        table[new] = x + 1j * y
+        return table.take(pixels)
+    return rays
+
+
+@lru_cache(maxsize=1)
+def _ray_table(camera: Camera, shape: tuple[int, ...]) -> np.ndarray:
+    return np.full(shape[0] * shape[1], np.nan, np.complex64)
+
+
 def _cloud(header: Header, points: np.ndarray) -> PointCloud2:
-    return PointCloud2(
+    cloud = PointCloud2(
         header=header,
         height=1,
         width=len(points),
@@ -68,6 +83,7 @@ def _cloud(header: Header, points: np.ndarray) -> PointCloud2:
         ],
         point_step=points.itemsize,
         row_step=points.nbytes,
-        data=array('B', points.tobytes()),  # `bytes` would be checked element by element
         is_dense=True,
     )
+    cloud.data.frombytes(points.view(np.uint8).data)  # assigned, each byte would be checked
+    return cloud

@@ -22,6 +22,8 @@ GOOD = Measurements(
     idle=0.005,
     answered=True,
     exit_status=0,
+    saves=[True] * 4,
+    saved_objects=7,
 )
 
 
@@ -43,6 +45,10 @@ def test_a_good_run_gives_its_figures():
         ({'memory': [400 * 10**6 + 40_000 * frame for frame in range(1000)]}, ['memory']),
         ({'latencies': [0.1] * 95 + [0.2] * 5}, ['latency']),
         ({'periods': [(40, 50.0, 5.5)]}, ['added to a frame']),
+        ({'periods': [(40, 50.0, 11.5)], 'every_topic': True}, []),
+        ({'periods': [(40, 50.0, 12.5)], 'every_topic': True}, ['added to a frame']),
+        ({'saves': [True, False]}, ['saving']),
+        ({'saved_objects': None}, ['saving']),
         ({'idle': 0.05}, ['idle']),
         ({'posed': [True, False]}, ['poses']),
     ],
