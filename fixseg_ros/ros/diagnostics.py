@@ -98,6 +98,7 @@ class Diagnostics:
             'output_hz': f'{processed / seconds:.1f}',
             'latency_ms': milliseconds([timing.latency for timing in timings]),
             'processing_ms': milliseconds([timing.processing for timing in timings]),
+            'slowest_ms': milliseconds(sorted(timing.processing for timing in timings)[-1:]),
             'overhead_ms': milliseconds([timing.overhead for timing in timings]),
             'frames_received': buffer.received,
             'frames_processed': health.processed,

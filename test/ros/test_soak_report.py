@@ -10,7 +10,7 @@ GOOD = Measurements(
     frames=1000,
     latencies=[0.1] * 199 + [5.0],
     memory=[100 * 10**6] * 100 + [400 * 10**6] * 900,
-    periods=[(30, 40.0, 2.0), (10, 80.0, 6.0)],
+    periods=[(30, 40.0, 2.0, 70.0), (10, 80.0, 6.0, 110.0)],
     counts={
         'frames_received': '1000',
         'frames_processed': '200',
@@ -31,7 +31,7 @@ def test_a_good_run_gives_its_figures():
     holds, lines = zip(*check_limits(GOOD), strict=True)
     assert all(holds)
     assert '400 MB after warm-up, then at most +0.0%' in lines[2]
-    assert '100 ms, 2.00 times the mean processing time of 50 ms' in lines[3]
+    assert '100 ms, 1.25 times the 80 ms' in lines[3] and 'takes 50 ms' in lines[3]
     assert '3.0 ms of CPU' in lines[4] and '1.5 ms to receive' in lines[4]
 
 
@@ -44,9 +44,9 @@ def test_a_good_run_gives_its_figures():
         ({'counts': GOOD.counts | {'frames_skipped': '0'}}, ['overloaded']),
         ({'memory': [400 * 10**6 + 40_000 * frame for frame in range(1000)]}, ['memory']),
         ({'latencies': [0.1] * 95 + [0.2] * 5}, ['latency']),
-        ({'periods': [(40, 50.0, 5.5)]}, ['added to a frame']),
-        ({'periods': [(40, 50.0, 11.5)], 'every_topic': True}, []),
-        ({'periods': [(40, 50.0, 12.5)], 'every_topic': True}, ['added to a frame']),
+        ({'periods': [(40, 50.0, 5.5, 80.0)]}, ['added to a frame']),
+        ({'periods': [(40, 50.0, 11.5, 80.0)], 'every_topic': True}, []),
+        ({'periods': [(40, 50.0, 12.5, 80.0)], 'every_topic': True}, ['added to a frame']),
         ({'saves': [True, False]}, ['saving']),
         ({'saved_objects': None}, ['saving']),
         ({'idle': 0.05}, ['idle']),

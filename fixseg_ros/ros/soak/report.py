@@ -9,7 +9,7 @@ import numpy as np
 
 WARM_UP_SHARE = 0.2  # of the run, in which queues, tracks and the allocator's pools fill
 MAX_DRIFT = 0.05
-MAX_LATENCY = 3.0  # processing times
+MAX_LATENCY = 2.0  # keyframes: that in hand, and its own. A carried frame takes a tenth of one
 MAX_OVERHEAD_MS = 5.0, 12.0  # with the default topics, and with every one
 MAX_IDLE_CORES = 0.02
 LEAST_POSED = 0.75  # TF is silent for an eighth of the frames
@@ -23,8 +23,8 @@ class Measurements:
     Attributes:
         latencies: Seconds from publishing each image to receiving its labels.
         memory: The node's resident bytes, at even steps through the run.
-        periods: For each diagnostic report: frames processed, and their mean `processing_ms` and
-            `overhead_ms`.
+        periods: For each diagnostic report: frames processed, and their `processing_ms`,
+            `overhead_ms` and `slowest_ms`.
         posed: For each such report, whether the newest frame had a pose. Empty with no TF.
         counts: The values of the last such report.
         receiving: CPU seconds of the node's executor thread over the run.
@@ -39,7 +39,7 @@ class Measurements:
     faults: Counter[str] = field(default_factory=Counter)
     latencies: list[float] = field(default_factory=list)
     memory: list[int] = field(default_factory=list)
-    periods: list[tuple[int, float, float]] = field(default_factory=list)
+    periods: list[tuple[float, ...]] = field(default_factory=list)
     posed: list[bool] = field(default_factory=list)
     counts: dict[str, str] = field(default_factory=dict)
     receiving: float = 0.0
@@ -67,7 +67,7 @@ def check_limits(run: Measurements) -> list[tuple[bool, str]]:
         for name in ('received', 'processed', 'skipped', 'refused')
     )
     weights, *means = np.transpose(run.periods)
-    processing, working = (np.average(mean, weights=weights) for mean in means)
+    processing, working, keyframe = (np.average(mean, weights=weights) for mean in means)
     receiving = 1000 * run.receiving / received
     latency = 1000 * np.percentile(run.latencies, 99)
     steady = run.memory[int(WARM_UP_SHARE * len(run.memory)) :]
@@ -88,9 +88,10 @@ def check_limits(run: Measurements) -> list[tuple[bool, str]]:
             f'(limit {MAX_DRIFT:.0%}); peak {max(run.memory) / 1e6:.0f} MB',
         ),
         (
-            latency < MAX_LATENCY * processing,
-            f'latency: 99th percentile {latency:.0f} ms, {latency / processing:.2f} times the mean '
-            f'processing time of {processing:.0f} ms (limit {MAX_LATENCY:g})',
+            latency < MAX_LATENCY * keyframe,
+            f'latency: 99th percentile {latency:.0f} ms, {latency / keyframe:.2f} times the '
+            f'{keyframe:.0f} ms of a keyframe (limit {MAX_LATENCY:g}); the mean frame takes '
+            f'{processing:.0f} ms',
         ),
         (
             working < most_added,

@@ -145,7 +145,7 @@ class SoakRun:
         before = int(measurements.counts.get('frames_processed', 0))
         frames = int(values['frames_processed']) - before
         if frames and values['processing_ms']:
-            times = float(values['processing_ms']), float(values['overhead_ms'])
+            times = (float(values[f'{name}_ms']) for name in ('processing', 'overhead', 'slowest'))
             measurements.periods.append((frames, *times))
             if self._camera.odometry:
                 measurements.posed.append(values['pose'] == f'in {FIXED_FRAME}')
