@@ -84,6 +84,8 @@ class Diagnostics:
             new - old for old, new in zip(self._counts[0], self._counts[-1], strict=True)
         )
 
+        looked = buffer.setup.config.detector and health.looked
+
         def milliseconds(values: list[float]) -> str:
             return f'{1000 * fmean(values):.2f}' if values else ''
 
@@ -93,7 +95,7 @@ class Diagnostics:
             'pose': health.pose,
             'known_objects': self._keeper.count,
             'map_file': self._keeper.saved_as,
-            'look_age_s': f'{time.monotonic() - health.looked:.1f}' if health.looked else '',
+            'look_age_s': f'{time.monotonic() - looked:.1f}' if looked else '',
             'input_hz': f'{received / seconds:.1f}',
             'output_hz': f'{processed / seconds:.1f}',
             'latency_ms': milliseconds([timing.latency for timing in timings]),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from contextlib import suppress
 from pathlib import Path
 
@@ -30,7 +31,7 @@ class MapKeeper:
 
     def __init__(self, name: str, segmenter: Segmenter, frame_id: str, health: Health) -> None:
         self._segmenter, self._health = segmenter, health
-        path = Path(name).expanduser().absolute()
+        path = Path(os.path.expanduser(name)).absolute()  # noqa: PTH111 (which raises at `~nobody`)
         self._file = KeptMap(path, segmenter, frame_id) if name else None
         self.count, self.saved_as, self._fits = 0, '', True
         self._saved: tuple[object, ...] = (), ()

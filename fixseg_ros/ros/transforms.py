@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import posixpath
 import threading
+import traceback
 from functools import partial
 from pathlib import PurePosixPath
 
@@ -49,7 +50,7 @@ class TfListener:
             enable_rosout=False,
         )
         for name, static in (('tf', False), ('tf_static', True)):
-            for rank, topic in enumerate(_topics(node, name)):
+            for rank, topic in enumerate(tf_topics(node, name)):
                 receive = partial(self._receive, static, rank)
                 self._subscriptions.append(
                     MatchedSubscription(
@@ -83,7 +84,10 @@ class TfListener:
 
     def _spin(self) -> None:
         while self._thread:
-            self._executor.spin_once()
+            try:
+                self._executor.spin_once()
+            except Exception:  # which would leave the node without poses for good
+                self._health.fail('transform', traceback.format_exc())
 
     def _match(self) -> None:
         for subscription in self._subscriptions:
@@ -105,7 +109,7 @@ def to_transform(header: Header, child: str, pose: list[float]) -> TransformStam
     return message
 
 
-def _topics(node: Node, name: str) -> list[str]:
+def tf_topics(node: Node, name: str) -> list[str]:
     """The global topic, and unless that is remapped, the same in each namespace down to the node's.
 
     Nav2 and Clearpath's robots move TF into their namespace.

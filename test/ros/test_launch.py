@@ -4,6 +4,7 @@ import os
 import re
 import signal
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import cv2
@@ -48,6 +49,7 @@ def test_arguments_reach_the_node_and_win_over_the_file(rig, launch, tmp_path):
         depth_image_transport='compressedDepth',
         fixation='click',
         ignore_mask='arm',
+        tf='base/tf',
         max_range='2',
         threads='1',
         workspace='[-1, -1, 0, 1, 1.5, 2]',
@@ -60,6 +62,7 @@ def test_arguments_reach_the_node_and_win_over_the_file(rig, launch, tmp_path):
         'aligned/compressedDepth',
         'click',
         'arm',
+        *(['base/tf', 'base/tf_static'] if find_spec('tf2_ros') else []),
     ]
     rig.until(lambda: all(map(rig.node.count_subscribers, topics)))
     names = ['min_goodness', 'rectified', 'use_sim_time']
@@ -131,7 +134,7 @@ def test_the_demo_ends_with_its_input(rig, launch, tmp_path):
 def test_rviz_gets_an_upright_frame_on_whatever_frame_the_camera_has_and_then_on_the_map(
     rig, launch
 ):
-    process = launch('rviz.launch.py', use_sim_time='true')
+    process = launch('rviz.launch.py', use_sim_time='true', tf='tf')
     info = rig.publisher(CameraInfo, 'fixseg/camera_info')
     transform = rig.until(
         lambda: launch.arguments_of('static_transform_publisher'),
@@ -141,6 +144,7 @@ def test_rviz_gets_an_upright_frame_on_whatever_frame_the_camera_has_and_then_on
     assert value_after('--frame-id', transform) == 'wrist_optical'
     assert value_after('--child-frame-id', transform) == value_after('-f', rviz)
     assert rig.namespace[1:] in value_after('-f', rviz)
+    assert all(f'/tf_static:={rig.namespace}/tf_static' in each for each in (rviz, transform))
     turn = Rotation.from_quat([float(value_after(f'--q{axis}', transform)) for axis in 'xyzw'])
     forward_and_up = turn.apply([(1, 0, 0), (0, 0, 1)])
     assert np.allclose(forward_and_up, [(0, 0, 1), (0, -1, 0)])

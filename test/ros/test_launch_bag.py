@@ -72,6 +72,7 @@ def test_a_looping_bag_plays_only_the_inputs_on_simulated_time(rig, launch, bag,
     assert ('--progress-bar-update-rate' in command) == (distro not in ('humble', 'jazzy'))
     played = set(command[command.index('--topics') + 1 :])
     assert {'/camera/camera_info', '/camera/surface_sample', '/tf', '/tf_static'} < played
+    assert {f'{rig.namespace}/tf', f'{rig.namespace}/tf_static'} < played
     assert process.end(signal.SIGINT) == 0 and 'Traceback' not in process.log
 
 

@@ -22,10 +22,10 @@ from launch.launch_description_sources import PythonLaunchDescriptionSource
 from launch_testing.actions import ReadyToTest
 from launch_testing.asserts import assertExitCodes
 from launch_testing.markers import keep_alive
-from messages import camera_info, header, image, pixels_of
+from messages import camera_info, compressed, compressed_depth, header, pixels_of
 from rig import LATCHED, RELIABLE, Rig
 from robot import centre
-from sensor_msgs.msg import CameraInfo, Image
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 from session import needs_robot
 from tf_buffer import link
 
@@ -33,11 +33,14 @@ from fixseg_ros.evaluation.rendering import tour
 from fixseg_ros.evaluation.rendering.demo_room import stage_tour
 from fixseg_ros.evaluation.rendering.filming import shoot
 from fixseg_ros.evaluation.rendering.world import Light
+from fixseg_ros.io.images import to_millimetres
 from fixseg_ros.io.trajectory import to_numbers
 from fixseg_ros.ros.transforms import TFMessage
 from launch import LaunchDescription
 
 NAMESPACE = f'/robot_{uuid.uuid4().hex[:8]}'
+# Without the large profile in this process, each raw image would wait to be sent again.
+TOPICS = {'depth': 'depth/compressedDepth', 'image': 'image/compressed'}
 NEAR = 0.05  # metres
 # A dim, warm lamp on the other side of the room.
 EVENING = {
@@ -56,7 +59,7 @@ def generate_test_description():
 
     def node():
         source = PythonLaunchDescriptionSource(str(LAUNCH_FILES / 'fixseg.launch.py'))
-        return IncludeLaunchDescription(source, launch_arguments=arguments.items())
+        return IncludeLaunchDescription(source, launch_arguments=(arguments | TOPICS).items())
 
     again = RegisterEventHandler(OnProcessExit(on_exit=[node()], handle_once=True))
     return LaunchDescription([again, node(), ReadyToTest()]), {'folder': folder}
@@ -68,10 +71,10 @@ class Tour:
     def __init__(self, rig):
         from vision_msgs.msg import Detection3DArray
 
-        self.rig, kinds = rig, {'camera_info': CameraInfo, 'depth': Image, 'image': Image}
+        self.rig, pictures = rig, dict.fromkeys(TOPICS.values(), CompressedImage)
         self.publishers = [
             rig.node.create_publisher(kind, f'{NAMESPACE}/{name}', RELIABLE)
-            for name, kind in {'tf': TFMessage, **kinds}.items()
+            for name, kind in {'tf': TFMessage, 'camera_info': CameraInfo, **pictures}.items()
         ]
         self.labels = rig.listen(Image, f'{NAMESPACE}/fixseg/labels')
         self.maps = rig.listen(Detection3DArray, f'{NAMESPACE}/fixseg/known_objects', LATCHED)
@@ -92,8 +95,8 @@ class Tour:
         messages = (
             TFMessage(transforms=[link('odom', 'eye', to_numbers(frame.pose), seconds)]),
             camera_info(frame.camera),
-            image(frame.depth.astype(np.float32), '32FC1', seconds),
-            image(frame.image, seconds=seconds),
+            compressed_depth(to_millimetres(frame.depth), seconds),
+            compressed(frame.image, seconds),
         )
 
         def send():

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from fixseg_ros.frame import MAX_ASPECT, MAX_FIXATIONS, MAX_SIDE, MIN_SIDE
+from fixseg_ros.ros.input_buffer import MAX_TASKS
 from fixseg_ros.ros.worker import MAX_OBJECTS
 
 ROOT = Path(__file__).parents[2]
@@ -15,6 +16,9 @@ SPEAKERS = [
     'io/messages/*.py',
     'io/streams/*.py',
     'io/images.py',
+    'io/kept_map.py',
+    'mapping/map_file.py',
+    'mapping/storage.py',
     'io/pictures.py',
     'io/transforms.py',
     'config.py',
@@ -50,4 +54,5 @@ def test_each_quoted_message_is_real(phrases):
 def test_the_stated_limits_are_the_real_ones():
     section = (ROOT / 'docs' / 'node.md').read_text('utf-8').split('\n## Limits\n')[1]
     stated = [int(number) for number in re.findall(r'\d+', section.split('\n## ')[0])]
-    assert stated == [MIN_SIDE, MAX_SIDE, MAX_ASPECT, 1, MAX_SIDE, MAX_OBJECTS, MAX_FIXATIONS]
+    images = [MIN_SIDE, MAX_SIDE, MAX_ASPECT, 1, MAX_SIDE]
+    assert stated == [*images, MAX_OBJECTS, MAX_FIXATIONS, MAX_TASKS]

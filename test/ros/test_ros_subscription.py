@@ -2,11 +2,13 @@
 
 import pytest
 from messages import blank, seconds_of
+from rclpy.node import Node
 from rclpy.qos import ReliabilityPolicy
 from rig import BEST_EFFORT, LATCHED, RELIABLE
 from sensor_msgs.msg import CompressedImage, Image
 
 from fixseg_ros.ros.subscription import MatchedSubscription
+from fixseg_ros.ros.transforms import tf_topics
 
 
 def subscribe(rig, **options):
@@ -61,3 +63,19 @@ def test_a_transport_is_a_subtopic(rig, name):
     subscription = MatchedSubscription(rig.node, Image, name, print, transport='compressed')
     assert subscription.topic == f'{rig.namespace}/image/compressed'
     assert subscription.kind is CompressedImage
+
+
+@pytest.mark.parametrize(
+    ('remapping', 'topics'),
+    [('a:=b', ['/tf', '/robot/tf', '/robot/left/tf']), ('/tf:=tf', ['/robot/left/tf'])],
+)
+def test_tf_is_heard_in_each_namespace_unless_it_is_remapped(rig, remapping, topics):
+    node = Node('camera', namespace='/robot/left', cli_args=['--ros-args', '-r', remapping])
+    try:
+        heard = [
+            MatchedSubscription(node, Image, each, print, host=rig.node).topic
+            for each in tf_topics(node, 'tf')
+        ]
+    finally:
+        node.destroy_node()
+    assert heard == topics
