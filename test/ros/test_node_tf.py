@@ -17,6 +17,7 @@ from tf_buffer import link
 from fixseg_ros.io.messages.transform import numbers_of
 from fixseg_ros.io.trajectory import to_matrix
 from fixseg_ros.io.transforms import TransformTree
+from fixseg_ros.ros.transforms import TFMessage
 
 pytestmark = needs_robot
 
@@ -87,6 +88,27 @@ def test_best_effort_tf_in_the_namespace_is_heard_and_its_qos_may_be_overridden(
     depth = f'qos_overrides.{rig.namespace}/tf.subscription.depth'
     robot = Robot(rig, tf='tf', qos=BEST_EFFORT, **{depth: 50})
     assert robot.mapped() and robot.get(depth) == 50 and 'ignoring' not in robot.process.log
+
+
+def test_in_the_map_frame_a_correction_keeps_the_id_and_odoms_map_is_kept(rig, tmp_path):
+    robot = Robot(rig, map_file=tmp_path / 'home.map')
+    robot.mapped()
+    assert robot.set(target_frame='map').successful
+    robot.logs(f'a copy is in {tmp_path}/home.old1.map')
+
+    def is_at(x):
+        seconds = robot.send()
+        correction = link('map', 'odom', (x, 0, 0, 0, 0, 0, 1), seconds - 0.5)
+        robot.odometry.publish(TFMessage(transforms=[correction]))
+        robot.answer(seconds)
+        places = [centre(each)[0] - BLOCK[0] for each in robot.known[-1].detections]
+        return robot.known[-1].header.frame_id == 'map' and places == [pytest.approx(x, abs=0.03)]
+
+    rig.until(lambda: is_at(10))
+    identity = robot.known[-1].detections[0].id
+    rig.until(lambda: is_at(12))
+    assert robot.known[-1].detections[0].id == identity
+    assert 'believable pose' not in robot.process.log
 
 
 def test_the_tree_gives_what_tf2_gives(ros):

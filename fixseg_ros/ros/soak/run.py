@@ -11,6 +11,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from diagnostic_msgs.msg import DiagnosticArray
+from rclpy.client import Client
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from sensor_msgs.msg import Image, PointCloud2
@@ -56,7 +57,7 @@ class SoakRun:
         for name, kind in topics.items():
             node.create_subscription(kind, name.replace('~', 'fixseg'), lambda _: None, 1, raw=True)
         node.create_subscription(DiagnosticArray, 'diagnostics', self._on_report, QUEUE_SIZE)
-        self._saver = node.create_client(Trigger, 'fixseg/save_map')
+        self._saver: Client = node.create_client(Trigger, 'fixseg/save_map')
         self._executor = SingleThreadedExecutor()
         self._executor.add_node(node)
 
@@ -105,7 +106,7 @@ class SoakRun:
         measurements.receiving = self._cpu_seconds(str(self._process.pid)) - before
         self._spin(2 * PERIOD_SECONDS)
         measurements.latencies = list(self._latencies)
-        measurements.saves = [each.done() and each.result().success for each in saves]
+        measurements.saves = [bool((reply := each.result()) and reply.success) for each in saves]
 
     def _rest(self) -> None:
         self._spin(2 * PERIOD_SECONDS)
