@@ -50,10 +50,13 @@ def explain_absence(landmark: Landmark, keyframe: Keyframe, displaced: bool) -> 
     look = keyframe.look_at(place)
     own, bare = float(unlikeness(look, estimate.look)), bareness(look, estimate.look)
     if measured:
-        # Its lower points are too near to its surface to be seen through.
-        through = seen.empty[points[:, 2].argsort()[len(points) // 2 :]].mean()
+        # Its lower points are too near to its surface to be seen through. The others are put as far
+        # back as its place may be off, or one that is only a little farther would seem gone.
+        upper = points[points[:, 2].argsort()[len(points) // 2 :]]
+        noise = 2 * math.hypot(MODEL.range_noise * distance, drift)
+        through = keyframe.sees(upper + offset * (noise / distance)).empty.mean()
         alike = keyframe.legible and own < MODEL.gate / 4
-        # What still looks as it did may only be a little off, if it is small against the drift.
+        # What still looks as it did may be off to one side, if it is small against the drift.
         if through > 2 * MODEL.hidden and not (alike and box.size.min() < 2 * drift):
             return Absence.EMPTY
     if not keyframe.legible:
