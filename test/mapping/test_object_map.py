@@ -161,6 +161,16 @@ def test_a_near_object_is_seen_to_be_gone_however_far_the_robot_has_travelled():
     assert robot.known and not robot.tour(room(), [near] * 4).known
 
 
+def test_a_thin_thing_without_a_mask_is_not_gone_when_it_seems_a_little_farther():
+    book = box((0.2, 0.02, 0.2), (0, 0, TOP), BLUE)
+    robot = Robot()
+    robot.tour(room(book), [START] * 4)
+    (number,) = robot.known
+    robot.oracle.goodness = 0
+    robot.tour(room(box((0.2, 0.02, 0.2), (0, 0.045, TOP), BLUE)), [START] * 4)
+    assert list(robot.known) == [number]
+
+
 def test_a_large_box_is_listed_like_any_other():
     crate = box((0.45, 0.3, 0.2), (0, 0, TOP), YELLOW, 20)
     robot = Robot(oracle=Oracle(0.9))
