@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import glob
 import os
 import shutil
 from collections.abc import Iterator
@@ -14,6 +15,9 @@ from typing import BinaryIO
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """A file to write, which takes the place of `path`, or of what that links to, at the end."""
     path = path.resolve()
+    for left in path.parent.glob(f'.{glob.escape(path.name)}.*.part'):
+        if left.stem.removeprefix(f'.{path.name}.').isdecimal():  # a killed process's
+            left.unlink(missing_ok=True)
     partial = path.with_name(f'.{path.name}.{os.getpid()}.part')
     try:
         with partial.open('wb') as file:

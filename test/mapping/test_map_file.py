@@ -156,7 +156,7 @@ def test_a_missing_file_or_folder_is_named(tmp_path):
             call(tmp_path / 'nowhere/home.map')
 
 
-def test_a_kill_while_saving_loses_nothing(file):
+def test_a_kill_while_saving_loses_nothing_and_the_next_save_tidies_up(file):
     script = (
         'import os, sys, numpy; from fixseg_ros import Config, Segmenter; '
         "numpy.savez = lambda f, **_: (f.write(b'PK'), f.flush(), os.kill(os.getpid(), 9)); "
@@ -164,6 +164,9 @@ def test_a_kill_while_saving_loses_nothing(file):
     )
     assert subprocess.run([sys.executable, '-c', script, file]).returncode == -signal.SIGKILL
     assert file.read_bytes() == STORED.read_bytes()
+    (mine := file.with_name('.home.map.mine.part')).touch()
+    Robot().segmenter.save_map(file)
+    assert set(file.parent.iterdir()) == {file, mine}
 
 
 def test_saving_keeps_a_link_and_the_files_permissions(file):
