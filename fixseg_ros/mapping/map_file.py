@@ -68,6 +68,7 @@ class StoredMap:
 
     arrays: Mapping[str, np.ndarray]
     models: str = ''  # the detector's, to which the embeddings belong
+    frame_id: str = ''  # the fixed frame's name, if that is known
 
     @property
     def origin(self) -> np.ndarray:
@@ -170,11 +171,11 @@ class StoredMap:
         )
         return known
 
-    def write(self, path: Path, frame_id: str) -> None:
+    def write(self, path: Path) -> None:
         """Replace the file at once, or not at all."""
         contents: dict[str, Any] = {
             'fixseg_map': VERSION,
-            'frame_id': frame_id,
+            'frame_id': self.frame_id,
             'models': self.models,
             **self.arrays,
         }
@@ -195,10 +196,8 @@ class StoredMap:
                     raise ValueError(
                         f'it has version {version}, and this release reads {VERSION}; upgrade'
                     )
-                named, stored = (
-                    str(file['frame_id']),
-                    cls({name: file[name] for name in _ARRAYS}, str(file['models'])),
-                )
+                named = str(file['frame_id'])
+                stored = cls({name: file[name] for name in _ARRAYS}, str(file['models']), named)
             stored._check()
         except OSError as error:
             raise InputError(f'cannot load the map {path}: {error.strerror or error}') from None

@@ -22,6 +22,7 @@ class Storage:
         """Note that the map has been cleared."""
         self._loaded: Path | None = None
         self._models = ''  # the detector's, to which the map's embeddings belong
+        self._frame_id = ''  # as the loaded file names it
 
     def name_models(self, models: str) -> None:
         """Note the detector that is to add to the map."""
@@ -37,7 +38,8 @@ class Storage:
         if file in self._unreadable and file.exists():
             raise InputError(f'{path} could not be loaded, so it is kept; save under another name')
         try:
-            replace(room.store(), models=self._models).write(file, frame_id)
+            named = frame_id or self._frame_id
+            replace(room.store(), models=self._models, frame_id=named).write(file)
         except OSError as error:
             raise InputError(f'cannot save the map {path}: {error.strerror or error}') from None
         self._unreadable.discard(file)
@@ -55,4 +57,4 @@ class Storage:
             )
         room.load(stored)
         self._unreadable.discard(file)
-        self._loaded, self._models = file, stored.models or models
+        self._loaded, self._models, self._frame_id = file, stored.models or models, stored.frame_id

@@ -186,3 +186,11 @@ def test_a_map_of_version_1_opens_whole():
     assert first[0].box.centre == pytest.approx(centre(CARTON), abs=0.012)
     robot.see(ROOM, START)
     assert [robot.object(n).id for n in (1, 2, 3, 4)] == [1, 2, 3, 4]
+
+
+def test_the_fixed_frames_name_outlasts_a_caller_who_gives_none(file):
+    segmenter = Robot().segmenter
+    segmenter.load_map(file)
+    segmenter.save_map(file)
+    with pytest.raises(InputError, match="fixed frame is 'map', not 'odom'"):
+        Robot().segmenter.load_map(file, 'odom')
