@@ -17,7 +17,7 @@ from fixseg_ros.geometry.boxes.shape import Shape
 from fixseg_ros.geometry.boxes.solid import ANGLES
 from fixseg_ros.geometry.pose import rigid
 from fixseg_ros.mapping.landmark import Landmark, Presence
-from fixseg_ros.mapping.object_map import MOST_OBJECTS, ObjectMap
+from fixseg_ros.mapping.object_map import ObjectMap
 from fixseg_ros.mapping.parameters import MODEL
 from fixseg_ros.mapping.sighting import Estimate
 from fixseg_ros.mapping.surfaces import Level, SurfaceMap
@@ -244,7 +244,6 @@ class StoredMap:
                 for name, n in self._counts().items()
             )
             or len(set(rows['id'].tolist()) - {0}) != len(rows)
-            or len(rows) > MOST_OBJECTS
             or len(set(rows['embedding'].tolist()) - {0}) > 1
             or (rows['size'] <= 0).any()
             or (rows['presence'] > max(Presence)).any()

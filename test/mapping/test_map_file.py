@@ -26,6 +26,7 @@ from room_rig import (
 from fixseg_ros import InputError, PoseFault
 from fixseg_ros.evaluation.rendering.world import box, cylinder
 from fixseg_ros.geometry.pose import apply, rigid
+from fixseg_ros.mapping.object_map import MOST_OBJECTS
 
 THINGS = (
     CARTON,
@@ -194,3 +195,14 @@ def test_the_fixed_frames_name_outlasts_a_caller_who_gives_none(file):
     segmenter.save_map(file)
     with pytest.raises(InputError, match="fixed frame is 'map', not 'odom'"):
         Robot().segmenter.load_map(file, 'odom')
+
+
+def test_a_map_that_was_saved_just_over_full_opens(file):
+    with np.load(file) as arrays:
+        rows = arrays['objects']
+    more = np.zeros(MOST_OBJECTS, rows.dtype)
+    more['id'], more['size'] = 100 + np.arange(MOST_OBJECTS), 0.1
+    rewritten(file, objects=np.hstack([rows, more]))
+    segmenter = Robot().segmenter
+    segmenter.load_map(file)
+    assert len(segmenter.known) == len(rows)
