@@ -16,6 +16,7 @@ from fixseg_ros.io.bags.options import ROLES, BagOptions
 from fixseg_ros.io.config_files.parameters import Parameters, read_parameters
 from fixseg_ros.io.recording import Sensors
 from fixseg_ros.models.weights import load_weights
+from fixseg_ros.runtime.files import expanded
 
 # How an option's value is written, where its field's type and choices do not say enough.
 _VALUES: dict[str, dict[str, Any]] = {
@@ -145,10 +146,7 @@ def path(text: str) -> Path:
     """A path argument. An empty one, as from an unset shell variable, is not the current folder."""
     if not text:
         raise argparse.ArgumentTypeError('the path is empty')
-    try:
-        return Path(text).expanduser()  # a shell leaves the ~ in --out=~/results
-    except RuntimeError:  # no such user, so it is a name that starts with ~
-        return Path(text)
+    return expanded(text)  # a shell leaves the ~ in --out=~/results
 
 
 def whole_number(least: int) -> Callable[[str], int]:

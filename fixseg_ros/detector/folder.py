@@ -12,6 +12,7 @@ import numpy as np
 
 from fixseg_ros.errors import InputError
 from fixseg_ros.models.image_network import onnxruntime, open_session
+from fixseg_ros.runtime.files import expanded
 
 VERSION = 1  # a change to any file's meaning, or to the vocabulary, needs a new one
 MANIFEST, FORMAT = 'manifest.json', 'fixseg models'
@@ -28,7 +29,7 @@ BLOCK = 1 << 20  # bytes read at a time
 def locate(folder: str) -> Path:
     """The named folder, or for '' the one in the user's cache."""
     cache = Path(os.environ.get('XDG_CACHE_HOME') or '~/.cache')
-    return Path(folder or cache / 'fixseg' / f'models-{VERSION}').expanduser()
+    return expanded(folder or cache / 'fixseg' / f'models-{VERSION}')
 
 
 def checksum(path: Path) -> int:

@@ -21,6 +21,7 @@ from fixseg_ros.io.memory import raise_if_out_of_memory
 from fixseg_ros.io.messages.images import to_metres
 from fixseg_ros.io.pictures import BitDepth, decode_picture, open_picture
 from fixseg_ros.io.recording import Warn
+from fixseg_ros.runtime.files import expanded
 
 IMAGE_SUFFIXES = (
     *('.png', '.apng', '.jpg', '.jpeg', '.jpe', '.jfif', '.bmp', '.tif', '.tiff', '.webp'),
@@ -40,7 +41,7 @@ def read_image(
     path: str | Path, bits: BitDepth | None = None, warn: Warn = warnings.warn
 ) -> np.ndarray:
     """Read (height, width, 3) uint8 BGR: upright, with no alpha. `bits` is the camera's."""
-    path = Path(path).expanduser()
+    path = expanded(path)
     with open_image(path) as picture:
         if count_frames(picture) > 1:
             raise InputError(f'{path} holds several frames; give it alone, as the input')
@@ -79,7 +80,7 @@ def read_label(path: Path) -> np.ndarray:
 
 def read_mask(path: str | Path) -> np.ndarray:
     """Read (height, width) bool: what is not black, or what is painted on a transparent ground."""
-    path = Path(path).expanduser()
+    path = expanded(path)
     with open_image(path) as picture:
         upright = ImageOps.exif_transpose(picture)
         if picture.mode[0] in 'IF':

@@ -21,6 +21,7 @@ from fixseg_ros.io.recording import Event, Recording, Sensors, Warn
 from fixseg_ros.io.scene_folder import folder_surface, is_scene, shot_files
 from fixseg_ros.io.unit_check import doubt_about_unit
 from fixseg_ros.io.video import VIDEO_SUFFIXES, open_video
+from fixseg_ros.runtime.files import expanded
 
 
 def open_recording(
@@ -37,7 +38,7 @@ def open_recording(
         options: Which of a bag's topics to read. By default they are found.
         warn: Is told once, also while frames are read, what is cut off or cannot be used.
     """
-    path = Path(path).expanduser()
+    path = expanded(path)
     recording = _open(path, rectified, options, lru_cache(warn), sensors or Sensors())
     used = options is None or options.source in (None, 'depth')
     if recording.unit_assumed and used and (doubt := doubt_about_unit(recording)):

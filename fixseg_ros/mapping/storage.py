@@ -9,6 +9,7 @@ from pathlib import Path
 from fixseg_ros.errors import InputError
 from fixseg_ros.mapping.map_file import StoredMap
 from fixseg_ros.mapping.room import Room
+from fixseg_ros.runtime.files import expanded
 
 
 class Storage:
@@ -32,7 +33,7 @@ class Storage:
 
     def save(self, room: Room, path: str | os.PathLike[str], frame_id: str) -> None:
         """As `Segmenter.save_map`."""
-        file = Path(path).expanduser().resolve()
+        file = expanded(path).resolve()
         if file == self._loaded and not room.map.fits:
             raise InputError(f'the map in {path} does not fit this room; save under another name')
         if file in self._unreadable and file.exists():
@@ -46,10 +47,10 @@ class Storage:
 
     def load(self, room: Room, path: str | os.PathLike[str], frame_id: str, models: str) -> None:
         """As `Segmenter.load_map`, with the detector's `models` or none."""
-        file = Path(path).expanduser().resolve()
+        file = expanded(path).resolve()
         if file.exists():
             self._unreadable.add(file)
-        stored = StoredMap.read(Path(path).expanduser(), frame_id)
+        stored = StoredMap.read(expanded(path), frame_id)
         if models and stored.models not in ('', models):
             raise InputError(
                 f'cannot load the map {path}: it was made with the models {stored.models}, not '

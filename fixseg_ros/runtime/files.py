@@ -1,4 +1,4 @@
-"""Writing a file so that a kill or a power cut leaves either the old one or the new."""
+"""Paths as users give them, and writing a file so that a kill leaves the old one or the new."""
 
 from __future__ import annotations
 
@@ -9,6 +9,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
+
+
+def expanded(path: str | os.PathLike[str]) -> Path:
+    """With the home folder for a leading ~. If there is no such user, that is part of the name."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111 (which would raise)
 
 
 @contextmanager

@@ -206,3 +206,10 @@ def test_a_map_that_was_saved_just_over_full_opens(file):
     segmenter = Robot().segmenter
     segmenter.load_map(file)
     assert len(segmenter.known) == len(rows)
+
+
+def test_a_name_may_start_with_a_tilde(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Robot().segmenter.save_map('~home.map')
+    Robot().segmenter.load_map('~home.map')
+    assert (tmp_path / '~home.map').exists()
