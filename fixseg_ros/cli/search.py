@@ -12,6 +12,7 @@ from fixseg_ros.config import PROVIDERS, Config
 from fixseg_ros.drawing.room_map import draw_map
 from fixseg_ros.errors import InputError
 from fixseg_ros.io.images import encode_image
+from fixseg_ros.mapping.map_file import StoredMap
 from fixseg_ros.segmenter import Segmenter
 
 
@@ -29,6 +30,11 @@ def run(args: argparse.Namespace) -> None:
         raise InputError(f'{picture} must end in .png or .jpg')
     if picture and picture.resolve() == args.map.resolve():
         raise InputError(f'{picture} is the map; give --picture another name')
+    if not StoredMap.read(args.map, '').models:
+        raise InputError(
+            f'{args.map} was made without the detector, so it cannot be searched; '
+            'run the recording again with --detector and this --map'
+        )
     # mishra loads no weights, and no size limit hides what the run listed.
     config = Config(
         'mishra', provider=args.provider, min_size=0, max_size=0, detector=True, models=args.models
@@ -40,7 +46,7 @@ def run(args: argparse.Namespace) -> None:
         place = ' '.join(f'{value:.2f}' for value in entry.box.centre)
         print(f'{match.id}\t{match.name or "-"}\t{place}\t{match.score:.3f}')
     if not matches:
-        warn('nothing fits. Only objects that a run with --detector has looked at can')
+        warn('nothing that the detector has looked at fits those words')
     if picture:
         drawn = draw_map(
             [entry for _, entry in matches], segmenter.known_surfaces, np.zeros((0, 3))

@@ -227,3 +227,9 @@ def test_without_the_detector_search_is_refused_and_nothing_of_it_is_imported():
 def test_missing_models_name_the_command_that_makes_them(tmp_path):
     with pytest.raises(InputError, match='fixseg models'):
         Segmenter(Config(detector=True, models=tmp_path))
+
+
+def test_a_map_that_was_made_without_the_detector_is_not_searched_in_vain(tmp_path, capsys):
+    Robot().segmenter.save_map(path := tmp_path / 'home.map')
+    assert main(['search', str(path), 'can', '--models', str(tmp_path)]) == 1
+    assert 'made without the detector' in capsys.readouterr().err
