@@ -37,7 +37,8 @@ def run(args: argparse.Namespace) -> None:
     from fixseg_ros.detector.folder import FILES, MANIFEST, locate, read_manifest, verify
 
     out = locate(str(args.out or '')).resolve()
-    if out.exists() and not read_manifest(out) and {each.name for each in out.iterdir()} - {DRAFT}:
+    named = args.out and out.exists()  # the cache's folder is ours, even without its manifest
+    if named and not read_manifest(out) and {each.name for each in out.iterdir()} - {DRAFT}:
         raise InputError(f'{out} holds something other than these models; name a new folder')
     if not args.overwrite:
         try:

@@ -121,3 +121,11 @@ def test_the_command_names_its_extra(tmp_path, monkeypatch, capsys):
     monkeypatch.setitem(sys.modules, 'torch', None)
     assert main(['models', '--out', str(tmp_path / 'models')]) == 1
     assert "pip install '.[models]'" in capsys.readouterr().err and not list(tmp_path.iterdir())
+
+
+def test_a_copy_into_the_cache_that_was_cut_short_is_made_again(tmp_path, monkeypatch, converting):
+    monkeypatch.setenv('XDG_CACHE_HOME', str(tmp_path))
+    (cached := folder.locate('')).mkdir(parents=True)
+    (write_folder(cached) / folder.MANIFEST).unlink()
+    converting(write_folder)
+    assert main(['models']) == 0 and folder.verify(cached) == 'test'
