@@ -13,6 +13,8 @@ from fixseg_ros.errors import InputError
 LINE = 'stamp x y z qx qy qz qw'
 # As in x, tx, qx, position.x or p_RS_R_x.
 _AXIS = re.compile(r'(?:\b[a-z]?|_|pos|quat|rot|position|orientation|rotation)([xyzw])(?![a-z0-9])')
+_HUMP = re.compile(r'(?<=[a-z]{2})(?<!illi|icro|nano|enti)(?=[A-Z])')  # as in TransX or timeMs
+_OTHER_ORDER = re.compile(r'wxyz|\bq_?0\b')
 _POSITION = re.compile(r'^[pt]?(?![a-z])|pos(?!e)|trans')
 _BETWEEN = re.compile(r'\s*[,;]\s*| *\t *|\s+')
 _NAME = re.compile(r'[^\s"]+(?: +[\[(][^\])]*[\])])?')  # a word, with its unit in brackets
@@ -56,7 +58,7 @@ def read_heading(lines: Sequence[str], cells: Sequence[str]) -> Columns:
     """The columns of a line with these cells, by the last of the lines above it that names any."""
     count = sum(map(bool, cells))
     for line, below in reversed(list(pairwise([*lines, '']))):
-        text = line.lower().lstrip('#%/').strip(' ')
+        text = _HUMP.sub('_', line).lower().lstrip('#%/').strip(' ')
         parted = re.split('[,;\t]', text.rstrip(',;\t '))
         names = [name.strip(' "#') for name in parted] if len(parted) > 1 else _NAME.findall(text)
         if len(units := split_cells(below.lower())) == len(names):  # a second row of the heading
@@ -68,9 +70,10 @@ def read_heading(lines: Sequence[str], cells: Sequence[str]) -> Columns:
             if columns and (columns.fit(cells) or columns.count == count):
                 return columns
         axes = ''.join(_AXIS.findall(text))
-        if axes == 'xyzxyzw' and count == Columns.count:  # in a sentence, or with no prefixes
+        if axes.endswith('xyzxyzw') and count == Columns.count:  # in a sentence, or unprefixed
             return Columns(per_second=_unit(text, _PER_SECOND), per_metre=_metre(text))
-        if len(axes) >= len('xyzxyzw') or (len(names) == count and 'xyz' in axes):
+        unclear = _OTHER_ORDER.search(text) or (len(names) == count and 'xyz' in axes)
+        if unclear or len(axes) >= len('xyzxyzw'):
             raise InputError(
                 f'its heading `{line.strip()}` does not fit the {count} cells of the next line; '
                 f'name the columns as in `{LINE}`, in any order, and use decimal points'

@@ -92,6 +92,9 @@ def test_poses_that_are_not_the_frames_are_refused(play, stems, times, cause):
         CLEAN.replace(' ', ';').replace('2.5', '25e-1'),
         CLEAN.replace(' ', ' \t\t'),
         'Run 3, 2 poses\n\n# format: time x y z qx qy qz qw\n' + CLEAN,
+        '# My poses, made by SLAM: timestamp tx ty tz qx qy qz qw\n' + CLEAN,
+        'timeMs,TransX,TransY,TransZ,OriW,OriX,OriY,OriZ\n'
+        '1500,1,2,3,1,0,0,0\n2500,2,2,3,0.8,0,0,0.6\n',
         '# x y z are in metres\nt x y z x y z w\n' + CLEAN,
         ',' + CLEAN.replace(' ', ',').replace('\n', ',\n,'),
         '#t qw qx qy qz x y z\n1.5 1 0 0 0 1 2 3\n2.5 0.8 0 0 0.6 2 2 3\n',
@@ -117,6 +120,8 @@ def test_a_file_as_people_save_it_gives_the_same_poses(tmp_path, text):
     [
         (CLEAN.replace('.', ','), 'line 1: it has 9 numbers'),
         ('t x y z w x y z\n' + CLEAN, 'its heading'),
+        ('t t1 t2 t3 q0 q1 q2 q3\n' + CLEAN, 'its heading'),
+        ('# time xyz quat_wxyz\n' + CLEAN, 'its heading'),
         ('t x y z q0 q1 q2 q3\n' + CLEAN, 'its heading'),
         ('t;x;y;z;qx;qy;qz;qw\n' + CLEAN.replace(' ', ';').replace('.', ','), 'decimal points'),
         (CLEAN.replace('0.8', '0.1'), 'line 2: .* length 1'),
