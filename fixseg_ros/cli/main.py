@@ -5,13 +5,14 @@ from __future__ import annotations
 import argparse
 import os
 import sys
+import warnings
 from collections.abc import Sequence
 from importlib import import_module
 from types import ModuleType
 from typing import NoReturn
 
 from fixseg_ros import __version__
-from fixseg_ros.cli.progress import one_line
+from fixseg_ros.cli.progress import one_line, warn
 from fixseg_ros.cli.stopping import (
     SIGNALLED,
     Terminated,
@@ -65,7 +66,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         with exiting_at_once():
             parser = build_parser()
-        with signals_as_interrupt():
+        with signals_as_interrupt(), warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: warn(str(message))
             try:
                 args = parser.parse_args(argv)
             except SystemExit as stop:

@@ -257,6 +257,14 @@ def test_bench_lists_each_stage_against_the_flow(fixseg, scene, rendered, monkey
     assert {'geometry', 'tracking', 'whole frame'} <= set(flows)
 
 
+def test_a_readers_warning_is_one_line(scene, tmp_path, capsys):
+    shutil.copytree(scene, tmp_path / 'scene')
+    (tmp_path / 'scene/poses.txt').write_text('standing')
+    assert main(['eval', str(tmp_path)]) == 0
+    (line,) = capsys.readouterr().err.splitlines()
+    assert line.startswith('fixseg: warning: ') and 'poses.txt' in line
+
+
 def test_the_demo_runs_twice_and_spares_the_users_files(fixseg, monkeypatch):
     monkeypatch.setattr(demo, 'FRAMES', range(192, 197))  # at the table with three things
     out = Path('fixseg-demo')
