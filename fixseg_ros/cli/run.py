@@ -101,7 +101,7 @@ def run(args: argparse.Namespace) -> None:
         try:
             summary = _segment(args.input, recording, bag.source, ignore, segmenter, writer)
         finally:
-            if map_file:
+            if map_file and writer.count:
                 map_file.save(writer.map.last and writer.map.last[1])
     print(f'{summary}\nresults: {args.out}')
 

@@ -53,3 +53,10 @@ def test_a_file_that_cannot_be_the_map_stops_the_run_at_once(name, cause, days, 
     assert run(days / 'home', tmp_path / 'out', tmp_path / name) == (1, False)
     (line,) = capsys.readouterr().err.splitlines()
     assert cause in line and (tmp_path / 'notes.txt').read_text() == 'mine'
+
+
+def test_a_run_that_fails_at_once_does_not_blame_the_poses(days, tmp_path, capsys):
+    options = ['--out', str(tmp_path / 'out'), '--map', str(tmp_path / 'home.map')]
+    assert main(['run', str(days / 'home'), *options, '--source', 'stereo']) == 1
+    (line,) = capsys.readouterr().err.splitlines()
+    assert 'no right image' in line
