@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import warnings
 
 import numpy as np
 
@@ -66,6 +67,8 @@ def run(args: argparse.Namespace) -> None:
             frame = as_source(shot.frame, source)
             result = segmenter.process(frame, stages=index == FRAMES[-1])
             writer.write(frame, result)
+            if result.look_error:
+                warnings.warn(f'a look of the detector failed: {result.look_error}', stacklevel=1)
             if index in FRAMES[WARM_UP:] and shot.label is not None:
                 scores.append(compare(result.labels, shot.label))
                 leaders.append(leading_ids(result.labels, shot.label))

@@ -10,6 +10,7 @@ import sys
 import time
 from dataclasses import fields, replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
@@ -263,6 +264,15 @@ def test_a_readers_warning_is_one_line(scene, tmp_path, capsys):
     assert main(['eval', str(tmp_path)]) == 0
     (line,) = capsys.readouterr().err.splitlines()
     assert line.startswith('fixseg: warning: ') and 'poses.txt' in line
+
+
+def test_the_demo_tells_of_a_look_that_failed(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(demo, 'FRAMES', range(192, 195))
+    broken = SimpleNamespace(name='broken', look=lambda *_: 1 / 0)
+    monkeypatch.setattr('fixseg_ros.detector.detector.Detector', lambda *_: broken)
+    assert main(['demo', '--detector', '--out', str(tmp_path)]) == 0
+    (line,) = capsys.readouterr().err.splitlines()
+    assert 'a look of the detector failed: ZeroDivisionError' in line
 
 
 def test_the_demo_runs_twice_and_spares_the_users_files(fixseg, monkeypatch):
