@@ -30,6 +30,7 @@ class Superpixels:
         lengths: (m,) float32: how many pixel sides each pair shares.
         crossings: (k, 4) int32 (pair, x, y, axis), one for each shared pixel side. It lies
             between pixel (x, y) and the next one to the right (axis 0) or below (axis 1).
+        centres: (count, 2) float (x, y): the pixel of each that is nearest to its centroid.
     """
 
     labels: np.ndarray
@@ -38,6 +39,7 @@ class Superpixels:
     pairs: np.ndarray
     lengths: np.ndarray
     crossings: np.ndarray
+    centres: np.ndarray
 
     @classmethod
     def of(
@@ -46,12 +48,9 @@ class Superpixels:
         """Merge cells, with `geometry` as `merge_cells` takes it."""
         labels, count = merge_cells(cells, geometry, max_count)
         runs = _runs(labels)
-        return cls(labels, count, runs, *_borders(runs, count, labels.shape[1]))
-
-    @cached_property
-    def centres(self) -> np.ndarray:
-        """(count, 2) float (x, y): the pixel of each superpixel that is nearest to its centroid."""
-        return _centres(self.runs, self.count)
+        return cls(
+            labels, count, runs, *_borders(runs, count, labels.shape[1]), _centres(runs, count)
+        )
 
     @cached_property
     def bounds(self) -> np.ndarray:

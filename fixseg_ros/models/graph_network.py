@@ -11,13 +11,15 @@ import numpy as np
 
 from fixseg_ros.models.weights import Weights
 from fixseg_ros.runtime.kernel import kernel
-from fixseg_ros.runtime.matmul import matmul
+from fixseg_ros.runtime.matmul import product
 
 REGION_WIDTH = 48
 BORDER_WIDTH = 32
 ROUNDS = 3
 FEATURES = ('regions', 'even', 'odd')
 OUTLYING = 6.0  # standard deviations at which a feature is clipped
+
+Arrays = tuple[np.ndarray, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -138,39 +140,78 @@ class GraphNetwork:
         return {f'{name}/{part}': array for part, array in {**self.parameters, **names}.items()}
 
     def __call__(self, graph: GraphInput) -> Logits:
-        """Classify a graph."""
-        p, given = self.parameters, {}
-        for name in FEATURES:
-            values = np.ascontiguousarray(getattr(graph, name), np.float32)
-            standard = _standardised(values, p[f'{name}_mean'], p[f'{name}_scale'])
-            given[name] = matmul(standard, p[f'{name}_in'])
-        regions = _rectified(given['regions'], p['regions_bias'])
-        borders = _both_ways(given['even'], given['odd'], p['even_bias'])
-        for index in range(ROUNDS + 1):
-            near = matmul(regions, p[f'near{index}']) + p[f'border_bias{index}']
-            far, messages = matmul(regions, p[f'far{index}']), matmul(borders, p[f'border{index}'])
-            ends = graph.near, graph.far, graph.shares
-            received = _pass_messages(borders, messages, near, far, *ends)
-            if index < ROUNDS:
-                hidden = matmul(regions, p[f'own{index}']) + matmul(received, p[f'inbox{index}'])
-                context = (
-                    graph.area_shares @ regions @ p[f'frame{index}'] + p[f'region_bias{index}']
-                )
-                regions = regions + matmul(_rectified(hidden, context), p[f'mix{index}'])
-        first, second = matmul(borders, p['border_out']).reshape(2, -1, 2)
-        objects, surface = matmul(regions, p['region_out']).T.copy()
+        """Classify a graph. It is one kernel, so that several fits can run side by side."""
+        features = tuple(np.ascontiguousarray(getattr(graph, n), np.float32) for n in FEATURES)
+        ends = graph.near, graph.far, graph.shares
+        regions, borders = _classify(features, ends, graph.area_shares, *self._layers)
+        (objects, surface), (first, second) = regions.T.copy(), borders.reshape(2, -1, 2)
         return Logits(objects, surface, first[:, 0] + second[:, 0], first[:, 1] - second[:, 1])
+
+    @cached_property
+    def _layers(self) -> list[tuple[Any, ...]]:
+        """The parameters, in the groups that `_classify` takes."""
+        p = {name: np.array(each, np.float32, order='C') for name, each in self.parameters.items()}
+
+        def stacked(names: str, count: int) -> tuple[np.ndarray, ...]:
+            return tuple(np.array([p[f'{e}{n}'] for n in range(count)]) for e in names.split())
+
+        return [
+            tuple((p[f'{name}_mean'], p[f'{name}_scale'], p[f'{name}_in']) for name in FEATURES),
+            (p['regions_bias'], p['even_bias']),
+            stacked('near far border border_bias', ROUNDS + 1),
+            stacked('own inbox frame region_bias mix', ROUNDS),
+            (p['region_out'], p['border_out']),
+        ]
 
 
 @kernel
-def _standardised(values: np.ndarray, mean: np.ndarray, scale: np.ndarray) -> np.ndarray:
+def _classify(
+    features: Arrays,
+    ends: Arrays,
+    area_shares: np.ndarray,
+    inputs: tuple[Arrays, ...],
+    biases: Arrays,
+    to_borders: Arrays,
+    to_regions: Arrays,
+    outputs: Arrays,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Two log odds for each region, and two for each directed edge."""
+    (near, far, border, border_bias), (own, inbox, frame, region_bias, mix) = to_borders, to_regions
+    regions = _rectified(_embedded(features[0], *inputs[0]), biases[0])
+    even, odd = _embedded(features[1], *inputs[1]), _embedded(features[2], *inputs[2])
+    borders = _both_ways(even, odd, biases[1])
+    for n in range(ROUNDS + 1):
+        terms = product(borders, border[n]), product(regions, near[n]), product(regions, far[n])
+        received = _pass_messages(borders, border_bias[n], *terms, *ends)
+        if n < ROUNDS:
+            hidden = _added(product(regions, own[n]), product(received, inbox[n]))
+            context = product(product(area_shares.reshape(1, -1), regions), frame[n])
+            _rectified(hidden, _added(context, region_bias[n : n + 1])[0])
+            _added(regions, product(hidden, mix[n]))
+    return product(regions, outputs[0]), product(borders, outputs[1])
+
+
+@kernel
+def _added(values: np.ndarray, more: np.ndarray) -> np.ndarray:
+    """In place. numba's own `+=` is several times slower."""
+    for i in range(len(values)):
+        for k in range(values.shape[1]):
+            values[i, k] += more[i, k]
+    return values
+
+
+@kernel
+def _embedded(
+    values: np.ndarray, mean: np.ndarray, scale: np.ndarray, matrix: np.ndarray
+) -> np.ndarray:
+    """Standardise features, and project them."""
     result, most = np.empty(values.shape, mean.dtype), np.float32(OUTLYING)
     for i in range(len(values)):
         for k in range(len(mean)):
             value = (values[i, k] - mean[k]) * scale[k]
             value = value if value < most else most
             result[i, k] = value if value > -most else -most
-    return result
+    return product(result, matrix)
 
 
 @kernel
@@ -199,6 +240,7 @@ def _both_ways(even: np.ndarray, odd: np.ndarray, bias: np.ndarray) -> np.ndarra
 @kernel
 def _pass_messages(
     borders: np.ndarray,
+    bias: np.ndarray,
     messages: np.ndarray,
     near: np.ndarray,
     far: np.ndarray,
@@ -214,7 +256,7 @@ def _pass_messages(
     for i in range(len(messages)):
         a, b, share = np.uint32(near_of[i]), np.uint32(far_of[i]), shares[i]
         for k in range(messages.shape[1]):
-            total = messages[i, k] + near[a, k] + far[b, k]
+            total = messages[i, k] + near[a, k] + far[b, k] + bias[k]
             messages[i, k] = total if total > 0 else np.float32(0)
         for k in range(messages.shape[1]):
             borders[i, k] += messages[i, k]

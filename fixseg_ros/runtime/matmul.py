@@ -8,22 +8,23 @@ from __future__ import annotations
 
 import numpy as np
 
+from fixseg_ros.runtime.kernel import kernel
+
 LARGEST = 200_000  # multiplications in one product; OpenBLAS starts threads from 2**18
 
 
 def matmul(rows: np.ndarray, matrix: np.ndarray) -> np.ndarray:
-    """`rows @ matrix`."""
-    block, matrix = _block(matrix.size), np.ascontiguousarray(matrix)
-    whole = len(rows) - len(rows) % block
-    result = np.empty((len(rows), matrix.shape[1]), np.result_type(rows, matrix))
-    np.matmul(_stacked(rows[:whole], block), matrix, out=_stacked(result[:whole], block))
-    np.matmul(rows[whole:], matrix, out=result[whole:])
+    """`rows @ matrix`, in float32."""
+    return product(np.ascontiguousarray(rows, np.float32), np.ascontiguousarray(matrix, np.float32))
+
+
+@kernel
+def product(rows: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+    """The same for kernels, of contiguous float32 arrays."""
+    shape = len(rows), matrix.shape[1]
+    if not matrix.size:
+        return np.zeros(shape, np.float32)
+    result, block = np.empty(shape, np.float32), max(LARGEST // matrix.size, 1)
+    for start in range(0, len(rows), block):
+        np.dot(rows[start : start + block], matrix, result[start : start + block])
     return result
-
-
-def _block(multiplications_a_row: int) -> int:
-    return max(LARGEST // max(multiplications_a_row, 1), 1)
-
-
-def _stacked(rows: np.ndarray, block: int) -> np.ndarray:
-    return rows.reshape(len(rows) // block, block, rows.shape[1])

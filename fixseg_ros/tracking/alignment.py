@@ -17,6 +17,7 @@ REACH = 4  # half-size pixels that are searched around the guess
 STEPS = 4
 UNLIKE = 45.0  # grey levels, summed over the channels, from which a point shows something else
 STIFFNESS = 1500.0  # holds the fit to its guess, as a point on an edge of 40 grey levels would
+_OUTWARD = np.array(sorted(range(-REACH, REACH + 1), key=abs))  # so that most are given up early
 _HALF = np.array([[0.5, 0, -0.25], [0, 0.5, -0.25], [0, 0, 1]])
 _FULL = np.linalg.inv(_HALF)
 
@@ -74,8 +75,8 @@ def _fit(
     """The 2x3 matrix from (x, y, 1) in `local` to the shift at which each place has its colour."""
     right, bottom = image.shape[1] - 1.001, image.shape[0] - 1.001
     change, least = np.zeros((2, 3)), np.inf
-    for dy in range(-REACH, REACH + 1):
-        for dx in range(-REACH, REACH + 1):
+    for dy in _OUTWARD:
+        for dx in _OUTWARD:
             cost = 0.1 * (dx * dx + dy * dy) * len(places)
             for i in range(0, len(places), 2):
                 x = int(min(max(places[i, 0] + dx + 0.5, 0), right))
@@ -84,6 +85,8 @@ def _fit(
                 for channel in range(3):
                     miss += abs(image[y, x, channel] - colours[i, channel])
                 cost += 2 * min(miss, 2 * UNLIKE)
+                if cost >= least:
+                    break
             if cost < least:
                 least, change[0, 2], change[1, 2] = cost, dx, dy
 

@@ -13,7 +13,7 @@ from fixseg_ros.imaging.working_image import resize_nearest
 from fixseg_ros.io.scene import UNJUDGED, Scene
 from fixseg_ros.methods.fused.features.extraction import RegionFeatures, extract_features
 from fixseg_ros.methods.fused.features.image import ImageFeatures
-from fixseg_ros.methods.fused.features.network_maps import network_input
+from fixseg_ros.methods.fused.features.network_maps import network_geometry, network_image
 from fixseg_ros.methods.fused.features.shape_maps import ShapeMaps, shape_maps_of
 from fixseg_ros.methods.method import Observation
 from fixseg_ros.training.checkpoints import OnDisk
@@ -60,5 +60,6 @@ def plain_picture(scene: Scene, index: int) -> Picture:
 
 
 def _picture(observation: Observation, maps: ShapeMaps, label: np.ndarray) -> Picture:
-    image, geometry = network_input(observation.image, maps, observation.geometry)
+    image = network_image(observation.image)
+    geometry = network_geometry(image, maps, observation.geometry)
     return Picture(image, geometry.astype(np.float16), resize_nearest(label, image.shape[1::-1]))

@@ -153,8 +153,8 @@ def _level(case: Case, index: int) -> OnDisk[Level]:
 
 def _halved(level: Level) -> Level:
     """With its inputs as float16, which is precise enough and saves gigabytes."""
-    halves = {name: getattr(level.inputs, name).astype(np.float16) for name in FEATURES}
-    return replace(level, inputs=replace(level.inputs, **halves))
+    halves = {name: getattr(level.cues, name).astype(np.float16) for name in FEATURES}
+    return replace(level, cues=replace(level.cues, **halves))
 
 
 def _hypotheses(case: Case, network: GraphNetwork) -> np.ndarray:

@@ -47,8 +47,8 @@ class Grid:
 
     def samples(self, cells: np.ndarray) -> np.ndarray:
         """The (4, n) float32 rows X/Z, Y/Z, nearness and weight, of cells given by flat index."""
-        layers = self.rays[..., 0], self.rays[..., 1], self.nearness, self.weight
-        return np.stack([layer.take(cells) for layer in layers])
+        x, y, _ = self.rays.reshape(-1, 3).take(cells, axis=0).T
+        return np.array([x, y, self.nearness.take(cells), self.weight.take(cells)])
 
     @cached_property
     def noise(self) -> float:

@@ -10,7 +10,7 @@ import numpy as np
 from fixseg_ros.geometry.measurement import Geometry
 from fixseg_ros.imaging.superpixels import Superpixels
 from fixseg_ros.imaging.working_image import WORKING_PIXELS
-from fixseg_ros.methods.fused.boundary.cascade import classify
+from fixseg_ros.methods.fused.boundary.cascade import Level, classify, first_level
 from fixseg_ros.methods.fused.boundary.history import History, warp_history
 from fixseg_ros.methods.fused.boundary.region_boundaries import boundary_map
 from fixseg_ros.methods.fused.boundary.temporal_filter import filter_boundaries
@@ -18,7 +18,7 @@ from fixseg_ros.methods.fused.features.appearance import add_appearance
 from fixseg_ros.methods.fused.features.extraction import RegionFeatures, extract_features
 from fixseg_ros.methods.fused.features.image import ImageFeatures
 from fixseg_ros.methods.fused.features.names import CONTOUR
-from fixseg_ros.methods.fused.features.network_maps import FEWEST_PIXELS, run_network
+from fixseg_ros.methods.fused.features.network_maps import FEWEST_PIXELS, network_image, run_network
 from fixseg_ros.methods.fused.features.parallax_fit import parallax_fits
 from fixseg_ros.methods.fused.features.sample_fit import sample_fits
 from fixseg_ros.methods.fused.features.shape_maps import shape_maps_of
@@ -70,9 +70,9 @@ class Fused:
         """Find the objects in one keyframe."""
         last = self._networks if observation.motion else None
         networks = self._networks = choose_networks(self._sets, observation.image, last)
-        superpixels, features = self._features(observation, image, networks.image)
+        superpixels, features, level = self._features(observation, image, networks.image)
         prior = warp_history(self._history, image.thumbnail, observation.motion)
-        boundaries = classify(features, networks.cascade, prior)
+        boundaries = classify(features, level, networks.cascade, prior)
         boundaries, history = filter_boundaries(boundaries, prior, image, observation.geometry)
         clock.lap('boundary')
 
@@ -103,20 +103,22 @@ class Fused:
 
     def _features(
         self, observation: Observation, image: ImageFeatures, network: ImageNetwork | None
-    ) -> tuple[Superpixels, RegionFeatures]:
+    ) -> tuple[Superpixels, RegionFeatures, Level]:
         """They start on the last verdict on the sample, so that the network can run beside them."""
         geometry, sample, fitted = observation.geometry, observation.sample, self._sample_fits
+        small = background(network_image, observation.image)
         if network and not parallax_fits(geometry, observation.ignore):  # it does better with none
             geometry = Geometry.unknown(geometry.camera, observation.image.shape)
         maps = shape_maps_of(geometry)
-        running = background(run_network, network, observation.image, maps, geometry)
+        running = background(run_network, network, small.result(), maps, geometry)
         extract = partial(extract_features, image, maps, geometry)
         superpixels, features = extract(sample if fitted else None)
-        answers = running.result()
+        level, answers = first_level(features), running.result()
         fits = (
             sample is None or answers is None or sample_fits(sample, image.colours, answers, fitted)
         )
         if fits != fitted:
             superpixels, features = extract(sample if fits else None)
+            level = first_level(features)
         self._sample_fits = fits
-        return superpixels, add_appearance(features, answers)
+        return superpixels, add_appearance(features, answers), level

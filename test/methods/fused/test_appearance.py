@@ -19,7 +19,7 @@ from fixseg_ros.methods.fused.features.appearance import (
 )
 from fixseg_ros.methods.fused.features.extraction import extract_features
 from fixseg_ros.methods.fused.features.image import ImageFeatures
-from fixseg_ros.methods.fused.features.network_maps import network_input
+from fixseg_ros.methods.fused.features.network_maps import network_geometry, network_image
 from fixseg_ros.methods.fused.features.shape_maps import shape_maps_of
 from fixseg_ros.models.image_network import EMBEDDING, NetworkMaps
 
@@ -74,7 +74,7 @@ def test_the_networks_geometry_has_no_scale_and_is_blank_with_no_measurement():
     view = render_view(world, look_at(pitch=60), camera)
     frame = Frame(view.image, depth=view.depth, camera=camera)
     near, far, blind = (
-        network_input(seen.image, shape_maps_of(seen.geometry), seen.geometry)[1]
+        network_geometry(network_image(seen.image), shape_maps_of(seen.geometry), seen.geometry)
         for depth in (view.depth, 4 * view.depth, None)
         for seen in observe([replace(frame, depth=depth)])
     )

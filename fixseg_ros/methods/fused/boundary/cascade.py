@@ -42,12 +42,12 @@ LEAST_BRIDGED = 80  # px
 
 @dataclass(frozen=True, eq=False)
 class Level:
-    """A graph, and the `inputs` of its network. The rest is as in `RegionBoundaries`."""
+    """A graph, and its network's `cues` but for the image network's. See `RegionBoundaries`."""
 
     graph: RegionGraph
     labels: np.ndarray
     groups: np.ndarray
-    inputs: GraphInput
+    cues: GraphInput
 
     @classmethod
     def of(
@@ -69,7 +69,12 @@ class Level:
         if colours:
             shapes = completion(graph, solid, BackgroundSums.of(labels, solid[groups]))
             inputs = inputs.extended(*shapes).extended(*colours.result())
-        return cls(graph, labels, groups, inputs.extended(*appearance_features(graph)))
+        return cls(graph, labels, groups, inputs)
+
+    @property
+    def inputs(self) -> GraphInput:
+        """All that its network reads."""
+        return self.cues.extended(*appearance_features(self.graph))
 
 
 def load_cascade(weights: Weights) -> list[GraphEnsemble]:
@@ -81,14 +86,13 @@ def load_cascade(weights: Weights) -> list[GraphEnsemble]:
 
 
 def classify(
-    features: RegionFeatures, networks: Sequence[GraphEnsemble], prior: Prior | None = None
+    features: RegionFeatures, first: Level, networks: Sequence[GraphEnsemble], prior: Prior | None
 ) -> RegionBoundaries:
-    """Run every level."""
-    level = first_level(features)
+    """Run every level. The `first` may have been made before the features had their appearance."""
+    level = replace(first, graph=features.graph)
     for index, network in enumerate(networks[:-1]):
-        least = background(_remembered_cost, level, prior)
-        logits = network(level.inputs)
-        level = next_level(features, level, logits, index, least=least.result())
+        least = _remembered_cost(level, prior)
+        level = next_level(features, level, network(level.inputs), index, least=least)
     return to_boundaries(level, networks[-1](level.inputs))
 
 

@@ -17,26 +17,29 @@ SCALES = (0.667, 0.6)  # of such an image, and of a whole one: 384x288 for 640x4
 SURROUNDS = ((5, 150.0), (25, 30.0))
 
 
+def network_image(image: np.ndarray) -> np.ndarray:
+    """A working image at the network's size."""
+    scale = float(np.interp(image.size / 3, (FEWEST_PIXELS, WORKING_PIXELS), SCALES))
+    width, height = (STRIDE * max(round(scale * side / STRIDE), 1) for side in image.shape[1::-1])
+    return resize_colour(image, (width, height))
+
+
 def run_network(
     network: ImageNetwork | None, image: np.ndarray, maps: ShapeMaps, geometry: Geometry
 ) -> NetworkMaps | None:
-    """The network's answer on a working image, if the weights have a network."""
-    return None if network is None else network(*network_input(image, maps, geometry))
+    """The network's answer on a `network_image`, if the weights have a network."""
+    return network(image, network_geometry(image, maps, geometry)) if network else None
 
 
-def network_input(
-    image: np.ndarray, maps: ShapeMaps, geometry: Geometry
-) -> tuple[np.ndarray, np.ndarray]:
-    """The image at the network's size, and the geometry's channels at half of that.
+def network_geometry(image: np.ndarray, maps: ShapeMaps, geometry: Geometry) -> np.ndarray:
+    """The geometry's channels, at half the size of a `network_image`.
 
     No channel depends on the scale of lengths or on which way up the camera is. All are 0 where
     nothing was measured.
     """
-    scale = float(np.interp(image.size / 3, (FEWEST_PIXELS, WORKING_PIXELS), SCALES))
-    width, height = (STRIDE * max(round(scale * side / STRIDE), 1) for side in image.shape[1::-1])
-    small, size = resize_colour(image, (width, height)), (width // 2, height // 2)
+    size = image.shape[1] // 2, image.shape[0] // 2
     if not geometry.parallax:
-        return small, np.zeros((size[1], size[0], GEOMETRY_CHANNELS), np.float32)
+        return np.zeros((size[1], size[0], GEOMETRY_CHANNELS), np.float32)
     weight, weighted, rise, x, y, z = (
         cv2.resize(each, size)
         for each in (maps.weight, maps.weight * maps.nearness, maps.rise, *maps.normal)
@@ -55,4 +58,4 @@ def network_input(
         1 - flatness,
     ]
     channels.append(known * (geometry.source == 'motion'))
-    return small, cv2.merge([each * known for each in channels])
+    return cv2.merge([each * known for each in channels])
