@@ -273,7 +273,7 @@ class Segmenter:
     ) -> None:
         """Correct a keyframe's masks by the detector, and enter them in the tracks and the map."""
         room, looks, persistence = self._room, self._looks, self._persistence
-        verdicts: list[Verdict | None] = []
+        verdicts: list[Verdict | None] | None = None
         if looks:
             segments, verdicts = looks.review(
                 view, geometry, segments, room, self._tracks, persistence

@@ -15,6 +15,7 @@ from fixseg_ros.evaluation.glide import glide
 from fixseg_ros.evaluation.metrics import Score, compare, id_switches, leading_ids, mean_score
 from fixseg_ros.frame import Frame
 from fixseg_ros.io.scene import Scene, as_source
+from fixseg_ros.result import Result
 from fixseg_ros.segmenter import Segmenter
 
 WARM_UP = 2  # frames that are not judged: nothing can have persisted before the third
@@ -29,6 +30,13 @@ class SceneScore:
     source: str
     score: Score
     id_switches: int
+
+
+def checked(result: Result) -> Result:
+    """Refuse one whose look failed, or the method's own figures would pass for the detector's."""
+    if result.look_error:
+        raise InputError(f'a look of the detector failed: {result.look_error}')
+    return result
 
 
 def score_scene(
@@ -49,7 +57,7 @@ def score_scene(
             frame = _delivered(shot.frame, source)
         except InputError as error:
             raise InputError(f'{scene.name}, frame {index}: {error}') from None
-        labels = segmenter.process(frame).labels
+        labels = checked(segmenter.process(frame)).labels
         if index >= first and shot.label is not None:
             scores.append(compare(labels, shot.label))
             leaders.append(leading_ids(labels, shot.label))

@@ -35,7 +35,7 @@ def _reflections(
     count, patches = cv2.connectedComponents(under.view(np.uint8))
     members = patches[under]
     mostly = np.bincount(members, mirrored, count) > MOSTLY * np.bincount(members, None, count)
-    return mostly[patches]
+    return mostly[np.asarray(patches, np.intp)]
 
 
 @kernel

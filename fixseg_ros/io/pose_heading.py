@@ -18,13 +18,15 @@ _OTHER_ORDER = re.compile(r'wxyz|\bq_?0\b')
 _POSITION = re.compile(r'^[pt]?(?![a-z])|pos(?!e)|trans')
 _BETWEEN = re.compile(r'\s*[,;]\s*| *\t *|\s+')
 _NAME = re.compile(r'[^\s"]+(?: +[\[(][^\])]*[\])])?')  # a word, with its unit in brackets
+_QUANTITY = re.compile(r'\b\d[\d.]* ?[^\W\d]+')  # as in `good to 1 cm`, which is no column's unit
 _PER_SECOND = {
+    'min(ute)?s?': 1 / 60,
     's|sec(ond)?s?': 1.0,
     'ms|msecs?|millis(ec(ond)?s?)?': 1e3,
     '[uµμ]s|usecs?|micros(ec(ond)?s?)?': 1e6,
     'ns|nsecs?|nanos(ec(ond)?s?)?': 1e9,
 }
-_PER_METRE = {'mm|millimet(re|er)s': 1e3, 'cm|centimet(re|er)s': 1e2}
+_PER_METRE = {'mm|millimet(re|er)s': 1e3, 'cm|centimet(re|er)s': 1e2, 'ft|feet': 1 / 0.3048}
 
 
 @dataclass(frozen=True)
@@ -108,5 +110,5 @@ def _metre(text: str) -> float:
 
 
 def _unit(text: str, units: dict[str, float]) -> float | None:
-    words = re.findall(r'[^\W_]+', text)
+    words = re.findall(r'[^\W_]+', _QUANTITY.sub('', text))
     return next((units[u] for word in words for u in units if re.fullmatch(u, word)), None)

@@ -54,6 +54,11 @@ class LastingMap:
         """False while a loaded map is set aside."""
         return self._trial is None or self._trial.fit is not Fit.MISFIT
 
+    @property
+    def untested(self) -> bool:
+        """Whether a loaded map has been added to, though too little of it has come into view."""
+        return self.changed and self._trial is not None and self._trial.fit is Fit.UNTESTED
+
     def reconcile(
         self, keyframe: Keyframe, found: Mapping[int, Landmark], around: Mapping[int, Landmark]
     ) -> dict[int, int]:

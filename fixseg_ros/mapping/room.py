@@ -48,7 +48,7 @@ class Room:
     def __init__(self) -> None:
         self.localiser, self._ids = Localiser(), Ids()
         self._limits, self._steady = Limits(), True
-        self._keyframes, self._clock, self._stamp = 0, 0.0, np.inf  # the clock never runs backward
+        self._keyframes, self._clock = 0, 0.0  # the clock never runs backward
         self._dropped: set[int] = set()
         self.rulings = Rulings()
         self.load(None)
@@ -68,7 +68,10 @@ class Room:
         if stored:
             self._ids.last = max(self._ids.last, stored.last_id)
             self._keyframes = max(self._keyframes, stored.keyframes)
-        self._first = self._keyframes
+        self._first, self._stamp = (
+            self._keyframes,
+            np.inf,
+        )  # the time between two runs is not counted
 
     def store(self) -> StoredMap:
         """The map as it is listed, with all that it takes to go on from there."""
@@ -108,7 +111,7 @@ class Room:
         self,
         keyframe: Keyframe,
         segments: Sequence[Segment],
-        verdicts: Sequence[Verdict | None],
+        verdicts: Sequence[Verdict | None] | None,
         tracks: Tracks,
         persistence: Persistence,
         sample: SurfaceSample | None,
@@ -116,7 +119,7 @@ class Room:
         """Take in what was found in the newest keyframe, and give the tracks with their ids.
 
         Args:
-            verdicts: The detector's on each segment, if it has any.
+            verdicts: The detector's on each segment, or None if there is no detector.
         """
         posed, working, sightings = self.localiser.posed, self._choose_working(tracks), []
         if self._placed(keyframe.geometry):
@@ -144,7 +147,8 @@ class Room:
         self.rulings = self.rulings.updated(
             tracks.reported, given, requested, self._working.landmarks, self.map.missed
         )
-        self._dropped |= self.rulings.refused
+        if verdicts is not None:  # with no detector, nothing could overturn a loaded map's refusals
+            self._dropped |= self.rulings.refused
         return tracks
 
     def integrate_late(

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from fixseg_ros.errors import InputError
+from fixseg_ros.runtime.files import expanded
 
 VERSION = 2  # `methods/fused/migration.py` reads the earlier one
 SHIPPED = Path(__file__).with_name('weights.npz')
@@ -101,7 +102,7 @@ def _under(arrays: Mapping[str, np.ndarray], prefix: str) -> dict[str, np.ndarra
 
 def load_weights(path: str = '') -> Weights:
     """Read a weights file, or the shipped one if `path` is empty."""
-    return _read(Path(path).expanduser()) if path else _shipped()
+    return _read(expanded(path)) if path else _shipped()
 
 
 @lru_cache(maxsize=1)

@@ -62,10 +62,12 @@ def convert(out: Path, report: Callable[[str], None]) -> None:
         report(f'  its outputs correlate with the original by at least {agreement[name]:.3f}')
 
     origins = {name: Path(path).name for name, path in paths.items()}  # their revisions
+    # Saved maps bear this name, so it must outlast a revision that changes only the model's card.
+    weights = folder.checksum(Path(paths[SIGLIP], 'model.safetensors'))
     manifest = {
         'format': folder.FORMAT,
         'version': folder.VERSION,
-        'name': f'{SIGLIP}@{origins[SIGLIP][:8]}, version {folder.VERSION}',
+        'name': f'{SIGLIP}@{weights:08x}, version {folder.VERSION}',
         'models': {name: {'credit': CREDITS[name], 'revision': origins[name]} for name in CREDITS},
         'changes': 'Cut into parts, and converted to ONNX with 8-bit weights',
         'correlation': agreement,

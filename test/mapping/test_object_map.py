@@ -278,3 +278,13 @@ def test_a_full_map_drops_the_doubtful_first_and_then_the_longest_unseen(monkeyp
         robot.oracle.goodness = dict.fromkeys(range(1, 6), 0) | {shown: 0.6 if shown == 3 else 0.99}
         robot.see(room(*cans))
     assert list(robot.known) == [2, 4, 5]
+
+
+def test_memory_does_not_count_the_time_until_a_loaded_map_s_first_frame(tmp_path):
+    first, second = Robot(), Robot(memory=3600)
+    first.tour(ROOM, PASS)
+    first.segmenter.save_map(tmp_path / 'home.map')
+    second.see(ROOM, AWAY)
+    second.segmenter.load_map(tmp_path / 'home.map')
+    second.stamp += 1e5
+    assert len(second.see(ROOM, AWAY).known) == 2

@@ -25,6 +25,7 @@ from fixseg_ros import Config, InputError, Segmenter
 from fixseg_ros.cli.main import main
 from fixseg_ros.detector.thing import Thing
 from fixseg_ros.evaluation.rendering.world import box, cylinder
+from fixseg_ros.evaluation.scoring import checked
 from fixseg_ros.imaging.segment import Segment
 from fixseg_ros.imaging.working_image import resize_nearest
 
@@ -233,3 +234,18 @@ def test_a_map_that_was_made_without_the_detector_is_not_searched_in_vain(tmp_pa
     Robot().segmenter.save_map(path := tmp_path / 'home.map')
     assert main(['search', str(path), 'can', '--models', str(tmp_path)]) == 1
     assert 'made without the detector' in capsys.readouterr().err
+
+
+def test_without_the_detector_a_loaded_map_s_refusals_drop_no_mask(tmp_path):
+    first, plain = Looking(), Robot()
+    first.tour(ROOM, PASS[:3])
+    first.segmenter.save_map(tmp_path / 'home.map')
+    plain.segmenter.load_map(tmp_path / 'home.map')
+    assert len(plain.tour(ROOM, PASS[:3]).objects) == 4
+
+
+def test_a_failed_look_is_never_scored():
+    robot = Looking()
+    robot.script.failing = True
+    with pytest.raises(InputError, match='out of luck'):
+        checked(robot.see(ROOM))

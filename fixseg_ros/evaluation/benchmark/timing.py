@@ -12,6 +12,7 @@ import cv2
 import numpy as np
 
 from fixseg_ros.config import Config
+from fixseg_ros.evaluation.scoring import checked
 from fixseg_ros.frame import Frame
 from fixseg_ros.result import Result
 from fixseg_ros.segmenter import Segmenter
@@ -88,7 +89,7 @@ def benchmark(
             start = time.perf_counter()
             flow.calc(*pair, None)
             middle = time.perf_counter()
-            result = segmenter.process(frame)
+            result = checked(segmenter.process(frame))
             end = time.perf_counter()
             baseline += middle - start
             total += end - middle
