@@ -33,6 +33,10 @@ def shared(folder, pattern):
     return f'share/{NAME}/{folder}', sorted(str(path) for path in Path(folder).glob(pattern))
 
 
+# The exports rely on PyTorch's older exporter, which a later release may drop. The conversion
+# reaches into the large models' layers, which move between releases of transformers.
+MODELS = ['torch>=2.5,<2.15', 'transformers~=5.27.0', 'onnx>=1.16']
+
 setup(
     name=NAME,
     version=MANIFEST.findtext('version'),
@@ -54,10 +58,8 @@ setup(
     # `colcon test` runs pytest only if this extra names it. launch_testing's plugin needs < 9.
     extras_require={
         'test': ['pytest<9', 'hypothesis'],
-        # The export relies on PyTorch's older exporter, which a later release may drop.
-        'train': ['torch>=2.5,<2.15', 'timm>=1.0.9', 'onnx>=1.16', 'pycocotools>=2.0.8'],
-        # The conversion reaches into these models' layers, which move between releases.
-        'models': ['torch>=2.5,<2.15', 'transformers~=5.27.0', 'onnx>=1.16'],
+        'train': [*MODELS, 'timm>=1.0.9', 'pycocotools>=2.0.8'],
+        'models': MODELS,
     },
     entry_points={
         'console_scripts': [

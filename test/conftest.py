@@ -1,10 +1,12 @@
 """Settings for the whole test run: repeatable property tests, and a ROS graph of its own."""
 
 import os
+import subprocess
 import sys
 from importlib.util import find_spec
 from pathlib import Path
 
+import pytest
 from hypothesis import HealthCheck, settings
 
 # A first call compiles kernels, and machines differ, so no example may be judged by its time.
@@ -34,6 +36,16 @@ OPTIONAL = {
 }
 LEFT_OUT = {library: tests for library, tests in OPTIONAL.items() if not find_spec(library)}
 collect_ignore_glob = ['ros/stand_ins', *LEFT_OUT.values()]
+
+
+@pytest.fixture(scope='session')
+def models_folder(tmp_path_factory):
+    """The detector's real models, made by another process, which takes its gigabytes with it."""
+    out = tmp_path_factory.mktemp('models')
+    command = [sys.executable, '-m', 'fixseg_ros', 'models', '--out', out]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=1800)
+    assert done.returncode == 0, done.stderr
+    return out
 
 
 def pytest_configure():

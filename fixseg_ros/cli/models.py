@@ -11,7 +11,7 @@ import os
 import shutil
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -33,21 +33,31 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    """Models that are there already stay until the new ones are whole."""
-    from fixseg_ros.detector.folder import FILES, MANIFEST, locate, read_manifest, verify
+    """Make the models, unless they are there."""
+    from fixseg_ros.detector.folder import locate
 
     out = locate(str(args.out or '')).resolve()
-    named = args.out and out.exists()  # the cache's folder is ours, even without its manifest
-    if named and not read_manifest(out) and {each.name for each in out.iterdir()} - {DRAFT}:
+    if provide(out, bool(args.out), args.overwrite):
+        print(f'Wrote {out}. Use it with --detector, or copy it to the robot.')
+    else:
+        print(f'The models are already in {out}. Add --overwrite to convert them again.')
+
+
+def provide(out: Path, named: bool, overwrite: bool = False) -> bool:
+    """Whether they had to be made. Those that are there stay until the new ones are whole.
+
+    Args:
+        named: Whether the user chose the folder. The cache's is ours, even without its manifest.
+    """
+    from fixseg_ros.detector.folder import FILES, MANIFEST, read_manifest, verify
+
+    foreign = named and out.exists() and not read_manifest(out)
+    if foreign and {each.name for each in out.iterdir()} - {DRAFT}:
         raise InputError(f'{out} holds something other than these models; name a new folder')
-    if not args.overwrite:
-        try:
+    if not overwrite:
+        with suppress(InputError):  # missing, old or damaged: all are made anew
             verify(out)
-        except InputError:
-            pass  # missing, old or damaged: all are made anew
-        else:
-            print(f'The models are already in {out}. Add --overwrite to convert them again.')
-            return
+            return False
     if missing := [name for name in LIBRARIES if not find_spec(name)]:
         raise InputError(
             f"converting needs {missing[0]}, from the `models` extra; in the package's checkout, "
@@ -61,7 +71,7 @@ def run(args: argparse.Namespace) -> None:
         convert(draft, lambda line: print(line, file=sys.stderr))
         for name in (MANIFEST, *FILES):  # its checksums give away a folder that is half replaced
             (draft / name).replace(out / name)
-    print(f'Wrote {out}. Use it with --detector, or copy it to the robot.')
+    return True
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""Fit the models to rendered scenes, and to labelled scene folders or COCO JSON files.
+"""Fit the models to rendered scenes, and to scene folders, COCO JSON files or photographs.
 
 It keeps two cores busy for long, and goes on where it was stopped if you repeat the command.
 Give the result to --weights, or to the node's `weights`.
@@ -19,12 +19,15 @@ from pathlib import Path
 import numpy as np
 
 from fixseg_ros import __version__
+from fixseg_ros.cli import models
 from fixseg_ros.cli.options import path, whole_number
 from fixseg_ros.cli.progress import warn
 from fixseg_ros.cli.stopping import leaving
 from fixseg_ros.errors import InputError
+from fixseg_ros.io.images import list_images
+from fixseg_ros.io.recording import Sensors
 from fixseg_ros.io.scene import Scene
-from fixseg_ros.io.scene_folder import find_scenes, read_scene
+from fixseg_ros.io.scene_folder import find_scenes, read_scene, shot_files
 from fixseg_ros.methods.fused.chain import Fused
 from fixseg_ros.models.weights import Weights, load_weights
 
@@ -39,7 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=path,
         nargs='*',
         metavar='DIR',
-        help='labelled scene folders, a parent of some, or COCO JSON files',
+        help='scene folders, a parent of some, COCO JSON files, or folders of photographs',
     )
     parser.add_argument('--out', type=path, required=True, metavar='FILE', help='the new .npz')
     parser.add_argument('--seed', type=whole_number(0), default=0, help='(default: 0)')
@@ -57,6 +60,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         const='',
         metavar='WEIGHTS',
         help='adapt the weights in this file, or the shipped ones, and do not start from nothing',
+    )
+    parser.add_argument(
+        '--models',
+        default='',
+        metavar='DIR',
+        help="the detector's models, which label what has no labels (default: the user's cache)",
     )
     parser.add_argument('--overwrite', action='store_true', help='replace FILE if it exists')
 
@@ -88,7 +97,7 @@ def run(args: argparse.Namespace) -> None:
         return ''
 
     with leaving(kept):
-        weights = train(scenes, folder, args.seed, args.rendered, start)
+        weights = train(scenes, folder, args.seed, args.rendered, _teacher(args, scenes), start)
         earlier = np.ravel(start.arrays.get('commands', [])).tolist() if start else []
         weights = replace(
             weights, arrays={**weights.arrays, 'commands': np.array([*earlier, command])}
@@ -112,9 +121,23 @@ def _scenes(source: Path) -> list[Scene]:
         from fixseg_ros.io.coco import read_coco  # its library is optional too
 
         return read_coco(source, warn)
-    if not (found := find_scenes(source)):
-        raise InputError(f'{source} holds no scene folder; each needs rgb/ and label/')
-    return [read_scene(each, poses=False) for each in found]
+    if found := find_scenes(source):
+        return [read_scene(each, poses=False) for each in found]
+    if listing := next(source.glob('*.json'), None):  # or its labels would be passed over
+        raise InputError(f'{source} holds {listing.name}; name that file, or move it away')
+    if not (photos := list_images(source)):
+        raise InputError(f'{source} holds no scene folder, with rgb/ in it, and no photograph')
+    return [Scene(each.stem, shot_files(each, False, Sensors(), warn, False)) for each in photos]
+
+
+def _teacher(args: argparse.Namespace, scenes: Sequence[Scene]) -> Path:
+    """The folder of the detector's models, which are made if they are needed and not there."""
+    from fixseg_ros.detector.folder import locate
+
+    folder = locate(args.models)
+    if any(shot.label is None for scene in scenes for shot in scene.shots):
+        models.provide(folder, named=bool(args.models))
+    return folder
 
 
 def _command(args: argparse.Namespace) -> str:

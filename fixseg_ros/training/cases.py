@@ -10,7 +10,7 @@ import numpy as np
 
 from fixseg_ros.evaluation.observations import observe
 from fixseg_ros.imaging.working_image import resize_nearest
-from fixseg_ros.io.scene import UNJUDGED, Scene
+from fixseg_ros.io.scene import Scene
 from fixseg_ros.methods.fused.features.extraction import RegionFeatures, extract_features
 from fixseg_ros.methods.fused.features.image import ImageFeatures
 from fixseg_ros.methods.fused.features.network_maps import network_geometry, network_image
@@ -51,11 +51,12 @@ def make_cases(draw: Callable[[], Iterator[Example]], fold: int, stem: Path) -> 
     return cases
 
 
-def plain_picture(scene: Scene, index: int) -> Picture:
-    """A shot as it was recorded. With no labels, all of it is unjudged."""
+def plain_picture(scene: Scene, index: int, taught: OnDisk[np.ndarray] | None) -> Picture:
+    """A shot as it was recorded, with the teacher's label image or else its own."""
     shot = scene.shots[index]
     observation = next(observe([shot.frame], scene.surface))
-    label = np.full((1, 1), UNJUDGED, np.uint8) if shot.label is None else shot.label
+    label = taught() if taught else shot.label
+    assert label is not None
     return _picture(observation, shape_maps_of(observation.geometry), label)
 
 

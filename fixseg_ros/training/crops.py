@@ -13,7 +13,6 @@ from fixseg_ros.evaluation.rendering.noise import spread
 from fixseg_ros.io.scene import UNJUDGED
 from fixseg_ros.training.augment import Look
 
-SOME_OBJECT = UNJUDGED - 1  # the label of pixels that are on an object, but not known on which
 # A crop's size, and the range of its zoom. An arm or a chair is known by what it leads to, and by
 # the border that cuts it, which only a whole picture shows.
 PART, WHOLE = ((256, 192), (0.62, 1.45)), ((384, 288), (0.75, 1.7))
@@ -28,7 +27,7 @@ FEWEST_PIXELS = 150  # of an object that is cut out
 
 @dataclass(frozen=True, eq=False)
 class Picture:
-    """An image and its geometry as `network_input` gives them, and the image's uint8 labels."""
+    """An image and its geometry as the image network reads them, and the image's uint8 labels."""
 
     image: np.ndarray
     geometry: np.ndarray
@@ -80,13 +79,13 @@ def _paste(image: np.ndarray, label: np.ndarray, donor: Picture, rng: Generator)
     crop = label.shape[::-1]
     areas = np.bincount(donor.label.ravel(), minlength=UNJUDGED + 1)
     frame = np.concatenate([*donor.label[[0, -1]], *donor.label.T[[0, -1]]])
-    whole = np.setdiff1d(np.flatnonzero(areas[1:SOME_OBJECT] >= FEWEST_PIXELS) + 1, frame)
+    whole = np.setdiff1d(np.flatnonzero(areas[1:UNJUDGED] >= FEWEST_PIXELS) + 1, frame)
     for number in rng.permutation(whole)[: rng.integers(1, 4)]:
         mask = (donor.label == number).view(np.uint8)
         x, y, width, height = cv2.boundingRect(mask)
         to, there = (
             rng.random(2) * crop,
-            np.argwhere((label[::4, ::4] > 0) & (label[::4, ::4] < SOME_OBJECT)),
+            np.argwhere((label[::4, ::4] > 0) & (label[::4, ::4] < UNJUDGED)),
         )
         size = min(spread(rng, *PASTED_SIZE), MOST_ENLARGED * float(areas[number] ** 0.5))
         if len(there) and rng.random() < 0.4:
@@ -101,4 +100,4 @@ def _paste(image: np.ndarray, label: np.ndarray, donor: Picture, rng: Generator)
         behind = (1 - alpha) * (1 - np.float32(rng.uniform(0, 0.5)) * shadow)
         front = cv2.warpAffine(donor.image, warp, crop)
         image[:] = image * behind[..., None] + front * alpha[..., None]
-        label[alpha > 0.3] = np.setdiff1d(np.arange(1, SOME_OBJECT), label[::2, ::2])[-1]
+        label[alpha > 0.3] = np.setdiff1d(np.arange(1, UNJUDGED), label[::2, ::2])[-1]

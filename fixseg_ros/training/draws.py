@@ -23,12 +23,13 @@ Draw = Callable[[], Iterator[Example]]
 
 
 def plan_draws(
-    real: Sequence[RealScene], numbers: Sequence[int], adapting: bool
+    real: Sequence[RealScene], photos: Sequence[RealScene], numbers: Sequence[int], adapting: bool
 ) -> dict[str, list[tuple[Draw, int]]]:
     """Each kind's draws with their folds, given the `numbers` of the rendered scenes.
 
-    `real` draws go by the scenes' weights, and `even` ones take all scenes alike. `scattered` has
-    many small things. Only the graph networks get `even` and `misleading`, and not in adapting.
+    `real` draws go by the weights of scenes and model-labelled `photos`, and `even` ones take all
+    scenes alike. `scattered` has many small things. Only the graph networks get `even` and
+    `misleading`, and not in adapting.
     """
     count, seed, later = len(numbers), numbers[0], numbers[0] + SEED_STRIDE // 2
     real = [each for each in real if each.labelled]
@@ -36,7 +37,7 @@ def plan_draws(
     alike = [replace(each, weight=1) for each in further]
     return {
         'rendered': _rendered(numbers),
-        'real': _real(real, real_examples, max(REAL * count, len(real)), seed),
+        'real': _real([*real, *photos], real_examples, max(REAL * count, len(real)), seed),
         'scattered': _rendered(numbers[: round(SCATTERED * count)], 'scatter'),
         'even': _real(alike, real_examples, REAL * count, later),
         'misleading': _real(further, misleading_examples, MISLEADING * count, later),

@@ -13,7 +13,7 @@ from torch.nn import functional
 from torch.nn.utils import parametrize
 
 from fixseg_ros.io.scene import UNJUDGED
-from fixseg_ros.training.crops import SOME_OBJECT, Picture, random_crop
+from fixseg_ros.training.crops import Picture, random_crop
 from fixseg_ros.training.image_model import ImageModel, Parameters
 from fixseg_ros.training.optimiser import device, minimise
 
@@ -116,7 +116,7 @@ def _targets(label: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     weight = cv2.dilate(emphasis.astype(np.float32).take(label), wide) * (label != UNJUDGED)
     edge = least != most
     inside = 1 + (BETWEEN_OBJECTS - 1) * (least > 0) * edge + edge
-    maps = label > 0, edge, weight, BOUNDARY_WEIGHT * weight * inside * (most < SOME_OBJECT)
+    maps = label > 0, edge, weight, BOUNDARY_WEIGHT * weight * inside * (most < UNJUDGED)
     halves = [cv2.resize(each.astype(np.float32), None, fx=0.5, fy=0.5) for each in maps]
     return np.array(halves[:2]), np.array(halves[2:])
 
@@ -124,7 +124,7 @@ def _targets(label: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def _pairs(label: np.ndarray, rng: Generator) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Places in the embedding, and for every two whether they share an object, and a weight."""
     cells = label[2::4, 2::4].ravel()
-    odds = ((cells > 0) & (cells < SOME_OBJECT)) / np.sqrt(np.bincount(cells)[cells])
+    odds = ((cells > 0) & (cells < UNJUDGED)) / np.sqrt(np.bincount(cells)[cells])
     some = bool(odds.any())
     places = rng.choice(len(cells), SAMPLES, p=odds / odds.sum() if some else None)
     y, x = np.divmod(places, label.shape[1] // 4)

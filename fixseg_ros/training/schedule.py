@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import shutil
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import cycle
 from pathlib import Path
@@ -11,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from fixseg_ros.errors import InputError
-from fixseg_ros.io.scene import Scene
+from fixseg_ros.io.scene import UNJUDGED, Scene
 from fixseg_ros.methods.fused.migration import migrate
 from fixseg_ros.models import image_network
 from fixseg_ros.models.weights import Weights
@@ -25,14 +26,16 @@ from fixseg_ros.training.examples import plain_example, rendered_examples
 from fixseg_ros.training.fused import fit_fused
 from fixseg_ros.training.image_schedule import Pictures, fit_image_networks
 from fixseg_ros.training.kootstra import fit_kootstra
-from fixseg_ros.training.sampling import RealScene, turns, weigh
-from fixseg_ros.training.teacher import fit_head, patch_features, pseudo_labelled
+from fixseg_ros.training.sampling import FOLDS, RealScene, turns, weigh
+from fixseg_ros.training.teacher import TaughtShot, teach
 from fixseg_ros.training.workers import Workers, start_workers
 
 NETWORK_STEPS = 2.1  # on each core, for each rendered scene
 # From each kind of draw. `plain` is real shots as recorded.
 CROP_SHARES = {'rendered': 0.45, 'real': 0.25, 'plain': 0.3, 'scattered': 0.05}
 PLAIN_SHOTS = 3  # of one scene that are shown as recorded: so many with labels, and so many without
+PHOTOS = 0.6  # the most that model-labelled stills weigh, against all other scenes
+LEFT_OUT = 0.1  # the unjudged share of a labelled picture from which the teacher fills it in
 KOOTSTRA_REAL, KOOTSTRA_RENDERED = 110, 40  # scenes: its few weights need no more, nor altered ones
 KOOTSTRA_KINDS = ('table', 'pile', 'blocks', 'flat')  # the paper has one table
 REFINER_RENDERED = 200
@@ -40,25 +43,31 @@ DRAW_BYTES = 8e6  # of disk, at most
 
 
 def train(
-    scenes: Sequence[Scene], folder: Path, seed: int, rendered: int, start: Weights | None = None
+    scenes: Sequence[Scene],
+    folder: Path,
+    seed: int,
+    rendered: int,
+    models: Path,
+    start: Weights | None = None,
 ) -> Weights:
     """Fit to real scenes and `rendered` rendered ones. A seed gives the same weights.
 
     Args:
         folder: Private, for the work. What a call with the same arguments left there is used.
+        models: The detector's, which are read only if some shots have no labels.
         start: Weights to adapt. The result keeps them, for views unlike the scenes.
     """
-    real, start = weigh(scenes), start and migrate(start)
-    if real and not any(each.labelled for each in real):
-        raise InputError(f'scene {scenes[0].name} has no labels, nor has any other; add label/')
+    stills = [each for each in scenes if len(each.shots) == 1 and each.shots[0].label is None]
+    real, start = weigh([each for each in scenes if each not in stills]), start and migrate(start)
     if start:
         check_start(start, scenes)
     numbers = [seed * SEED_STRIDE + index for index in range(rendered)]
-    draws = plan_draws(real, numbers, adapting=bool(start))
-    _check_space(folder, sum(map(len, draws.values())))
+    _check_space(folder, sum(map(len, plan_draws(real, [], numbers, bool(start)).values())))
 
     with start_workers(folder) as workers:
-        plain = _plain_pictures(real, seed, workers)
+        photos = _taught_stills(stills, sum(each.weight for each in real), models, workers)
+        plain = _plain_pictures([*real, *photos], models, bool(photos), workers)
+        draws = plan_draws(real, photos, numbers, adapting=bool(start))
         cases = {name: _cases(name, each, workers) for name, each in draws.items()}
         items = {name: [(c.fold, c.picture) for c in each] for name, each in cases.items()}
         items['plain'] = plain
@@ -111,8 +120,21 @@ def _cases(kind: str, draws: Sequence[tuple[Draw, int]], workers: Workers) -> li
     return [case for some in workers.run(f'{kind} examples', make_cases, calls) for case in some()]
 
 
+def _taught_stills(
+    stills: Sequence[Scene], others: float, models: Path, workers: Workers
+) -> list[RealScene]:
+    """Stills with the teacher's labels, given the weight of the other scenes."""
+    calls = {f'photo{n}': (each, 0, models) for n, each in enumerate(stills)}
+    labels = workers.run("the detector's labels for photographs", teach, calls)
+    weight = PHOTOS * (others or 1) / max(len(stills), others, 1)
+    return [
+        RealScene(replace(each, shots=TaughtShot(each.shots, label)), [0], weight, n % FOLDS)
+        for n, (each, label) in enumerate(zip(stills, labels, strict=True))
+    ]
+
+
 def _plain_pictures(
-    real: Sequence[RealScene], seed: int, workers: Workers
+    real: Sequence[RealScene], models: Path, teaching: bool, workers: Workers
 ) -> list[tuple[int, OnDisk[Picture]]]:
     """Real shots as recorded, with their folds, each repeated by its weight.
 
@@ -127,18 +149,25 @@ def _plain_pictures(
             for index in turns([1] * len(some), min(len(some), PLAIN_SHOTS))
         ]
         shots += [(each, index, each.weight / len(chosen) ** 0.5) for index in chosen]
-    calls = {f'plain{n}': (each.scene, index) for n, (each, index, _) in enumerate(shots)}
+    teaching |= any(index not in each.labelled for each, index, _ in shots)
+    asked = {
+        f'label{n}': (each.scene, index, models)
+        for n, (each, index, _) in enumerate(shots)
+        if teaching and _lacks_labels(each.scene, index)
+    }
+    labels = dict(zip(asked, workers.run("the detector's labels", teach, asked), strict=True))
+    calls = {
+        f'plain{n}': (each.scene, index, labels.get(f'label{n}'))
+        for n, (each, index, _) in enumerate(shots)
+    }
     pictures = workers.run('real pictures', plain_picture, calls)
-    if any(index not in each.labelled for each, index, _ in shots):
-        names = {f'{name}.features': (one,) for name, one in zip(calls, pictures, strict=True)}
-        pairs = list(zip(pictures, workers.run('teacher', patch_features, names), strict=True))
-        weights = [weight * (index in each.labelled) for each, index, weight in shots]
-        shown = [pairs[index] for index in turns(weights, len(pairs))]
-        (head,) = workers.run("teacher's head", fit_head, {'teacher': (shown, seed)})
-        taught = {f'{name}.taught': (head, *pair) for name, pair in zip(calls, pairs, strict=True)}
-        pictures = workers.run("teacher's labels", pseudo_labelled, taught)
     repeated = turns([weight for *_, weight in shots], 10 * len(shots))
     return [(shots[index][0].fold, pictures[index]) for index in repeated]
+
+
+def _lacks_labels(scene: Scene, index: int) -> bool:
+    label, taught = scene.shots[index].label, isinstance(scene.shots, TaughtShot)
+    return label is None or (not taught and np.mean(label == UNJUDGED) > LEFT_OUT)
 
 
 def _kootstra(

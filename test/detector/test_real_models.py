@@ -1,7 +1,5 @@
 """The real models, downloaded, converted, and run on a rendered scene. It takes some minutes."""
 
-import subprocess
-import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -24,18 +22,8 @@ pytestmark = pytest.mark.skipif(
 
 
 @pytest.fixture(scope='module')
-def folder(tmp_path_factory):
-    """Made by another process, which takes its gigabytes with it."""
-    out = tmp_path_factory.mktemp('models')
-    command = [sys.executable, '-m', 'fixseg_ros', 'models', '--out', out]
-    done = subprocess.run(command, capture_output=True, text=True, timeout=1800)
-    assert done.returncode == 0, done.stderr
-    return out
-
-
-@pytest.fixture(scope='module')
-def detector(folder):
-    return Detector(str(folder), 'cpu', 1)
+def detector(models_folder):
+    return Detector(str(models_folder), 'cpu', 1)
 
 
 @pytest.fixture(scope='module')
@@ -110,18 +98,18 @@ def test_a_look_keeps_to_its_thread_and_words_do_not_disturb_it(detector, stages
     assert np.array_equal(*([t.embedding for t in each] for each in (looking.result()[0], things)))
 
 
-def test_a_network_that_differs_from_its_original_is_refused(folder):
+def test_a_network_that_differs_from_its_original_is_refused(models_folder):
     import torch
 
     from fixseg_ros.training.conversion import check
 
     inputs = [torch.zeros((160, 160, 3), dtype=torch.uint8)]
     with pytest.raises(InputError, match='differs from its original'):
-        check(folder / 'crop.onnx', inputs, (torch.arange(768.0),))
+        check(models_folder / 'crop.onnx', inputs, (torch.arange(768.0),))
 
 
-def test_the_segmenter_keeps_a_looks_objects_and_searches_them(folder):
-    segmenter = Segmenter(Config(detector=True, models=folder, threads=1))
+def test_the_segmenter_keeps_a_looks_objects_and_searches_them(models_folder):
+    segmenter = Segmenter(Config(detector=True, models=models_folder, threads=1))
     for shot in demo_scene().shots[:6]:
         result = segmenter.process(as_source(shot.frame, 'depth'))
     assert not result.look_error and compare(result.labels, shot.label).overlap_f > 0.85

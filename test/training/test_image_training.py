@@ -7,15 +7,16 @@ import numpy as np
 import pytest
 import torch
 
+from fixseg_ros.detector.candidates import Candidate
+from fixseg_ros.imaging.segment import Segment
 from fixseg_ros.io.scene import UNJUDGED, Scene
 from fixseg_ros.models.image_network import GEOMETRY_CHANNELS, SUMMARY, ImageNetwork
-from fixseg_ros.models.network import Network
 from fixseg_ros.training import crops
-from fixseg_ros.training.crops import SOME_OBJECT, Picture, random_crop
+from fixseg_ros.training.crops import Picture, random_crop
 from fixseg_ros.training.image_fit import batch_loss, fit_image_model
 from fixseg_ros.training.image_model import ImageModel, from_onnx, pretrained, to_onnx
 from fixseg_ros.training.sampling import turns, weigh
-from fixseg_ros.training.teacher import pseudo_labelled
+from fixseg_ros.training.teacher import filled, paint_verdicts
 
 
 def discs(colour=(20, 20, 230)):
@@ -103,14 +104,20 @@ def test_finishing_holds_only_the_slow_filters_and_repeats_with_its_seed(paramet
     assert not {'backbone.0.0.weight', 'backbone.2.0.conv_dw.weight'} & moved
 
 
-def test_the_teacher_labels_only_what_is_unjudged_and_only_where_it_is_sure():
-    label = np.full((32, 96), UNJUDGED, np.uint8)
-    label[:8] = 7
-    head = Network(((np.ones((1, 1), np.float32), np.zeros(1, np.float32)),))
-    features = np.float16([-9, -9, 0, 0, 9, 9]).reshape(1, 6, 1)
-    taught = pseudo_labelled(lambda: head, lambda: Picture(None, None, label), lambda: features)
-    assert taught.label[20, [8, 48, 88]].tolist() == [0, UNJUDGED, SOME_OBJECT]
-    assert (taught.label[:8] == 7).all()
+def test_the_teacher_numbers_sure_objects_and_leaves_doubtful_ones_unjudged():
+    label, columns = np.zeros((20, 80), np.uint8), np.arange(80) + np.zeros((20, 1))
+    spans = {(0, 15): 0.9, (0, 18): 0.4, (20, 35): 0.55, (40, 55): 0.35, (60, 75): 0.1}
+    masks = np.array([(columns >= a) & (columns < b) for a, b in spans])
+    inside = (masks[:, None] & masks).sum((2, 3)) / masks.sum((1, 2))[:, None]
+    candidates = [Candidate(Segment.from_mask(each, (0, 0)), np.zeros(4)) for each in masks]
+    paint_verdicts(label, candidates, inside, np.array(list(spans.values())))
+    assert label[5, [5, 16, 25, 45, 65]].tolist() == [1, 0, UNJUDGED, UNJUDGED, 0]
+
+
+def test_the_teacher_fills_in_only_what_is_unjudged_and_never_takes_a_given_number():
+    given = np.uint8([1, 0, UNJUDGED, UNJUDGED, UNJUDGED, UNJUDGED])
+    taught = np.uint8([2, 0, 2, 1, 0, UNJUDGED])
+    assert filled(given, taught).tolist() == [1, 0, UNJUDGED, 2, 0, UNJUDGED]
 
 
 def named(*names):

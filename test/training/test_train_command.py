@@ -50,18 +50,21 @@ def started(arguments, folder, waits_for, stop):
 
 
 def test_training_refits_every_shipped_array_with_a_teacher_for_what_has_no_labels(
-    scenes, tmp_path
+    scenes, tmp_path, models_folder
 ):
-    shutil.copytree(scenes / 'one', scenes / 'unlabelled', ignore=shutil.ignore_patterns('label'))
+    write_scene(scenes / 'unlabelled', render_scene(3, 'pile', 2, size=(320, 240)))
+    shutil.rmtree(scenes / 'unlabelled/label')
+    photos = shutil.copytree(scenes / 'unlabelled/rgb', tmp_path / 'photos')
     out = tmp_path / 'new' / 'weights.npz'
-    assert main(['train', str(scenes), '--rendered', '4', '--out', str(out)]) == 0
+    options = ['--rendered', '4', '--models', str(models_folder), '--out', str(out)]
+    assert main(['train', str(scenes), str(photos), *options]) == 0
     assert list(out.parent.iterdir()) == [out]
     new, shipped = load_weights(str(out)).arrays, load_weights().arrays
     assert shapes(new) == shapes(shipped)
     fitted = [name for name in new if name.endswith(('_in', 'matrix0', 'onnx'))]
     assert not [name for name in fitted if np.array_equal(new[name], shipped[name])]
     assert not np.array_equal(new['level0/regions_in'], new['joined1/level0/regions_in'])
-    assert new['commands'][0].startswith('fixseg train scenes --seed 0 --rendered 4 ')
+    assert new['commands'][0].startswith('fixseg train scenes photos --seed 0 --rendered 4 ')
     frame = render_scene(2, 'pile', 1).shots[0].frame
     for method in ('fused', 'kootstra'):
         assert Segmenter(Config(method, weights=out)).process(frame).labels.shape == (480, 640)
@@ -196,8 +199,17 @@ def test_an_existing_file_is_kept(tmp_path, capsys):
     assert '--overwrite' in capsys.readouterr().err and out.read_text() == 'precious'
 
 
-def test_a_scene_without_labels_is_named(scenes, tmp_path, capsys):
-    shutil.rmtree(scenes / 'one' / 'label')
-    assert main(['train', str(scenes), '--out', str(tmp_path / 'w.npz')]) == 1
-    assert 'scene one has no labels' in capsys.readouterr().err
-    assert list(tmp_path.iterdir()) == [scenes]
+def test_the_models_are_made_only_if_some_picture_has_no_labels(scenes, tmp_path):
+    for place, needed in ((scenes, False), (scenes / 'one/rgb', True)):
+        with (
+            patch('fixseg_ros.cli.models.provide') as provide,
+            patch('fixseg_ros.training.schedule.train', return_value=load_weights()),
+        ):
+            assert main(['train', str(place), '--overwrite', '--out', str(tmp_path / 'w')]) == 0
+        assert provide.called == needed
+
+
+def test_photographs_beside_a_coco_file_are_not_taken_without_its_labels(scenes, tmp_path, capsys):
+    (scenes / 'one/rgb/labels.json').touch()
+    assert main(['train', str(scenes / 'one/rgb'), '--out', str(tmp_path / 'w.npz')]) == 1
+    assert 'holds labels.json; name that file' in capsys.readouterr().err

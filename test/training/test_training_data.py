@@ -107,7 +107,7 @@ def test_misleading_parallax_shows_relief_that_is_not_the_objects():
 def test_draws_keep_a_scene_in_its_fold_and_never_repeat(view):
     names = [*(f'desk{n}' for n in range(12)), 'bin', 'shelf', 'floor']
     real = weigh([Scene(name, [shot_of(view, view.label)]) for name in names])
-    draws = plan_draws(real, range(200), adapting=False)
+    draws = plan_draws(real, [], range(200), adapting=False)
     shown = {
         kind: Counter((draw.args[0].name, fold) for draw, fold in draws[kind])
         for kind in ('real', 'even', 'misleading')
@@ -116,7 +116,7 @@ def test_draws_keep_a_scene_in_its_fold_and_never_repeat(view):
     assert np.ptp([*shown['even'].values()]) <= 1 < np.ptp([*shown['real'].values()])
     seeds = [draw.args[2] for draw, _ in draws['real'] + draws['even']]
     assert len(set(seeds)) == len(seeds)
-    used = [kind for kind, each in plan_draws(real, range(200), adapting=True).items() if each]
+    used = [kind for kind, each in plan_draws(real, [], range(200), adapting=True).items() if each]
     assert used == ['rendered', 'real', 'scattered']
 
 
