@@ -63,6 +63,9 @@ class MapKeeper:
             self.save_changes(always=True)
         elif self._fits and before >= WIPED and not self.count:
             cause = result.pose_fault or 'check `memory` and the limits on size and workspace'
+            # Limits only hide entries. Refused poses delete them, and the next save would too.
+            copy = self._set_aside() if result.pose is None and self._saved[0] else ''
+            cause = f'{cause}. A copy is in {copy}' if copy else cause
             self._health.warn('wiped map', f'the map has lost all its {before} objects: {cause}')
         if self._file and fitted != self._fits:
             misfit = (
@@ -102,14 +105,9 @@ class MapKeeper:
     def reset(self, frame_id: str) -> None:
         """Forget the map, once a copy is kept, and go on in this fixed frame."""
         self.save_changes()
-        count, copy, file = self.count, self.saved_as, self._file
-        try:
-            if file and (moved := file.set_aside()) and copy == str(file.path):
-                copy = str(moved)
-        except InputError as error:
-            self._health.set_missing(SAVED, str(error))
+        count, copy, file = self.count, self._set_aside(), self._file
         self._segmenter.reset()
-        self.count, self.saved_as, self._fits, self._saved = 0, '', True, ((), ())
+        self.count, self._fits = 0, True
         self._health.set_missing(FITTING, None)
         if count:
             kept = f'a copy is in {copy}' if copy else 'there is no copy'
@@ -117,6 +115,17 @@ class MapKeeper:
         if file and frame_id != file.frame_id:
             file.frame_id = frame_id
             self.load()  # which may have been refused only for its frame
+
+    def _set_aside(self) -> str:
+        """Keep what was last saved from being overwritten, and give the file that holds it."""
+        copy, file = self.saved_as, self._file
+        self.saved_as, self._saved = '', ((), ())
+        try:
+            if file and (moved := file.set_aside()) and copy == str(file.path):
+                return str(moved)
+        except InputError as error:
+            self._health.set_missing(SAVED, str(error))
+        return copy
 
     def _note_saved(self, path: Path) -> None:
         self._saved, self.saved_as = self._contents(), str(path)

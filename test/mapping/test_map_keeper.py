@@ -127,6 +127,21 @@ def test_a_reset_keeps_a_copy_with_all_that_was_seen(tmp_path, frame_id):
     assert Keeping(file, frame_id).loaded
 
 
+def test_a_saved_map_that_refused_poses_take_back_is_not_overwritten(tmp_path):
+    robot, path = Keeping(tmp_path / 'home.map'), sliding(16, 0.04)
+    robot.tour(ROOM, path[:1] * 3)
+    robot.keeper.save_changes()
+    for pose in path:
+        told = pose.matrix.copy()
+        told[:3, 3] += told[:3, 3] - path[0].matrix[:3, 3]  # twice as far as it went
+        robot.see(ROOM, pose, told)
+    robot.keeper.save_changes()
+    assert not robot.known and f'A copy is in {tmp_path}/home.old1.map' in str(
+        robot.health.problems()
+    )
+    assert count(tmp_path / 'home.old1.map') == 4
+
+
 def test_a_file_that_another_program_has_written_is_not_overwritten(tmp_path):
     robot = Keeping(file := tmp_path / 'home.map')
     robot.tour(room(CAN), PASS)
