@@ -143,6 +143,13 @@ class FixsegNode(BackgroundNode):
             self._selection.clear()
             self._finder.restart()
         self._map.flush()
+        self._buffer.put_task(self._show_loaded)
+
+    def _show_loaded(self, setup: Setup) -> None:
+        """A file that was refused for its fixed frame is loaded once that is set."""
+        with self.publish_lock:
+            if self._keeper.count and setup.resets == self._buffer.setup.resets:
+                self._map.show_loaded(setup.segmenter)
 
     def _on_parameters(self, parameters: list[Parameter]) -> SetParametersResult:
         values = {parameter.name: parameter.value for parameter in parameters}

@@ -1,18 +1,22 @@
 """A node with a scripted detector and a map's file, over DDS: asked by name, and started again."""
 
 import json
+import shutil
 import signal
 from pathlib import Path
 
 import pytest
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from messages import points_of
+from rcl_interfaces.srv import SetParameters
+from rclpy.parameter import Parameter
 from rig import LATCHED
 from robot import BLOCK, Robot, centre
 from sensor_msgs.msg import PointCloud2
 from session import Session, await_report, needs_robot
 from std_msgs.msg import String, UInt16
 from std_srvs.srv import SetBool, Trigger
+from visualization_msgs.msg import MarkerArray
 
 from fixseg_ros import Segmenter
 
@@ -80,6 +84,16 @@ def test_a_file_that_is_no_map_is_named_even_while_disabled_and_is_kept(rig, tmp
     reply = rig.call(Trigger, 'fixseg/save_map')
     assert reply.success and reply.message == f'saved 0 objects in {tmp_path}/home.new1.map'
     assert process.end(signal.SIGTERM) == 0 and file.read_text() == 'notes'
+
+
+def test_a_file_of_another_frame_is_shown_once_that_is_set_with_no_camera(rig, tmp_path):
+    file = shutil.copy(Path(__file__).parents[1] / 'mapping' / 'version1.map', tmp_path)
+    shown, process = rig.listen(MarkerArray, 'fixseg/map_markers'), rig.start('node', map_file=file)
+    rig.until(lambda: "its fixed frame is 'map'" in process.log)
+    frame = Parameter('target_frame', value='map').to_parameter_msg()
+    rig.call(SetParameters, 'fixseg/set_parameters', parameters=[frame])
+    boxes = [each for each in rig.until(lambda: shown)[-1].markers if each.ns == 'objects']
+    assert [each.header.frame_id for each in boxes] == ['map'] * 4
 
 
 @needs_robot
