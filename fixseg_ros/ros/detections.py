@@ -28,6 +28,7 @@ from fixseg_ros.ros.report import Report
 
 UNNAMED, SURFACE = 'object', 'surface'  # classes
 THICKNESS = 0.02  # metres, of a surface's box
+END_OF_TIME = 2**31  # seconds: a stamp's are an int32
 
 
 def to_detections_2d(header: Header, result: Result) -> Detection2DArray:
@@ -58,7 +59,9 @@ def to_detections_3d(report: Report) -> Detection3DArray:
 
 def to_known_detection(known: KnownObject, frame_id: str) -> Detection3D:
     """An entry of the map, stamped with the time at which it was last seen."""
-    sec, nanosec = divmod(round(known.last_seen * NANOSECONDS), NANOSECONDS)
+    # A map's file may come from a program with another clock, whose stamps no header can hold.
+    seconds = known.last_seen if 0 <= known.last_seen < END_OF_TIME else 0.0
+    sec, nanosec = divmod(round(seconds * NANOSECONDS), NANOSECONDS)
     header = Header(stamp=Time(sec=sec, nanosec=nanosec), frame_id=frame_id)
     result = _result(known.name, known.goodness)
     return _detection(header, known.id, result, known.box, known.covariance)

@@ -92,6 +92,12 @@ def test_a_known_object_is_stamped_when_it_was_last_seen(detections):
     assert xyz(found.bbox.center.position) == (1, 2, 3)
 
 
+@pytest.mark.parametrize('stamp', [1.7e12, 2.0**31, -1e10])
+def test_a_stamp_that_no_header_can_hold_is_sent_as_zero(detections, stamp):
+    found = detections.to_known_detection(replace(KNOWN[0], last_seen=stamp), 'odom')
+    assert found.header == header(0, 'odom')
+
+
 def test_detections_have_names_and_the_covariance_of_their_centres(detections):
     flat = detections.to_detections_2d(header(3), RESULT).detections
     assert [each.results[0].hypothesis.class_id for each in flat] == ['tea pot', 'object']
