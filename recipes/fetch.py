@@ -81,7 +81,7 @@ class Fetch(Node):
         self.tf = Buffer()
         self.listener = TransformListener(self.tf, self)
         self.answers: list[Detection3DArray] = []
-        self.tables = [Detection3DArray()]
+        self.tables: list[Detection3DArray] = []
         latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
         self.create_subscription(
             Detection3DArray, 'fixseg/known_surfaces', self.tables.append, latched
@@ -91,7 +91,7 @@ class Fetch(Node):
         self.query = self.create_publisher(String, 'fixseg/query', 1)
 
     def ask(self, words: str) -> Detection3DArray:
-        """Each wait before a query also lets TF and the surfaces arrive."""
+        """Each wait before a query also lets TF arrive."""
         start = asked = time.monotonic()
         while not self.answers:
             if time.monotonic() > start + PATIENCE:
@@ -101,6 +101,15 @@ class Fetch(Node):
                 asked = time.monotonic()
             rclpy.spin_once(self, timeout_sec=0.1)
         return self.answers[-1]
+
+    def surfaces(self) -> list[BoundingBox3D]:
+        """Without them, the place to stand could be in the middle of a table."""
+        start = time.monotonic()
+        while not self.tables:
+            if time.monotonic() > start + PATIENCE:
+                sys.exit('nothing came on fixseg/known_surfaces')
+            rclpy.spin_once(self, timeout_sec=0.1)
+        return [each.bbox for each in self.tables[-1].detections]
 
     def robot_in(self, frame: str) -> np.ndarray | None:
         if self.tf.can_transform(frame, self.frame, Time()):
@@ -113,7 +122,9 @@ class Fetch(Node):
         if not answer.detections:
             sys.exit(f'nothing in the map fits {words!r}')
         best, frame = answer.detections[0], answer.header.frame_id
-        table = furniture(best.bbox, [each.bbox for each in self.tables[-1].detections])
+        if not best.results[0].pose.covariance.any():  # which only the map's objects have
+            sys.exit(f'object {best.id} fits, but there is no map to place it in; see /diagnostics')
+        table = furniture(best.bbox, self.surfaces())
         sides = places(best.bbox, table, self.standoff, self.robot_in(frame))
         stand, *others = (pose_stamped(frame, *each) for each in sides)
         return {

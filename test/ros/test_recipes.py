@@ -6,6 +6,7 @@ from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 
+import numpy as np
 import pytest
 import yaml
 from messages import header
@@ -17,6 +18,7 @@ from std_msgs.msg import String
 
 from fixseg_ros import Box
 from fixseg_ros.mapping.listing import KnownObject
+from fixseg_ros.mapping.search import Match
 from fixseg_ros.ros.clouds import POINT_LAYOUT
 from fixseg_ros.ros.outputs import TOPICS, detections
 from fixseg_ros.ros.transforms import to_transform
@@ -35,7 +37,7 @@ def latch(rig, topic):
 
 def boxes(centres, size=(0.3, 0.2, 0.1), stamp=5):
     known = (
-        KnownObject(identity, Box(centre, size, (0, 0, 0, 1)), 0.9, True, stamp)
+        KnownObject(identity, Box(centre, size, (0, 0, 0, 1)), 0.9, True, stamp, np.eye(3) / 1e4)
         for identity, centre in centres.items()
     )
     found = [detections.to_known_detection(each, 'odom') for each in known]
@@ -134,17 +136,20 @@ def test_fetch_prints_a_place_before_the_things_surface(rig, thing, robot, stand
     from tf2_ros import TransformBroadcaster
 
     odometry, matches = TransformBroadcaster(rig.node), latch(rig, 'matches')
-    latch(rig, 'known_surfaces').publish(boxes({1: (0, 0, 0), 2: (2, 0, 0.69)}, (2, 1, 0.02)))
+    surfaces, tables = latch(rig, 'known_surfaces'), {1: (0, 0, 0), 2: (2, 0, 0.69)}
     matches.publish(boxes({1: (0, 0, 0)}))  # the answer to someone's earlier query
-    answers = {'red mug': boxes({7: thing, 8: (0, 0, 0)})}
-    rig.node.create_subscription(
-        String, 'fixseg/query', lambda text: matches.publish(answers[text.data]), 1
-    )
-    process = start(rig, 'fetch.py', 'red mug')
+    queries, process = rig.listen(String, 'fixseg/query'), start(rig, 'fetch.py', 'red mug')
     place = to_transform(
         header(5, 'odom'), 'base_link', [*map(float, robot), 0.0, 0.0, 0.0, 0.0, 1.0]
     )
-    rig.until(lambda: process.popen.poll() == 0, lambda: odometry.sendTransform(place))
+    rig.until(
+        lambda: queries and matches.get_subscription_count(), lambda: odometry.sendTransform(place)
+    )
+    assert queries[0].data == 'red mug'
+    matches.publish(boxes({7: thing, 8: (0, 0, 0)}))
+    assert matches.wait_for_all_acked()
+    surfaces.publish(boxes(tables, (2, 1, 0.02)))  # which may well come after the answer
+    rig.until(lambda: process.popen.poll() == 0)
     printed = yaml.safe_load(process.log)
     assert printed['id'] == 7 and len(printed['other_sides']) == 3
     assert tuple(printed['object']['pose']['position'].values()) == thing
@@ -156,11 +161,15 @@ def test_fetch_prints_a_place_before_the_things_surface(rig, thing, robot, stand
 
 
 @needs_robot
-def test_fetch_fails_when_nothing_fits(rig):
-    matches = latch(rig, 'matches')
-    rig.node.create_subscription(String, 'fixseg/query', lambda _: matches.publish(boxes({})), 1)
+@pytest.mark.parametrize(
+    ('in_view', 'reason'), [((), 'nothing in the map fits'), ((Match(7, 0.9),), 'there is no map')]
+)
+def test_fetch_gives_no_goal_when_nothing_in_the_map_fits(rig, in_view, reason):
+    matches, box = latch(rig, 'matches'), Box((0, 0, 1), (0.3, 0.2, 0.1), (0, 0, 0, 1))
+    answer = detections.to_matches(header(5), in_view, {7: box})
+    rig.node.create_subscription(String, 'fixseg/query', lambda _: matches.publish(answer), 1)
     process = start(rig, 'fetch.py', 'violin')
-    rig.until(lambda: 'nothing in the map fits' in process.log)
+    rig.until(lambda: reason in process.log)
     assert process.end() == 1 and 'Traceback' not in process.log
 
 
