@@ -158,6 +158,11 @@ class Segmenter:
         """Those of the map, also before any frame."""
         return self._room.map.believed.surfaces.known(self._room.localiser.to_fixed)
 
+    @property
+    def map_untested(self) -> bool:
+        """Whether a loaded map has been added to before enough of it was seen to know the room."""
+        return self._room.map.untested
+
     def warm_up(self, source: str = 'motion') -> None:
         """Compile or load the kernels for this source, so that the first real frame is quick."""
         if source not in SOURCES:

@@ -18,6 +18,8 @@ class MapFile:
 
     def __init__(self, path: Path, out: Path, segmenter: Segmenter, frame_id: str | None) -> None:
         self._file = KeptMap(path, segmenter, frame_id or '')
+        if path.resolve() == out.resolve():
+            raise InputError(f'{path} is the folder for the results; give --map another name')
         if path.resolve().parent != out.resolve():
             self._file.check_folder()
         elif re.fullmatch(RESULT_NAMES, path.name):
@@ -33,4 +35,6 @@ class MapFile:
         if (saved := self._file.save(last.map_fits)) != path:
             cause = 'was changed meanwhile' if last.map_fits else 'does not fit the room in view'
             warn(f'{path} {cause}, so it is left as it is')
+        if doubt := self._file.doubt:
+            warn(doubt)
         print(f'saved map: {one_line(str(saved))}')

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from contextlib import suppress
 from pathlib import Path
 
@@ -10,6 +9,7 @@ from fixseg_ros.errors import InputError
 from fixseg_ros.io.kept_map import KeptMap
 from fixseg_ros.result import Result
 from fixseg_ros.ros.health import Health
+from fixseg_ros.runtime.files import expanded
 from fixseg_ros.segmenter import Segmenter
 
 SAVE_SECONDS = 60.0
@@ -31,7 +31,7 @@ class MapKeeper:
 
     def __init__(self, name: str, segmenter: Segmenter, frame_id: str, health: Health) -> None:
         self._segmenter, self._health = segmenter, health
-        path = Path(os.path.expanduser(name)).absolute()  # noqa: PTH111 (which raises at `~nobody`)
+        path = expanded(name).absolute()
         self._file = KeptMap(path, segmenter, frame_id) if name else None
         self.count, self.saved_as, self._fits = 0, '', True
         self._saved: tuple[object, ...] = (), ()
@@ -84,6 +84,8 @@ class MapKeeper:
             self._health.set_missing(SAVED, str(error))
             raise
         self._health.set_missing(SAVED, None)
+        if self._fits:
+            self._health.set_missing(FITTING, self._file.doubt)
         moved = str(path) != self.saved_as
         self._note_saved(path)
         said = f'saved {self.count} objects in {path}'

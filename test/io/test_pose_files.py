@@ -95,6 +95,8 @@ def test_poses_that_are_not_the_frames_are_refused(play, stems, times, cause):
         '# My poses, made by SLAM: timestamp tx ty tz qx qy qz qw\n' + CLEAN,
         'timeMs,TransX,TransY,TransZ,OriW,OriX,OriY,OriZ\n'
         '1500,1,2,3,1,0,0,0\n2500,2,2,3,0.8,0,0,0.6\n',
+        '# good to 1 cm\nt x y z qx qy qz qw\n' + CLEAN,
+        't[min] x y z qx qy qz qw\n0.025 1 2 3 0 0 0 1\n0.041666666666666667 2 2 3 0 0 0.6 0.8\n',
         '# x y z are in metres\nt x y z x y z w\n' + CLEAN,
         ',' + CLEAN.replace(' ', ',').replace('\n', ',\n,'),
         '#t qw qx qy qz x y z\n1.5 1 0 0 0 1 2 3\n2.5 0.8 0 0 0.6 2 2 3\n',

@@ -107,6 +107,23 @@ def test_another_rooms_map_is_left_as_it_was_even_if_a_save_came_before_that_sho
     robot.segmenter.restart()
     assert robot.tour(ROOM, PASS[::-1]).map_fits and not robot.warnings
     assert robot.keeper.save().endswith('home.map')
+    assert names(file) == ['home.map', 'home.new1.map']
+
+
+def test_a_map_that_never_came_into_view_is_kept_as_it_was_until_it_does(file):
+    robot = Keeping(file)
+    for pose in PASS:
+        elsewhere = pose.matrix.copy()
+        elsewhere[0, 3] += 20
+        assert robot.see(OTHER_ROOM, pose, elsewhere).map_fits
+        robot.keeper.save_changes()
+    assert names(file) == ['home.map', 'home.old1.map'] and count(file) == 5
+    assert file.with_name('home.old1.map').read_bytes() == STORED
+    assert 'home.old1.map' in robot.warnings
+    robot.segmenter.restart()
+    robot.tour(ROOM, PASS)
+    robot.keeper.save()
+    assert names(file) == ['home.map'] and not robot.warnings
 
 
 @pytest.mark.parametrize('frame_id', ['map', 'odom'])
