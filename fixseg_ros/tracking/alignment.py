@@ -15,7 +15,7 @@ from fixseg_ros.runtime.kernel import kernel
 POINTS = 80  # on the outline, and about as many inside
 REACH = 4  # half-size pixels that are searched around the guess
 STEPS = 4
-UNLIKE = 45.0  # grey levels, summed over the channels, from which a point shows something else
+OUTLIER = 45.0  # grey levels, summed over the channels, from which a point shows something else
 STIFFNESS = 1500.0  # holds the fit to its guess, as a point on an edge of 40 grey levels would
 _OUTWARD = np.array(sorted(range(-REACH, REACH + 1), key=abs))  # so that most are given up early
 _HALF = np.array([[0.5, 0, -0.25], [0, 0.5, -0.25], [0, 0, 1]])
@@ -84,7 +84,7 @@ def _fit(
                 miss = 0.0
                 for channel in range(3):
                     miss += abs(image[y, x, channel] - colours[i, channel])
-                cost += 2 * min(miss, 2 * UNLIKE)
+                cost += 2 * min(miss, 2 * OUTLIER)
                 if cost >= least:
                     break
             if cost < least:
@@ -108,8 +108,8 @@ def _fit(
                 misses[channel, 2] = colours[i, channel] - upper - (at_y - y) * (lower - upper)
                 miss += abs(misses[channel, 2])
                 slope += abs(misses[channel, 0]) + abs(misses[channel, 1])
-            unlike += miss > UNLIKE + slope / 2
-            weight = 1 / (1 + (miss / UNLIKE) ** 2)
+            unlike += miss > OUTLIER + slope / 2
+            weight = 1 / (1 + (miss / OUTLIER) ** 2)
             for channel in range(3):
                 for axis in range(2):
                     slope = misses[channel, axis]

@@ -14,7 +14,7 @@ from fixseg_ros.tracking.track import Track
 SAME_PLACE = 0.5  # IoU at which a region is the one of the previous frame
 ALIKE = 0.8  # similarity that an object keeps when it is seen in part, or after a gap
 VERY_ALIKE = 0.93  # ... and that it needs when it has moved off its place
-UNLIKE = 0.6  # below this, something else has taken its place
+LEAST_SIMILARITY = 0.6  # below this, something else has taken its place
 MAX_PUSH = 1.5  # object widths that a pushed object may move in a frame
 MAX_HIDDEN_PUSH = 0.8  # ... and while out of sight; farther off, a look-alike is another object
 
@@ -43,11 +43,11 @@ def best_pairs(gains: np.ndarray) -> dict[int, int]:
 
 def _score(track: Track, expected: Segment, segment: Segment, histogram: np.ndarray) -> float:
     alike = similarity(track.histogram, histogram)
-    if alike < UNLIKE:
+    if alike < LEAST_SIMILARITY:
         return 0.0
     shared = expected.shared_area(segment)
     iou = shared / (expected.area + segment.area - shared)
-    recent = UNLIKE if not track.missed else ALIKE
+    recent = LEAST_SIMILARITY if not track.missed else ALIKE
     # An older id outranks a fragment's newer track, so that a brief split does not rename.
     seniority = 1 + min(track.sightings, 10) / 10 + (track.id > 0)
     if (iou > SAME_PLACE and alike > recent) or (

@@ -13,8 +13,8 @@ import numpy as np
 from fixseg_ros.errors import InputError
 from fixseg_ros.io.scene import UNJUDGED
 from fixseg_ros.methods.fused.chain import Fused
-from fixseg_ros.methods.fused.features.names import CONTOUR
 from fixseg_ros.methods.fused.segmentation.contour_refinement import (
+    CONTOUR,
     REFINER_LAYERS,
     ContourBand,
     occupied,

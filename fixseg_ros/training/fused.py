@@ -17,9 +17,9 @@ import numpy as np
 from fixseg_ros.methods.fused.boundary.cascade import Level, first_level, next_level, to_boundaries
 from fixseg_ros.methods.fused.features.appearance import OBJECT, add_appearance
 from fixseg_ros.methods.fused.features.graph import RegionGraph
-from fixseg_ros.methods.fused.features.names import GOODNESS, LEVELS
+from fixseg_ros.methods.fused.features.names import LEVELS
 from fixseg_ros.methods.fused.segmentation.growth import grow
-from fixseg_ros.methods.fused.selection.goodness import GOODNESS_SIZES, measures
+from fixseg_ros.methods.fused.selection.goodness import GOODNESS, GOODNESS_SIZES, measures
 from fixseg_ros.models.graph_network import FEATURES, GraphNetwork
 from fixseg_ros.models.image_network import ImageNetwork
 from fixseg_ros.models.network import Network

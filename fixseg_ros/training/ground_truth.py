@@ -16,7 +16,7 @@ ON_SURFACE = 0.02  # of the range: how near to the support plane the surface lie
 OFF_SURFACE = 0.04  # ... and how far from it a point is surely something else
 BEYOND = 0.4  # ... and how far past its visible edge nothing can be standing on it
 MARGIN = 17  # half-size pixels: a narrower hole in the depth may be on the surface
-UNLIKE = 0.1
+LEAST_LIKENESS = 0.1  # to the sample, under which a wide hole is surely not the surface
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,5 +57,5 @@ def ground_truth(shot: Shot, sample: np.ndarray | None) -> GroundTruth:
     surface[(half == 0) & (np.abs(height) < ON_SURFACE * depth) & ~away] = 1
     surface[away | ((depth > 0) & (height > OFF_SURFACE * depth))] = -1
     if likeness is not None:
-        surface[void & (cv2.resize(likeness, void.shape[::-1]) < UNLIKE)] = -1
+        surface[void & (cv2.resize(likeness, void.shape[::-1]) < LEAST_LIKENESS)] = -1
     return GroundTruth(label, frame.depth, surface)

@@ -22,7 +22,7 @@ from fixseg_ros.imaging.segment import Segment
 from fixseg_ros.runtime.fast_arrays import median
 
 TANGENTS = 12
-GUARD = 3  # px beyond a tangent's point, at which the border or an occluder voids it
+GUARD = 3  # px beyond a tangent's point, at which the border or an occluder rules it out
 PIXEL_NOISE, SHAPE_NOISE = 1.2, 0.04  # of a tangent: px, and as a share of the object's radius
 PARALLAX_NOISE, RANGE_NOISE = 1.1, 0.05  # of a range by parallax: px, and as a share of it
 MATCHED, FEWEST_MATCHED = 0.4, 30  # the confidence of a pixel that gives that range, and how many
@@ -75,13 +75,13 @@ class Outline:
         segment: Segment,
         direction: np.ndarray,
         radius: float,
-        voided: Callable[[np.ndarray, np.ndarray], np.ndarray],
+        occluded: Callable[[np.ndarray, np.ndarray], np.ndarray],
         geometry: Geometry,
         pose: np.ndarray,
         mount: np.ndarray,
         travelled: float,
     ) -> Outline:
-        """`voided` tells whether pixels (x, y) may hide a part of the object."""
+        """`occluded` tells whether pixels (x, y) may hide a part of the object."""
         camera, mask = geometry.camera, np.ascontiguousarray(segment.mask).view(np.uint8)
         contours, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
         pixels = cv2.convexHull(np.concatenate(contours))[:, 0] + segment.corner
@@ -91,7 +91,9 @@ class Outline:
         # A cut's ends are often a tangent's point too, so look along the outline as well as out.
         beyond = pixels[reaches.argmax(axis=0), None] + GUARD * _DIRECTIONS.T[::3]
         clipped = np.rint(beyond).astype(int).clip(0, np.array(geometry.nearness.shape[::-1]) - 1)
-        cut = (np.abs(clipped - beyond) > 1).any(axis=2) | voided(clipped[..., 0], clipped[..., 1])
+        cut = (np.abs(clipped - beyond) > 1).any(axis=2) | occluded(
+            clipped[..., 0], clipped[..., 1]
+        )
 
         matched = segment.mask & (geometry.confidence[segment.window] > MATCHED)
         ranged = 0.0, math.inf

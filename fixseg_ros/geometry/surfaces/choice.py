@@ -23,7 +23,7 @@ OBLIQUE = 0.25  # the sine of the angle from straight down, within which a camer
 TALL = 0.25  # of the range: what is higher counts less, such as a table seen against the floor
 BARE = 0.004  # of the view: the load granted to a bare plane, since flat things show no height
 MAX_REPEAT = 0.4  # of a plane's cells
-UNLIKE = 0.15  # the likeness granted to any plane, since light changes a surface's look
+BASE_LIKENESS = 0.15  # granted to any plane, since light changes a surface's look
 
 
 def find_support(
@@ -91,7 +91,7 @@ def _prior_score(grid: Grid, patch: Patch) -> float:
     area = np.count_nonzero(patch.surface) / patch.surface.size
     prior = math.sqrt(area) * _mean(grid.nearness, patch.surface)
     if grid.likeness is not None:
-        prior *= (_mean(grid.likeness, patch.surface) + UNLIKE) ** 2
+        prior *= (_mean(grid.likeness, patch.surface) + BASE_LIKENESS) ** 2
     return prior
 
 

@@ -17,7 +17,6 @@ from fixseg_ros.methods.fused.boundary.temporal_filter import filter_boundaries
 from fixseg_ros.methods.fused.features.appearance import add_appearance
 from fixseg_ros.methods.fused.features.extraction import RegionFeatures, extract_features
 from fixseg_ros.methods.fused.features.image import ImageFeatures
-from fixseg_ros.methods.fused.features.names import CONTOUR
 from fixseg_ros.methods.fused.features.network_maps import FEWEST_PIXELS, network_image, run_network
 from fixseg_ros.methods.fused.features.parallax_fit import parallax_fits
 from fixseg_ros.methods.fused.features.sample_fit import sample_fits
@@ -25,7 +24,11 @@ from fixseg_ros.methods.fused.features.shape_maps import shape_maps_of
 from fixseg_ros.methods.fused.fixation import owner_fixations
 from fixseg_ros.methods.fused.migration import migrate
 from fixseg_ros.methods.fused.networks import Networks, choose_networks, load_networks
-from fixseg_ros.methods.fused.segmentation.contour_refinement import REFINER_LAYERS, refine_contours
+from fixseg_ros.methods.fused.segmentation.contour_refinement import (
+    CONTOUR,
+    REFINER_LAYERS,
+    refine_contours,
+)
 from fixseg_ros.methods.fused.segmentation.growth import grow
 from fixseg_ros.methods.fused.segmentation.masks import to_masks
 from fixseg_ros.methods.fused.selection.goodness import select_candidates

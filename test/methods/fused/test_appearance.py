@@ -21,6 +21,8 @@ from fixseg_ros.methods.fused.features.extraction import extract_features
 from fixseg_ros.methods.fused.features.image import ImageFeatures
 from fixseg_ros.methods.fused.features.network_maps import network_geometry, network_image
 from fixseg_ros.methods.fused.features.shape_maps import shape_maps_of
+from fixseg_ros.methods.fused.segmentation.contour_refinement import CONTOUR
+from fixseg_ros.methods.fused.selection.goodness import GOODNESS
 from fixseg_ros.models.image_network import EMBEDDING, NetworkMaps
 
 COLOURS = np.uint8([(128, 128, 128), (30, 30, 220), (220, 90, 30), (40, 200, 40), (0, 220, 220)])
@@ -61,9 +63,7 @@ def test_parts_that_do_not_touch_are_known_for_one_object(graph):
 def test_a_whole_object_agrees_better_than_a_part_or_a_pile(graph):
     sets = np.array([np.isin(range(5), each) for each in ([1, 2, 4], [1], [1, 2, 3, 4])])
     table = appearance_measures(sets, graph, graph.length)
-    whole, part, pile = (
-        dict(zip(names.GOODNESS[-table.shape[1] :], row, strict=True)) for row in table
-    )
+    whole, part, pile = (dict(zip(GOODNESS[-table.shape[1] :], row, strict=True)) for row in table)
     assert whole['appearance/f'] > 0.9 and part['appearance/f'] == pytest.approx(0.5, abs=0.06)
     assert pile['appearance/f'] < 0.7 and pile['appearance/spread'] > whole['appearance/spread'] + 2
 
@@ -84,5 +84,5 @@ def test_the_networks_geometry_has_no_scale_and_is_blank_with_no_measurement():
 
 
 def test_no_two_columns_share_a_name():
-    lists = [*(each for level in names.LEVELS for each in level), names.GOODNESS, names.CONTOUR]
+    lists = [*(each for level in names.LEVELS for each in level), GOODNESS, CONTOUR]
     assert [len(set(each)) for each in lists] == [len(each) for each in lists]

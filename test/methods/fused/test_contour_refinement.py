@@ -3,8 +3,8 @@ import numpy as np
 import pytest
 
 from fixseg_ros.imaging.segment import Segment
-from fixseg_ros.methods.fused.features.names import CONTOUR
 from fixseg_ros.methods.fused.segmentation.contour_refinement import (
+    CONTOUR,
     REFINER_LAYERS,
     ContourBand,
     refine_contours,

@@ -44,7 +44,8 @@ def boundaries(borders=BORDERS, objects=OBJECT, bridges=0):
         rows[:, 2],
         even,
         even[:, :0],
-        np.ones(2, np.float32),
+        1.0,
+        np.ones(1, np.float32),
         np.zeros((count, VECTOR.stop), np.float32),
         even[:, :2],
     )

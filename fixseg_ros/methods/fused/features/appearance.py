@@ -12,6 +12,7 @@ import cv2
 import numpy as np
 from scipy.special import expit
 
+from fixseg_ros.methods.fused.features.columns import named
 from fixseg_ros.methods.fused.features.extraction import RegionFeatures
 from fixseg_ros.methods.fused.features.graph import RegionGraph
 from fixseg_ros.methods.fused.features.regions import table_means
@@ -22,6 +23,10 @@ from fixseg_ros.runtime.matmul import matmul
 # multiplied by the chance of being on an object.
 OBJECT, LOGIT, BOUNDARY, WEIGHT, SQUARE = range(5)
 VECTOR = slice(5, 5 + EMBEDDING)
+PREFIX = 'appearance'
+NAMES = named(PREFIX, 'object object_logit boundary spread')
+EVEN = named(PREFIX, 'boundary boundary_nearby same distance same_object')
+MEASURES = NAMES + named(PREFIX, 'precision recall f outer_boundary inner_boundary')
 MAX_LOGIT = 8.0
 SAME_OBJECT = 0.5  # the chance from which two regions that do not touch may be parts of one
 

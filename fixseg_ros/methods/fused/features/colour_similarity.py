@@ -5,8 +5,13 @@ from __future__ import annotations
 import numpy as np
 
 from fixseg_ros.imaging.surface_model import SHAPE
+from fixseg_ros.methods.fused.features.columns import named
 from fixseg_ros.methods.fused.features.surface_contrast import ColourMap
 from fixseg_ros.runtime.kernel import kernel
+
+NAMES = named('colour_similarity', 'variety')
+EVEN = named('colour_similarity', 'colours hues shared')
+ODD = named('colour_similarity', 'more_shared')
 
 LEVELS = 4  # of brightness
 RATIOS = SHAPE[1] // 2 + 1  # bins of each colour ratio, with grey in the middle of one

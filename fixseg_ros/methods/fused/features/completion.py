@@ -10,9 +10,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from fixseg_ros.methods.fused.features.columns import named
 from fixseg_ros.methods.fused.features.graph import RegionGraph
 from fixseg_ros.methods.fused.features.hulls import COS, DIRECTIONS, SIN, hull_area
 from fixseg_ros.runtime.kernel import kernel
+
+NAMES = named('completion', 'gap circle rectangle')
+EVEN = named('completion', 'gap gap_growth circle rectangle circle_gain rectangle_gain')
 
 MOST_ROWS = 20  # on which a hull is sampled
 

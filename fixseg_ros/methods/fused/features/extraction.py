@@ -11,6 +11,7 @@ from fixseg_ros.imaging.scene_colours import SceneColours
 from fixseg_ros.imaging.superpixels import Superpixels
 from fixseg_ros.imaging.surface_model import ALIKE, SurfaceSample
 from fixseg_ros.methods.fused.features.borders import border_features
+from fixseg_ros.methods.fused.features.columns import named
 from fixseg_ros.methods.fused.features.graph import RegionGraph
 from fixseg_ros.methods.fused.features.hulls import measure_shapes
 from fixseg_ros.methods.fused.features.image import ImageFeatures
@@ -23,10 +24,14 @@ from fixseg_ros.methods.fused.features.regions import (
 from fixseg_ros.methods.fused.features.shape_maps import ShapeMaps
 from fixseg_ros.methods.fused.features.surface_contrast import (
     ColourMap,
+    contrast_names,
     surface_contrast,
 )
 from fixseg_ros.runtime.fast_arrays import subsample
 from fixseg_ros.runtime.threads import background
+
+SURFACE_NAMES = ('scene_colours/bare', *contrast_names('surface_contrast'))
+SCENE_NAMES = named('scene', 'depth stereo moved plane sample noise parallax tilt footing')
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,13 +64,13 @@ def extract_features(
     area, moments, hull = measure_shapes(superpixels.runs, superpixels.count)
     solids = background(shape_features, labels, moments[:, :2] + labels.shape[::-1], maps, geometry)
     junctions = background(Junctions.of, superpixels)
-    named, look = colour_features(superpixels, labels, image, sample)
+    looks, usual = colour_features(superpixels, labels, image, sample)
     colours = ColourMap(labels, image.colours.bins, image.colours.counts)
     bare = map_means(subsample(2, labels), superpixels.count, chance.result()[None])
-    contrast = surface_contrast(colours, named, moments[:, :2], bare[:, 0] ** 2)
+    contrast = surface_contrast(colours, looks, moments[:, :2], bare[:, 0] ** 2)
 
     ends, (even, odd, edges, probes) = junctions.result(), borders.result()
-    regions = np.hstack([named, solids.result(), look, bare, contrast])
+    regions = np.hstack([looks, solids.result(), usual, bare, contrast])
     graph = RegionGraph(
         area,
         moments,
@@ -76,6 +81,7 @@ def extract_features(
         superpixels.lengths,
         even,
         odd,
+        geometry.camera.fx,
         _scene(geometry, maps, sample is not None),
         regions[:, :0],
         even[:, :0],
@@ -102,10 +108,9 @@ def _frame(superpixels: Superpixels) -> np.ndarray:
 
 
 def _scene(geometry: Geometry, maps: ShapeMaps, sampled: bool) -> np.ndarray:
-    """The focal length, then which cues there are and how good."""
+    """Which cues there are and how good: `SCENE_NAMES`."""
     moved = geometry.source == 'motion' and geometry.parallax > 0
     facts = [
-        geometry.camera.fx,
         geometry.source == 'depth',
         geometry.source == 'stereo',
         moved,

@@ -9,6 +9,8 @@ import numpy as np
 
 from fixseg_ros.runtime.kernel import kernel
 
+MOMENTS = 5  # columns
+
 
 @dataclass(frozen=True, eq=False)
 class RegionGraph:
@@ -25,6 +27,7 @@ class RegionGraph:
         even: (m, ...) evidence of each border that is the same from either side. It starts with
             the border's own five moments.
         odd: (m, ...) evidence that changes sign with the side, as seen from the first region.
+        focal: The focal length, in pixels.
         scene: Facts about the whole frame.
         appearance, border_appearance: (n, ...) and (m, ...) means of the image network's maps.
     """
@@ -38,6 +41,7 @@ class RegionGraph:
     length: np.ndarray
     even: np.ndarray
     odd: np.ndarray
+    focal: float
     scene: np.ndarray
     appearance: np.ndarray
     border_appearance: np.ndarray
@@ -66,6 +70,7 @@ class RegionGraph:
             length[:-1],
             _sums(self.even, of_border, borders, len(pairs)),
             _sums(self.odd, of_border * side, borders, len(pairs)),
+            self.focal,
             self.scene,
             _sums(self.appearance, of_region, groups, count),
             _sums(self.border_appearance, of_border, borders, len(pairs)),

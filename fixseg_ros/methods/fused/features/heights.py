@@ -8,8 +8,12 @@ from __future__ import annotations
 
 import numpy as np
 
+from fixseg_ros.methods.fused.features.columns import named
 from fixseg_ros.methods.fused.features.graph import RegionGraph
 from fixseg_ros.methods.fused.features.regions import NEARNESS, WEIGHT, soft
+
+NAMES = named('heights', 'height trusted_height lift trusted_lift accord spread')
+EVEN = named('heights', 'edge abs_edge')
 
 ROUNDS = 4
 LEAST_SPREAD = 5e-4  # of the plane's nearness
@@ -25,7 +29,7 @@ def heights_over_surface(
         edges: (2, m) each border's trust and nearness.
         surface, solid: (n,) each region's chance of being bare surface, and part of an object.
     """
-    weight, focal = graph.regions[:, WEIGHT], graph.scene[0]
+    weight, focal = graph.regions[:, WEIGHT], graph.focal
     nearness = graph.regions[:, NEARNESS] / (weight + 1e-6)
     rays, trust = _rays(graph.moments, focal), weight * weight * graph.area
     votes = pull = surface * surface * trust

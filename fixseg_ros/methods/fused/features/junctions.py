@@ -12,10 +12,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from fixseg_ros.imaging.superpixels import Superpixels
+from fixseg_ros.methods.fused.features.columns import named
 from fixseg_ros.runtime.kernel import kernel
 
 RADII = (5.0, 12.0)  # px
 SAMPLES = 20  # on each ring
+EVEN = (
+    'junctions/weight',
+    *named('junctions', 'bend abs_bend least_bend notch abs_notch third', *map(int, RADII)),
+)
+ODD = named('junctions', 'smoother', *map(int, RADII))
+EVEN_COUNT = len(EVEN)
 _ANGLES = 2 * np.pi * (np.arange(SAMPLES) + 0.25) / SAMPLES
 _RINGS = np.ceil(np.multiply.outer(RADII, np.c_[np.cos(_ANGLES), np.sin(_ANGLES)])).astype(np.int32)
 
@@ -87,7 +94,7 @@ def _features(
     border_of = np.zeros((len(solid), len(solid)), np.uint16)
     for border in range(len(pairs)):
         border_of[pairs[border, 0], pairs[border, 1]] = border
-    even = np.zeros((len(pairs), 1 + 6 * len(RADII)), np.float32)
+    even = np.zeros((len(pairs), EVEN_COUNT), np.float32)
     odd, shares = np.zeros((len(pairs), len(RADII)), np.float32), np.empty(3)
     for j in range(len(meeting)):
         three = groups[meeting[j, 0]], groups[meeting[j, 1]], groups[meeting[j, 2]]
@@ -111,7 +118,7 @@ def _features(
                 bend_a, bend_b = abs(shares[a] - 0.5), abs(shares[b] - 0.5)
                 values = bend, abs(bend), min(bend_a, bend_b), notch, abs(notch), shares[c]
                 for k, value in enumerate(values):
-                    even[border, 1 + 6 * ring + k] += weight * value
+                    even[border, 1 + len(values) * ring + k] += weight * value
                 even[border, 0] += weight / len(RADII)
                 odd[border, ring] += weight * (bend_b - bend_a)
     for border in range(len(pairs)):

@@ -6,7 +6,8 @@ from itertools import chain
 
 import numpy as np
 
-from fixseg_ros.methods.fused.features.graph import RegionGraph
+from fixseg_ros.methods.fused.features.columns import named
+from fixseg_ros.methods.fused.features.graph import MOMENTS, RegionGraph
 from fixseg_ros.methods.fused.features.hulls import hull_area, shape_of
 from fixseg_ros.methods.fused.features.regions import (
     DARKEST,
@@ -21,6 +22,19 @@ from fixseg_ros.methods.fused.features.regions import (
 )
 from fixseg_ros.models.graph_network import GraphInput
 
+OUTLINE = named('shape', 'area compactness elongation ellipse_fill')
+NAMES = (
+    *OUTLINE,
+    *named('shape', 'convexity frame_top frame_sides frame_bottom'),
+    *named('regions', 'lightness lightness_spread chroma_spread texture trust mean_height'),
+)
+EVEN = (
+    *named('pair', 'lightness chroma palette tint texture grain_direction'),
+    *named('pair', 'length long short distance contact fill fill_gain convexity hull_growth'),
+    *named('pair', 'bend concavity offset height_step'),
+)
+ODD = named('pair', 'lighter above more_contact in_front nearer higher')
+
 Columns = tuple[list[np.ndarray], list[np.ndarray]]  # even, then odd
 
 
@@ -28,7 +42,7 @@ def graph_input(graph: RegionGraph) -> GraphInput:
     """Add what cannot be averaged: shapes, and how each two regions would fit together."""
     evens, odds = zip(_colour_fit(graph), _shape_fit(graph), _depth_fit(graph), strict=True)
     even, odd = (np.array([*chain(*each)], np.float32).T for each in (evens, odds))
-    even, odd = np.hstack([graph.even[:, 5:], even]), np.hstack([graph.odd, odd])
+    even, odd = np.hstack([graph.even[:, MOMENTS:], even]), np.hstack([graph.odd, odd])
     return GraphInput(region_features(graph), even, odd, graph.pairs, graph.area, graph.length)
 
 
@@ -50,7 +64,7 @@ def region_features(graph: RegionGraph) -> np.ndarray:
         regions[:, WEIGHT],
         regions[:, HEIGHT] / (regions[:, WEIGHT] + 1e-3),
     ]
-    scene = np.broadcast_to(graph.scene[1:], (len(regions), len(graph.scene) - 1))
+    scene = np.broadcast_to(graph.scene, (len(regions), len(graph.scene)))
     return np.hstack([np.array(columns, np.float32).T, regions[:, HEIGHT:], scene])
 
 
@@ -83,7 +97,7 @@ def _shape_fit(graph: RegionGraph) -> Columns:
     fills = _sides(graph, graph.area * shape_of(graph.area, graph.moments)[2])
     hull = hull_area(np.maximum(*(graph.hull.take(side, 0) for side in graph.pairs.T)))
     hulls = _sides(graph, hull_area(graph.hull))
-    long, short, _ = shape_of(graph.length, graph.even[:, :5])
+    long, short, _ = shape_of(graph.length, graph.even[:, :MOMENTS])
     contacts = np.sqrt(graph.length / _sides(graph, graph.perimeter))
     even = [
         *np.log([graph.length, long, short, apart]),
@@ -100,7 +114,7 @@ def _depth_fit(graph: RegionGraph) -> Columns:
     """Whether the two lie in one plane, or meet at a ridge, a valley or a step."""
     regions, weight = graph.regions.T, graph.regions[:, WEIGHT]
     near, height = (regions[column] / (weight + 1e-3) for column in (NEARNESS, HEIGHT))
-    rays = np.array([*graph.moments.T[:2], np.full_like(near, graph.scene[0])])
+    rays = np.array([*graph.moments.T[:2], np.full_like(near, graph.focal)])
     ours, theirs = _sides(graph, regions[NORMAL] / (weight + 1e-3))
     known = np.minimum(4 * np.sqrt(np.multiply(*_sides(graph, weight))), 1)
     gap = np.subtract(*_sides(graph, rays / np.maximum(near, 1e-3)))

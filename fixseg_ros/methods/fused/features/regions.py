@@ -7,6 +7,7 @@ import numpy as np
 from fixseg_ros.geometry.measurement import Geometry
 from fixseg_ros.imaging.superpixels import Superpixels
 from fixseg_ros.imaging.surface_model import ALIKE, SHAPE, SurfaceModel, SurfaceSample
+from fixseg_ros.methods.fused.features.columns import named
 from fixseg_ros.methods.fused.features.image import ImageFeatures
 from fixseg_ros.methods.fused.features.shape_maps import ShapeMaps
 from fixseg_ros.runtime.kernel import kernel
@@ -20,6 +21,18 @@ WEIGHT = 20  # the trust in its geometry; the next five are multiplied by it
 NEARNESS = 21
 NORMAL = slice(22, 25)
 HEIGHT = 25
+# The networks read the columns from HEIGHT on as they are.
+SHAPE_NAMES = (
+    *named('regions', 'trusted_height trusted_lift trusted_bump known plain_height'),
+    *named('regions', 'mismatch_best mismatch_flat mismatch_chance mismatch_gain'),
+    *named('regions', 'height height_spread lift bump flatness'),
+    *named('regions', 'upward ray_reach point_reach plane_nearness'),
+)
+COLOUR_NAMES = (
+    *named('regions', 'lightness_variance chroma_variance grain chroma'),
+    *named('regions', 'colour_frequency colour_spread sample_lit sample_shaded'),
+    *named('regions', 'like_lit like_shaded'),
+)
 
 DARKEST = 40.0  # added to L, which then scales with a and b as the light changes
 FINE = 5  # a step in L beyond this is an edge, and counts no more as texture
@@ -60,8 +73,8 @@ def colour_features(
     fine = across + down + 0.5
     weave = [np.log(fine / (light + DARKEST)), (across - down) / fine, 2 * slanted / fine]
     texture = np.array([light2 - light**2, chroma2 - a * a - b * b, grain, chroma2]).T
-    named = np.hstack([colours[:, :5], np.array(weave).T, palette])
-    return named, np.hstack([np.log(1 + np.maximum(texture, 0)), usual])
+    first = np.hstack([colours[:, :5], np.array(weave).T, palette])
+    return first, np.hstack([np.log(1 + np.maximum(texture, 0)), usual])
 
 
 def shape_features(
@@ -78,7 +91,8 @@ def shape_features(
         costs = np.concatenate([np.sqrt(geometry.mismatch), np.tanh(flat - best)[None]])
         matches = map_means(labels, count, costs)
 
-    near, x, y, z, tall, tall2, lift, bump = (means[:, 1:9] / (means[:, :1] + 1e-3)).T
+    weight, *trusted, tall2, known, plain = means.T
+    near, x, y, z, tall, lift, bump, tall2 = np.array([*trusted, tall2]) / (weight + 1e-3)
     flatness = np.sqrt(x * x + y * y + z * z)
     derived = [tall, np.sqrt(np.maximum(tall2 - tall**2, 0)), lift, bump, flatness]
     standing = np.zeros((4, count))
@@ -92,7 +106,7 @@ def shape_features(
         standing[2] = np.tanh(10 * plane.reach_of(points) / plane.distance)
         standing[3] = np.tanh(on_plane * plane.distance * 2)
     further = np.array([*derived, *standing], np.float32).T
-    return np.hstack([means[:, :6], means[:, 7:], matches, further])
+    return np.column_stack([weight, *trusted, known, plain, matches, further])
 
 
 def soft(values: np.ndarray, scale: float) -> np.ndarray:
@@ -178,16 +192,21 @@ def _shape_means(
         for x in range(labels.shape[1]):
             here, trust, tall = np.uint32(labels[y, x]), weight[y, x], height[y, x]
             area[here] += np.float32(1)
-            sums[here, 0] += trust
-            sums[here, 1] += trust * nearness[y, x]
-            for c in range(3):
-                sums[here, 2 + c] += trust * normal[c, y, x]
-            sums[here, 5] += trust * tall
-            sums[here, 6] += trust * tall * tall
-            sums[here, 7] += trust * lift[y, x]
-            sums[here, 8] += trust * bump[y, x]
-            sums[here, 9] += np.float32(trust > 0)
-            sums[here, 10] += tall
+            values = (
+                trust,
+                trust * nearness[y, x],
+                trust * normal[0, y, x],
+                trust * normal[1, y, x],
+                trust * normal[2, y, x],
+                trust * tall,
+                trust * lift[y, x],
+                trust * bump[y, x],
+                trust * tall * tall,
+                np.float32(trust > 0),
+                tall,
+            )
+            for k, value in enumerate(values):
+                sums[here, k] += value
     return _averaged(sums, area)
 
 

@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from fixseg_ros.imaging.surface_model import BLACK, SurfaceModel, histogram
+from fixseg_ros.methods.fused.features.columns import Names, named
 from fixseg_ros.methods.fused.features.regions import TEXTURE, table_means
 from fixseg_ros.runtime.fast_arrays import subsample
 
@@ -23,6 +24,16 @@ class ColourMap:
     labels: np.ndarray
     bins: np.ndarray
     counts: np.ndarray
+
+
+def contrast_names(prefix: str) -> Names:
+    """Of the columns that `surface_contrast` gives."""
+    return (
+        *named(prefix, 'lit shaded share'),
+        *named(prefix, 'lightness hue surface_nearby', 'wide', 'near'),
+        *named(prefix, 'saturation grain grain_direction'),
+        *named(prefix, 'hull_depth in_hull surface_above surface_below surface_beside'),
+    )
 
 
 def surface_contrast(

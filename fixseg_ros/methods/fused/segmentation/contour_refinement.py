@@ -13,7 +13,7 @@ import cv2
 import numpy as np
 
 from fixseg_ros.imaging.segment import Segment
-from fixseg_ros.methods.fused.features.names import CONTOUR
+from fixseg_ros.methods.fused.features.columns import named
 from fixseg_ros.methods.fused.segmentation.masks import without_specks
 from fixseg_ros.runtime.kernel import kernel
 from fixseg_ros.runtime.threads import parallel_map
@@ -23,6 +23,12 @@ MARGIN = 10  # px around the mask
 INSIDE, OUTSIDE = (2.0, 4.0), (-4.0, -7.0)  # px from the outline: where each side's colour is read
 ALONG = (-4.0, 0.0, 4.0)  # ... and px along it
 PROFILE = (-4.0, -2.0, -1.0, 1.0, 2.0, 4.0)  # px inwards from the pixel itself
+CONTOUR = (
+    *named('contour', 'inward near wide steepness down other_object size others_nearby'),
+    *named('contour', 'lighter lightness hue lightness_spread hue_spread', 'inside', 'outside'),
+    *named('contour', 'contrast lean', 'lightness', 'hue'),
+    *named('contour', 'lighter lightness hue', -4, -2, -1, 1, 2, 4),
+)
 REFINER_LAYERS = (len(CONTOUR), 24, 12, 1)
 SMOOTHING = 1.0  # px
 LEAST_KEPT = 0.5  # of a mask's area: a thin one that would lose more stays as it was

@@ -9,17 +9,26 @@ import numpy as np
 
 from fixseg_ros.methods.fused.boundary.history import History
 from fixseg_ros.methods.fused.boundary.region_boundaries import RegionBoundaries
-from fixseg_ros.methods.fused.features.appearance import appearance_measures
+from fixseg_ros.methods.fused.features.appearance import MEASURES, appearance_measures
+from fixseg_ros.methods.fused.features.columns import named
 from fixseg_ros.methods.fused.features.completion import BackgroundSums, simplicity
 from fixseg_ros.methods.fused.features.hulls import hull_area, joint_hulls, shape_of
-from fixseg_ros.methods.fused.features.names import GOODNESS
-from fixseg_ros.methods.fused.features.network_input import region_features
+from fixseg_ros.methods.fused.features.names import region_names
+from fixseg_ros.methods.fused.features.network_input import OUTLINE, region_features
 from fixseg_ros.methods.fused.segmentation.growth import Hypotheses
 from fixseg_ros.models.ensemble import Ensemble
 from fixseg_ros.models.network import Network
 from fixseg_ros.models.weights import Weights
 from fixseg_ros.runtime.matmul import matmul
 
+GOODNESS = (
+    *named('goodness', 'coverage object doubtful closed open inner inner_mean neighbours'),
+    *named('goodness', 'gain log_gain loss bridge frame area compactness elongation'),
+    *named('goodness', 'ellipse_fill convexity regions'),
+    *region_names(2)[len(OUTLINE) :],
+    *named('goodness', 'gap circle rectangle'),
+    *MEASURES,
+)
 GOODNESS_SIZES = (len(GOODNESS), 48, 24, 1)
 LEAST_GOODNESS = 0.55  # the predicted F below which a hypothesis is no object
 LEAST_AREA = 60  # px at the working size
@@ -103,7 +112,7 @@ def measures(members: np.ndarray, boundaries: RegionBoundaries) -> np.ndarray:
         fill,
         area / hull_area(hulls),
         np.log(members.sum(axis=1)),
-        matmul(shares, region_features(graph)[:, 4:]),
+        matmul(shares, region_features(graph)[:, len(OUTLINE) :]),
         np.arcsinh(20 * gap),
         *simplicity(hulls),
         appearance_measures(members, graph, length),
@@ -133,7 +142,7 @@ def select_candidates(
         table = measures(hypotheses.members, boundaries)
         scores = goodness(table)
         area = hypotheses.members @ boundaries.graph.area
-        solid = (table[:, 0] > 0) & (area >= LEAST_AREA)
+        solid = (table[:, GOODNESS.index('goodness/coverage')] > 0) & (area >= LEAST_AREA)
         rank = scores + hysteresis(hypotheses.members, boundaries.graph.area, history)
         for index in np.argsort(-rank, kind='stable'):
             members = hypotheses.members[index]
