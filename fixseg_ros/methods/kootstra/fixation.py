@@ -7,7 +7,8 @@ import numpy as np
 
 from fixseg_ros.runtime.kernel import kernel
 
-# The saliency model's geometry, in pixels of each pyramid level.
+# The saliency model's geometry, in pixels of each pyramid level. The paper does not give it, but
+# refers to earlier work.
 REDUCTIONS = (4, 8, 16)
 NEAREST, FARTHEST = 3, 8  # from a centre to each pixel of a pair
 PAIR_SIGMA = 16.0  # of the Gaussian on the distance between the two

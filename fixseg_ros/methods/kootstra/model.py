@@ -12,10 +12,14 @@ from fixseg_ros.methods.kootstra.segmentation.superpixel_cut import REGION_TERMS
 from fixseg_ros.models.network import Network
 from fixseg_ros.models.weights import Weights
 
-LAYERS = (7, 5, 1)  # section III-D
+# Section III-D. Unlike the paper's, the network learns from symmetry fixations as well as random
+# ones, since it meets those in use. It is fitted by cross-entropy with weight decay, for a fixed
+# number of steps: its 46 weights see thousands of segments, so it needs no early stopping.
+LAYERS = (7, 5, 1)
 
 # The 3D cues deserve much trust from a depth camera or a stereo pair, less from flow, and mean
-# something else with no dominant plane. So each of the three has its own model.
+# something else with no dominant plane. So each of the three has its own model. The paper has one,
+# as it always has stereo and a plane. With no nearness, colour and shape decide alone.
 CONDITIONS = ('depth', 'motion', 'planeless')
 
 

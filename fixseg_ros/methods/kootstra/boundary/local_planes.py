@@ -1,4 +1,8 @@
-"""A plane for each superpixel, and how it lies to the dominant one (Kootstra et al., III-B)."""
+"""A plane for each superpixel, and how it lies to the dominant one (Kootstra et al., III-B).
+
+The dominant plane is the geometry's support plane. Motion has no metric scale, so lengths are
+relative where the paper's are absolute.
+"""
 
 from __future__ import annotations
 

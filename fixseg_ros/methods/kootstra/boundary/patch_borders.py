@@ -1,4 +1,7 @@
-"""How unlike two neighbouring superpixels are, in colour and in their local planes."""
+"""How unlike two neighbouring superpixels are, in colour and in their local planes.
+
+The paper names these cues, but not their form or weights. Here they enter a logistic regression.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,7 @@
-"""Superpixels with their colour, disparity and local planes (Kootstra et al., section III-B)."""
+"""Superpixels with their colour, disparity and local planes (Kootstra et al., section III-B).
+
+The paper says only that superpixels cluster similar colours, so they are the package's own.
+"""
 
 from __future__ import annotations
 

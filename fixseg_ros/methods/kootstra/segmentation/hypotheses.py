@@ -11,7 +11,7 @@ from fixseg_ros.methods.kootstra.segmentation.superpixel_cut import Field, cut_f
 
 # The paper's "multiple parameter settings": a cautious cut, which keeps touching things apart,
 # and an eager one, which crosses the prints and folds of one thing. In log odds; the best of
-# four sets tried on training scenes.
+# four sets tried on training scenes, where two settings found more objects than one.
 EAGERNESS = (-0.5, 0.75)
 
 

@@ -6,6 +6,7 @@ The paper names the energy's cues but not its form. Here a foreground F costs
     + smoothness * sum over borders ij that F cuts of length(ij) * (1 - boundary(ij))^4
 
 where logit(i) is a weighted sum of `region_terms`, measured against the last round's F.
+Its weights come from logistic regression, and trial cuts set the smoothness.
 """
 
 from __future__ import annotations

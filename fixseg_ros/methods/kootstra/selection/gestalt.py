@@ -57,6 +57,8 @@ class Gestalt:
         """Judge one segment.
 
         Superpixels with no plane are left out of the 3D measures, which are 0 if none is left.
+        Unlike the paper's, the means are weighted by area or by border length, because our
+        superpixels vary widely in size.
         """
         members, segment = hypothesis.members, hypothesis.segment
         partition, known = self.patches.superpixels, self.patches.planes.known
@@ -73,7 +75,10 @@ class Gestalt:
 
 
 def plane_distance(angle: np.ndarray, distance: np.ndarray) -> np.ndarray:
-    """From 0 for one plane towards 1 for planes far apart in both angle and distance."""
+    """From 0 for one plane towards 1 for planes far apart in both angle and distance.
+
+    Each term saturates, so that one far background cannot rule a segment's mean.
+    """
     turned, apart = (angle / HALF_ANGLE) ** 2, (distance / HALF_DISTANCE) ** 2
     return (turned / (1 + turned) + apart / (1 + apart)) / 2
 

@@ -67,7 +67,11 @@ def contour_measures(
 
 
 def curvature(contour: np.ndarray) -> np.ndarray:
-    """The (n,) unsigned change of direction, in radians, along a closed (n, 2) contour."""
+    """The (n,) unsigned change of direction, in radians, along a closed (n, 2) contour.
+
+    The equation is rebuilt from the paper's prose. Signed angles would sum to the same turn on
+    every closed contour.
+    """
     before, after = _neighbours(contour)
     (ax, ay), (bx, by) = (contour - before).T, (after - contour).T
     return np.abs(np.arctan2(ax * by - ay * bx, ax * bx + ay * by))
