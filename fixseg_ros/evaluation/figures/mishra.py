@@ -78,7 +78,7 @@ def right_ownership(boundary: BoundaryMap, truth: np.ndarray) -> np.ndarray:
     """
     y, x = np.nonzero((boundary.probability > MIN_PROBABILITY) & _mixed(truth, 1))
     pixels, step = np.column_stack([x, y]), SIDE_PROBE * boundary.ownership[y, x]
-    ahead, behind = _labels_at(truth, pixels + step), _labels_at(truth, pixels - step)
+    ahead, behind = labels_at(truth, pixels + step), labels_at(truth, pixels - step)
     judged = ((ahead == 0) != (behind == 0)) & (ahead != UNJUDGED) & (behind != UNJUDGED)
     return ahead[judged] != 0
 
@@ -88,7 +88,7 @@ def judge(result: Result, label: np.ndarray) -> Trial:
     stages = result.stages
     assert stages is not None
     truth = resize_nearest(label, stages.image.shape[1::-1])
-    fixated = _labels_at(truth, stages.fixations)
+    fixated = labels_at(truth, stages.fixations)
     edges = find_edges(stages.image)
     gradient, _ = flow_gradient(stages.geometry.shift, edges)
     on_outline, inside = _edge_classes(edges, truth)
@@ -184,7 +184,8 @@ def _mixed(truth: np.ndarray, reach: int) -> np.ndarray:
     return cv2.morphologyEx(truth, cv2.MORPH_GRADIENT, square) > 0
 
 
-def _labels_at(truth: np.ndarray, points: np.ndarray) -> np.ndarray:
+def labels_at(truth: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """An image's values at the pixels nearest to (n, 2) points (x, y)."""
     x, y = np.rint(points).astype(int).clip(0, np.subtract(truth.shape[::-1], 1)).T
     return truth[y, x]
 
