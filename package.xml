@@ -2,7 +2,7 @@
 <?xml-model href="http://download.ros.org/schema/package_format3.xsd" schematypens="http://www.w3.org/2001/XMLSchema"?>
 <package format="3">
   <name>fixseg_ros</name>
-  <version>0.2.0</version>
+  <version>0.3.0</version>
   <description>Masks, contours and lasting ids for unknown objects on a table or a floor.</description>
   <maintainer email="maintainers@users.noreply.fixsegros.example">Fixsegros maintainers</maintainer>
   <license>Apache-2.0</license>

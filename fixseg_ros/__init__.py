@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from fixseg_ros.result import Object, Result, Stages, Status
     from fixseg_ros.segmenter import Segmenter
 
-__version__ = '0.2.0'
+__version__ = '0.3.0'
 _HOMES = {
     'Box': 'geometry.boxes.box',
     'Camera': 'geometry.camera',
