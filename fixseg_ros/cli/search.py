@@ -20,6 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument('map', type=path, metavar='MAP', help='a file from `run --detector --map`')
     parser.add_argument('text', metavar='TEXT', help='any words, such as "red mug"')
     parser.add_argument('--picture', type=path, metavar='FILE', help='draw them in a .png or .jpg')
+    parser.add_argument('--overwrite', action='store_true', help='replace FILE if it exists')
     parser.add_argument('--models', default='', metavar='DIR', help="the detector's models")
     parser.add_argument('--provider', choices=PROVIDERS, default='cpu', help='where they run')
 
@@ -30,6 +31,8 @@ def run(args: argparse.Namespace) -> None:
         raise InputError(f'{picture} must end in .png or .jpg')
     if picture and picture.resolve() == args.map.resolve():
         raise InputError(f'{picture} is the map; give --picture another name')
+    if picture and picture.exists() and not args.overwrite:
+        raise InputError(f'{picture} exists; choose another name, or add --overwrite')
     if not StoredMap.read(args.map, '').models:
         raise InputError(
             f'{args.map} was made without the detector, so it cannot be searched; '

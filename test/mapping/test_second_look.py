@@ -210,6 +210,13 @@ def test_names_and_search_last_through_the_file_and_a_run_without_the_detector(
     assert np.array(place.split(), float) == pytest.approx(centre(CAN), abs=0.02)
     assert (tmp_path / 'can.png').stat().st_size > 1000
 
+    photo = tmp_path / 'photo.png'
+    photo.write_bytes(b'mine')
+    assert main(['search', str(path), 'can', '--picture', str(photo)]) != 0
+    assert 'exists' in capsys.readouterr().err and photo.read_bytes() == b'mine'
+    assert main(['search', str(path), 'can', '--picture', str(photo), '--overwrite']) == 0
+    assert photo.read_bytes() == (tmp_path / 'can.png').read_bytes()
+
     monkeypatch.setattr(Script, 'name', 'script 2')
     with pytest.raises(InputError, match='made with the models script 1'):
         Looking().segmenter.load_map(path)
