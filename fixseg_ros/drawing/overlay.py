@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import colorsys
 import math
+from functools import lru_cache
 
 import cv2
 import numpy as np
@@ -23,6 +24,7 @@ _VGA_DIAGONAL = 800
 _ROOMY = 0.7  # of the greatest distance from a mask's edge: where its tag may go
 
 
+@lru_cache(maxsize=256)
 def colour_of(id: int) -> Colour:
     """The bright BGR colour that this id always has."""
     rgb = colorsys.hsv_to_rgb((int(id) * _HUE_STEP) % 1, _SATURATIONS[int(id) % 3], 1.0)
@@ -95,13 +97,16 @@ def tag_mask(
 
 def _tag_place(mask: np.ndarray, radius: int) -> tuple[int, int]:
     step = max(1, radius // 3)
-    coarse = np.pad(mask[::step, ::step], 1).astype(np.uint8)
+    coarse = cv2.copyMakeBorder(
+        mask[::step, ::step].astype(np.uint8), *[1] * 4, cv2.BORDER_CONSTANT
+    )
     clearance = cv2.distanceTransform(coarse, cv2.DIST_L2, 3)
     widest = float(clearance.max())
     if widest * step >= 1.5 * radius:
         # The very widest place of a long object leaps from end to end between frames.
-        roomy = np.argwhere(clearance >= _ROOMY * widest)
-        y, x = roomy[np.square(roomy - roomy.mean(axis=0)).sum(axis=1).argmin()].tolist()
+        rows, columns = (clearance >= _ROOMY * widest).nonzero()
+        middle = np.hypot(rows - rows.mean(), columns - columns.mean()).argmin()
+        x, y = int(columns[middle]), int(rows[middle])
         return (x - 1) * step, (y - 1) * step
     top = np.flatnonzero(mask[0])
     return (int(top[len(top) // 2]) if len(top) else 0), -radius - 2

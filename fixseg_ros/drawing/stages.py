@@ -15,7 +15,9 @@ REJECTED = (30, 30, 255)
 _TICK_SPACING = 14  # pixels between ownership ticks
 _TICK_LENGTH = 7
 _TICK_FLOOR = 0.3  # the least boundary probability that gets a tick
-_SAMPLES = 20_000  # pixels that set the range of the colours
+_STEP = 7  # pixels between those that set the range of the colours
+_RANGE = 0.02, 0.995  # their quantiles that are bluest and reddest
+_OPACITIES = (0.85 * np.sqrt(255 * np.arange(256))).astype(np.uint8)  # for each 8-bit confidence
 _NEAREST = 1e-3  # of the plane's distance: where an outline that passes the camera is cut off
 
 
@@ -23,13 +25,15 @@ def draw_geometry(stages: Stages) -> np.ndarray:
     """Nearness from blue (far) to red (near), grey where unsure, and the plane's outline."""
     geometry = stages.geometry
     canvas = _backdrop(stages.image, 0.6)
-    known = geometry.nearness > 0
-    if len(values := geometry.nearness[known]):
-        far, near = np.percentile(values[:: 1 + len(values) // _SAMPLES], (2, 99.5))
-        level = np.clip((geometry.nearness - far) / max(near - far, 1e-6), 0, 1)
-        colours = cv2.applyColorMap((20 + 225 * level).astype(np.uint8), cv2.COLORMAP_TURBO)
-        weight = (0.85 * known * np.sqrt(geometry.confidence.clip(0, 1))).astype(np.float32)
-        canvas = cv2.blendLinear(colours, canvas, weight, 1 - weight)
+    sample = geometry.nearness[::_STEP, ::_STEP]
+    if len(values := np.sort(sample[sample > 0])):
+        far, near = (float(values[int(share * len(values))]) for share in _RANGE)
+        gain = 225 / max(near - far, 1e-6)
+        level = cv2.convertScaleAbs(geometry.nearness.clip(far, near), None, gain, 20 - gain * far)
+        sure = cv2.convertScaleAbs(geometry.confidence, alpha=255) * (geometry.nearness > 0)
+        weight = cv2.cvtColor(cv2.LUT(sure, _OPACITIES), cv2.COLOR_GRAY2BGR)
+        colours = cv2.multiply(cv2.applyColorMap(level, cv2.COLORMAP_TURBO), weight, scale=1 / 255)
+        canvas = cv2.add(colours, cv2.multiply(canvas, ~weight, scale=1 / 255))
     outline = _plane_outline(geometry)
     if len(outline):
         for colour, thickness in ((INK, 4), (WHITE, 2)):

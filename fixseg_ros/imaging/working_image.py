@@ -84,5 +84,7 @@ def known_depth(depth: np.ndarray) -> np.ndarray:
     """Depth as float32, with 0 for all that is unknown."""
     with np.errstate(over='ignore'):
         known = depth.astype(np.float32, order='C')
-    known[~((known > 0) & (known < np.inf))] = 0
+    cv2.patchNaNs(known, 0)
+    cv2.threshold(known, 0, 0, cv2.THRESH_TOZERO, known)
+    cv2.threshold(known, float(np.finfo(np.float32).max), 0, cv2.THRESH_TOZERO_INV, known)
     return known

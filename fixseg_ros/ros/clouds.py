@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
-
-import cv2
 import numpy as np
 from sensor_msgs.msg import PointCloud2, PointField
 from std_msgs.msg import Header
 
 from fixseg_ros.geometry.camera import Camera
 from fixseg_ros.result import Result
+from fixseg_ros.runtime.kernel import kernel
 
 OBJECT_VERSION = 1  # raised when a field changes its meaning
 OBJECT_LAYOUT = np.dtype(
@@ -42,13 +40,10 @@ def to_point_cloud(
     """One point for each pixel of an object whose depth is known."""
     if result.depth is None:
         return _cloud(header, np.empty(0, POINT_LAYOUT))
-    pixels = np.flatnonzero((result.labels > 0) & (result.depth > 0))
-    points, rays = np.empty(len(pixels), POINT_LAYOUT), _rays(camera, image.shape[:2], pixels)
-    points['z'] = depth = result.depth.take(pixels)
-    points['x'], points['y'] = rays.real * depth, rays.imag * depth
-    colours = cv2.cvtColor(image, cv2.COLOR_BGR2BGRA).view('<u4').take(pixels) & 0xFFFFFF
-    points['rgb'], points['label'] = colours.view('<f4'), result.labels.take(pixels)
-    return _cloud(header, points)
+    points = _points(
+        result.labels, result.depth, camera.rays(image.shape), np.ascontiguousarray(image)
+    )
+    return _cloud(header, points.reshape(-1).view(POINT_LAYOUT))
 
 
 def to_plain_cloud(header: Header, points: np.ndarray) -> PointCloud2:
@@ -56,20 +51,22 @@ def to_plain_cloud(header: Header, points: np.ndarray) -> PointCloud2:
     return _cloud(header, np.ascontiguousarray(points, '<f4').reshape(-1).view(PLAIN_LAYOUT))
 
 
-def _rays(camera: Camera, shape: tuple[int, ...], pixels: np.ndarray) -> np.ndarray:
-    """X/Z + iY/Z at these flat indices. Each is worked out once, since undistorting is slow."""
-    table = _ray_table(camera, shape)
-    rays = table.take(pixels)
-    if len(new := pixels[np.isnan(rays.real)]):
-        x, y = camera.unproject(np.column_stack(np.divmod(new, shape[1])[::-1])).T
-        table[new] = x + 1j * y
-        return table.take(pixels)
-    return rays
-
-
-@lru_cache(maxsize=1)
-def _ray_table(camera: Camera, shape: tuple[int, ...]) -> np.ndarray:
-    return np.full(shape[0] * shape[1], np.nan, np.complex64)
+@kernel
+def _points(labels: np.ndarray, depth: np.ndarray, rays: np.ndarray, bgr: np.ndarray) -> np.ndarray:
+    """(n, 5) float32 with the bytes of `POINT_LAYOUT`."""
+    points = np.empty((int((labels != 0).sum()), 5), np.float32)
+    words = points.view(np.uint32)
+    count = 0
+    for y in range(labels.shape[0]):
+        for x in range(labels.shape[1]):
+            z = depth[y, x]
+            if labels[y, x] and z > 0:
+                points[count, 0], points[count, 1] = rays[y, x, 0] * z, rays[y, x, 1] * z
+                points[count, 2] = z
+                words[count, 3] = bgr[y, x, 0] + 256 * bgr[y, x, 1] + 65536 * bgr[y, x, 2]
+                words[count, 4] = labels[y, x]
+                count += 1
+    return points[:count]
 
 
 def _cloud(header: Header, points: np.ndarray) -> PointCloud2:

@@ -33,6 +33,9 @@ def _run(program: str, purpose: str | None, module: str, name: str) -> NoReturn:
         from rclpy.signals import SignalHandlerOptions
         from rclpy.utilities import remove_ros_args
 
+        from fixseg_ros.runtime.heap import share_one_heap
+
+        share_one_heap()
         node_class = getattr(importlib.import_module(module), name)
     except ModuleNotFoundError as error:
         sys.exit(f'{program}: {error}; source ROS 2 and install the dependencies (docs/robot.md)')

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import threading
 import time
 import traceback
@@ -30,6 +29,7 @@ from fixseg_ros.ros.health import Health
 from fixseg_ros.ros.input_buffer import InputBuffer, Setup
 from fixseg_ros.ros.map_keeper import MapKeeper
 from fixseg_ros.ros.report import Report
+from fixseg_ros.runtime.heap import settle
 from fixseg_ros.tracking.tracker import MOST_TRACKS
 
 MAX_OBJECTS = MOST_TRACKS  # beyond it the tracker forgets some, and their ids would not last
@@ -87,7 +87,7 @@ class Worker:
     def run(self) -> None:
         """Work for ever."""
         self.step()
-        gc.freeze()  # or a full collection would stall a frame on all that the compiler has left
+        settle()
         while True:
             self.step()
 

@@ -39,7 +39,9 @@ def transform_boxes(boxes: list[Box], pose: np.ndarray) -> list[Box]:
     """`Box.transformed` for many at the cost of one."""
     if not boxes:
         return []
-    turns = Rotation.from_matrix(pose[:3, :3]) * Rotation.from_quat([b.orientation for b in boxes])
+    turns = Rotation.from_quat(quaternion_of(pose)) * Rotation.from_quat(
+        [b.orientation for b in boxes]
+    )
     centres = apply(pose, np.array([box.centre for box in boxes])).tolist()
     moved = zip(boxes, centres, turns.as_quat().tolist(), strict=True)
     return [Box(tuple(centre), box.size, tuple(turn)) for box, centre, turn in moved]
