@@ -98,7 +98,7 @@ def tag_mask(
 def _tag_place(mask: np.ndarray, radius: int) -> tuple[int, int]:
     step = max(1, radius // 3)
     coarse = cv2.copyMakeBorder(
-        mask[::step, ::step].astype(np.uint8), *[1] * 4, cv2.BORDER_CONSTANT
+        mask[::step, ::step].astype(np.uint8), 1, 1, 1, 1, cv2.BORDER_CONSTANT
     )
     clearance = cv2.distanceTransform(coarse, cv2.DIST_L2, 3)
     widest = float(clearance.max())

@@ -33,7 +33,7 @@ def draw_geometry(stages: Stages) -> np.ndarray:
         sure = cv2.convertScaleAbs(geometry.confidence, alpha=255) * (geometry.nearness > 0)
         weight = cv2.cvtColor(cv2.LUT(sure, _OPACITIES), cv2.COLOR_GRAY2BGR)
         colours = cv2.multiply(cv2.applyColorMap(level, cv2.COLORMAP_TURBO), weight, scale=1 / 255)
-        canvas = cv2.add(colours, cv2.multiply(canvas, ~weight, scale=1 / 255))
+        canvas = cv2.add(colours, cv2.multiply(canvas, 255 - weight, scale=1 / 255))
     outline = _plane_outline(geometry)
     if len(outline):
         for colour, thickness in ((INK, 4), (WHITE, 2)):

@@ -26,8 +26,8 @@ from fixseg_ros.methods.mishra.segmentation.contours import close_contours
 from fixseg_ros.methods.mishra.selection import select_objects
 
 # `boundaries` says which edges are on an outline, and `other edges` which are not.
-TRIALS = ([], ['flow'], ['edges'], ['fixations'], ['boundaries'], ['other edges'])
-BOTH = ['boundaries', 'other edges']
+TRIALS = ((), ('flow',), ('edges',), ('fixations',), ('boundaries',), ('other edges',))
+BOTH = ('boundaries', 'other edges')
 NEAR = 2  # pixels within which an edge is on an outline, and two objects touch
 SURE = 0.95  # the probability of a true boundary
 _SQUARE = np.ones((2 * NEAR + 1, 2 * NEAR + 1), np.uint8)
@@ -56,7 +56,7 @@ def render_case(seed: int) -> Case:
     pose = staging.path(2)
     points = (camera.rays(depth.shape) * depth[..., None]) @ pose.rotation.T + pose.position
     there = camera.project(staging.path(1).to_camera(points).reshape(-1, 3)).reshape(flow.shape)
-    true_flow = (there - np.dstack(np.indices(depth.shape)[::-1])).astype(np.float32)
+    true_flow = (there - np.moveaxis(np.indices(depth.shape)[::-1], 0, -1)).astype(np.float32)
     return Case(image, scene.surface, flow, true_flow, depth, newer.label)
 
 
